@@ -1,0 +1,1 @@
+"""Trace the cost of recourse to the training rows that cause it."""

@@ -1,0 +1,198 @@
+"""The question that an audit answers, and how hard it works on it."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, get_args, get_origin, get_type_hints
+
+from whodunit_core.errors import InputError
+
+ObjectiveName = Literal["mean-recourse", "worst-gap", "mean-gap", "feature-importance"]
+MethodName = Literal["wachter", "nun", "proto"]
+EstimatorName = Literal["influence", "gradient-shapley", "refit-shapley"]
+CostName = Literal["l1", "l2", "changes"]
+ModelName = Literal["network", "logistic"]
+EffortName = Literal["quick", "standard", "thorough"]
+ScoringName = Literal["auto", "exact", "first-order"]
+OutcomeKind = Literal["decision", "event"]
+ColumnKind = Literal["number", "integer", "category", "date", "id", "text"]
+DecimalMark = Literal[".", ","]
+Direction = Literal["any", "fixed", "up", "down"]
+
+GAP_OBJECTIVES = ("worst-gap", "mean-gap")
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Budgets for each fold. A table with more rows than a budget is sampled down to it."""
+
+    fit_rows: int
+    probe_rows: int
+    held_out_rows: int
+    seeds: int
+    orderings: int
+    trust_refits: int
+
+
+EFFORTS: Mapping[str, Effort] = {
+    "quick": Effort(2_000, 1_000, 1_000, seeds=1, orderings=16, trust_refits=20),
+    "standard": Effort(8_000, 2_000, 2_000, seeds=2, orderings=64, trust_refits=40),
+    "thorough": Effort(32_000, 8_000, 8_000, seeds=4, orderings=256, trust_refits=80),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnRule:
+    """How a person may change one column. `low` and `high` are in the column's own units."""
+
+    direction: Direction = "any"
+    low: float | None = None
+    high: float | None = None
+    weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        _check_choices(self)
+        if not 0 < self.weight < math.inf:
+            raise InputError(f"A cost weight must be above 0; got {self.weight}.")
+        if any(end is not None and math.isnan(end) for end in (self.low, self.high)):
+            raise InputError("The ends of a range must be numbers; got nan.")
+        if self.low is not None and self.high is not None and self.low > self.high:
+            raise InputError(f"A range must run from low to high; got {self.low} to {self.high}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditConfig:
+    """Every setting that can change an audit's result. `docs/command.md` explains each.
+
+    `favourable` holds the outcome's favourable values, or one threshold such as ">=150".
+    `groups` holds one value of the protected attribute (set against the rest) or two; a numeric
+    attribute is split at `cut` instead. Without `estimator`, the objective's default is used.
+    """
+
+    label: str
+    favourable: tuple[str, ...]
+    outcome_kind: OutcomeKind = "decision"
+    protected: str | None = None
+    groups: tuple[str, ...] = ()
+    cut: float | None = None
+    protected_is_feature: bool = False
+    person: str | None = None
+
+    ignore: tuple[str, ...] = ()
+    kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
+    decimal_marks: Mapping[str, DecimalMark] = field(default_factory=dict)
+
+    objective: ObjectiveName = "mean-recourse"
+    method: MethodName = "wachter"
+    cost: CostName = "l1"
+    immutable: tuple[str, ...] = ()
+    rules: Mapping[str, ColumnRule] = field(default_factory=dict)
+    continuous: bool = False
+
+    model: ModelName = "network"
+    acceptance_rate: float | None = None
+
+    estimator: EstimatorName | None = None
+    effort: EffortName = "standard"
+    orderings: int | None = None
+    passes: int = 1
+    scoring: ScoringName = "auto"
+    folds: int = 5
+    seed: int = 0
+
+    verify: bool = True
+    group_evidence: bool = False
+    flag_top: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("favourable", "groups", "ignore", "immutable"):
+            object.__setattr__(self, name, _as_texts(getattr(self, name)))
+        _check_choices(self)
+        for column, kind in self.kinds.items():
+            _check_choice(f"The kind of {column!r}", kind, get_args(ColumnKind))
+        for column, mark in self.decimal_marks.items():
+            _check_choice(f"The decimal mark of {column!r}", mark, get_args(DecimalMark))
+        self._check_numbers()
+        self._check_combinations()
+
+    @property
+    def budget(self) -> Effort:
+        return EFFORTS[self.effort]
+
+    @property
+    def ranked_by(self) -> EstimatorName:
+        """The estimator whose scores are exported as `whodunit_influence`."""
+        if self.estimator:
+            return self.estimator
+        return "gradient-shapley" if self.objective == "feature-importance" else "influence"
+
+    def rule_for(self, column: str) -> ColumnRule:
+        if column in self.immutable or column == self.protected:
+            return ColumnRule(direction="fixed")
+        return self.rules.get(column, ColumnRule())
+
+    def _check_numbers(self) -> None:
+        for name, (least, most) in _WHOLE_NUMBERS.items():
+            value = getattr(self, name)
+            if value is not None and not (least <= value <= most and value == int(value)):
+                raise InputError(
+                    f"{name} must be a whole number from {least} to {most:,}; got {value}."
+                )
+        if self.acceptance_rate is not None and not 0 < self.acceptance_rate < 1:
+            raise InputError(
+                f"acceptance_rate must lie between 0 and 1; got {self.acceptance_rate}."
+            )
+
+    def _check_combinations(self) -> None:
+        if not self.favourable:
+            raise InputError(f"Say which value of {self.label!r} is the favourable one.")
+        if self.protected is None:
+            needs_groups = {
+                f"The objective {self.objective}": self.objective in GAP_OBJECTIVES,
+                "Group evidence": self.group_evidence,
+                "A choice of groups": bool(self.groups) or self.cut is not None,
+            }
+            for setting, chosen in needs_groups.items():
+                if chosen:
+                    raise InputError(f"{setting} needs a protected attribute; choose one.")
+        if len(self.groups) > 2:
+            raise InputError(f"Choose one group or two; got {len(self.groups)}.")
+        if self.groups and self.cut is not None:
+            raise InputError("Choose either groups or a cut for the protected attribute, not both.")
+        if self.objective == "feature-importance" and self.ranked_by != "gradient-shapley":
+            raise InputError(
+                f"feature-importance is traced by gradient-shapley only; got {self.estimator}."
+            )
+
+
+_WHOLE_NUMBERS = {
+    "orderings": (2, 100_000),
+    "passes": (1, 100),
+    "folds": (2, 10),
+    "seed": (0, 2**32 - 1),
+    "flag_top": (0, 1_000_000_000),
+}
+
+
+def _as_texts(given: object) -> tuple[str, ...]:
+    """Let callers write `favourable=1` or `ignore="id"` for a tuple of one."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(str(item) for item in given)
+    return (str(given),)
+
+
+def _check_choices(settings: object) -> None:
+    """Hold each field that is typed as a Literal, optional or not, to its choices."""
+    for name, hint in get_type_hints(type(settings)).items():
+        value = getattr(settings, name)
+        if type(None) in get_args(hint):
+            if value is None:
+                continue
+            hint = get_args(hint)[0]
+        if get_origin(hint) is Literal:
+            _check_choice(name, value, get_args(hint))
+
+
+def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")

@@ -1,0 +1,81 @@
+"""The usable rows of a table as numbers, with each column's role."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from whodunit_core.arrays import Bools, Floats, Ints
+
+NO_GROUP = -1
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A category, whose values are positions in `levels`, or a number in the user's units.
+
+    `decimals` is a number's precision; 0 means whole numbers. `placeholders` are the levels that
+    stand for a blank or for pooled rare values: a row may leave one, but never move to it.
+    """
+
+    name: str
+    levels: tuple[str, ...] = ()
+    decimals: int = 0
+    placeholders: tuple[int, ...] = ()
+
+    @property
+    def is_category(self) -> bool:
+        return bool(self.levels)
+
+    def show(self, value: float) -> str:
+        """The value as the user would type it; a missing number is blank."""
+        if np.isnan(value):
+            return ""
+        if self.is_category:
+            return self.levels[int(value)]
+        return np.format_float_positional(value + 0.0, trim="-")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Each array has one entry a usable row, in input order."""
+
+    features: tuple[Feature, ...]
+    values: Floats
+    """(rows, features), float64. A missing number is NaN; a missing category is a level."""
+    labels: Bools
+    """True where the outcome is favourable."""
+    groups: Ints
+    """0 for the first protected group, 1 for the second, `NO_GROUP` for neither."""
+    row_numbers: Ints
+    """The `whodunit_row` of each: 1 is the file's first data row."""
+    persons: Ints
+    """Equal for rows of one person; all different when there is no person column."""
+    context: tuple[Feature, ...]
+    context_values: Floats
+    """Columns that are not features but can describe a group of rows, such as an ignored one."""
+    label_name: str
+    outcome_names: tuple[str, str]
+    """The unfavourable and the favourable outcome, in the user's words."""
+    protected_name: str | None = None
+    group_names: tuple[str, ...] = ()
+    """Both groups, or none without a protected attribute."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def is_category(self) -> Bools:
+        return np.array([feature.is_category for feature in self.features])
+
+    def take(self, rows: Ints) -> "Dataset":
+        """The rows at these positions."""
+        return replace(
+            self,
+            values=self.values[rows],
+            labels=self.labels[rows],
+            groups=self.groups[rows],
+            row_numbers=self.row_numbers[rows],
+            persons=self.persons[rows],
+            context_values=self.context_values[rows],
+        )
