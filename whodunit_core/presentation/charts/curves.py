@@ -1,0 +1,147 @@
+"""What happens to the refitted model as more rows are removed. Bands are 95% intervals."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+import plotly.graph_objects as go
+
+from whodunit_core.config import GAP_OBJECTIVES
+from whodunit_core.figures import Estimate, Figures, Refit
+from whodunit_core.presentation.charts.canvas import canvas, short, translucent, wrapped
+from whodunit_core.presentation.effects import caveat, control_of, curve
+from whodunit_core.presentation.formatting import Format, brief, number, percent, score, signed
+from whodunit_core.presentation.names import (
+    GROUP_COLOURS,
+    NEUTRAL_COLOUR,
+    OBJECTIVES,
+    strategy_colour,
+    strategy_term,
+)
+from whodunit_core.result import AuditResult
+
+Measure = Callable[[Figures], Estimate]
+
+NOT_A_GAIN = "Not a gain (hover for why)"
+_DASHES = {"same-labels": "dash", "random": "dot", "data-shap": "dashdot"}
+
+
+def removal_curves(result: AuditResult) -> go.Figure:
+    """The objective under each strategy. A gap keeps its sign."""
+    title = OBJECTIVES[result.config.objective].title
+    if result.config.objective not in GAP_OBJECTIVES:
+        return _by_strategy(result, title, lambda figures: figures.objective, number)
+    groups = " minus ".join(short(group.name, 20) for group in result.summary.baseline.groups)
+    title = f"{title} (0 is no gap)<br>{groups}"
+    figure = _by_strategy(result, title, lambda figures: figures.objective, signed)
+    return figure.update_yaxes(rangemode="tozero")
+
+
+def trade_off(result: AuditResult, measure: Literal["f1", "auc", "accuracy"] = "f1") -> go.Figure:
+    """What each strategy costs in predictive quality."""
+    title = "Held-out " + ("accuracy" if measure == "accuracy" else measure.upper())
+    return _by_strategy(result, title, lambda figures: getattr(figures, measure), score)
+
+
+def rejected_share(result: AuditResult) -> go.Figure:
+    """Shows a cost that fell only because the model stopped rejecting people."""
+    figure = _by_strategy(result, "Share rejected", lambda figures: figures.rejected, percent)
+    return figure.update_yaxes(tickformat=".0%", rangemode="tozero")
+
+
+def group_costs(result: AuditResult, estimator: str | None = None) -> go.Figure:
+    """Each group's mean cost as one ranking's rows go, and under that ranking's control."""
+    estimator = estimator or result.config.ranked_by
+    figure = _curve_canvas("Mean cost of recourse")
+    refits, control = curve(result, estimator), curve(result, control_of(result, estimator))
+    for position, group in enumerate(result.summary.baseline.groups):
+
+        def cost(figures: Figures, position: int = position) -> Estimate:
+            return figures.groups[position].mean_cost if figures.groups else Estimate()
+
+        name, colour = short(group.name), GROUP_COLOURS[position]
+        _add_curve(figure, refits, cost, number, name, colour, "solid")
+        _add_curve(figure, control, cost, number, f"{name}, control", colour, "dash")
+    return _explain_crosses(figure, [*refits.values(), *control.values()])
+
+
+def _curve_canvas(title: str) -> go.Figure:
+    figure = canvas("Share of training rows removed", title)
+    return figure.update_xaxes(tickformat=".0%", zeroline=False).update_layout(showlegend=True)
+
+
+def _by_strategy(result: AuditResult, title: str, measure: Measure, show: Format) -> go.Figure:
+    figure, points = _curve_canvas(title), result.summary.removal
+    for strategy in dict.fromkeys(point.strategy for point in points):
+        name, colour = short(strategy_term(strategy).title, 40), strategy_colour(strategy)
+        dash = _DASHES.get(strategy.partition(":")[0], "solid")
+        _add_curve(figure, curve(result, strategy), measure, show, name, colour, dash)
+    return _explain_crosses(figure, [point.refit for point in points])
+
+
+def _add_curve(
+    figure: go.Figure,
+    refits: Mapping[float, Refit],
+    measure: Measure,
+    show: Format,
+    name: str,
+    colour: str,
+    dash: str,
+) -> None:
+    """A line through the sound points. One with a caveat is a cross that no line leads to."""
+    if not refits:
+        return
+    values = {share: measure(refit.figures) for share, refit in refits.items()}
+    reasons = {share: reason for share, refit in refits.items() if (reason := caveat(refit))}
+    sound = {share: Estimate() if share in reasons else each for share, each in values.items()}
+    hover = {
+        share: f"{name}<br>{percent(share)} removed: {brief(each, show)}"
+        for share, each in values.items()
+    }
+    shared = {"legendgroup": name, "hovertemplate": "%{text}<extra></extra>"}
+    _add_band(figure, sound, name, translucent(colour, 0.14 if dash == "solid" else 0.07))
+    figure.add_scatter(
+        x=list(sound),
+        y=[each.value for each in sound.values()],
+        text=list(hover.values()),
+        name=name,
+        mode="lines+markers",
+        line={"color": colour, "dash": dash, "width": 2.5 if dash == "solid" else 1.5},
+        marker={"size": 6 if dash == "solid" else 4},
+        **shared,
+    )
+    if reasons:
+        figure.add_scatter(
+            x=list(reasons),
+            y=[values[share].value for share in reasons],
+            text=[f"{hover[share]}<br>{wrapped(reason)}" for share, reason in reasons.items()],
+            mode="markers",
+            marker={"symbol": "x", "size": 9, "color": colour},
+            showlegend=False,
+            **shared,
+        )
+
+
+def _add_band(figure: go.Figure, values: Mapping[float, Estimate], name: str, fill: str) -> None:
+    """Shade the intervals, up to the first point that has none."""
+    shares = []
+    for share, each in values.items():
+        if each.low is None or each.high is None:
+            break
+        shares.append(share)
+    figure.add_scatter(
+        x=shares + shares[::-1],
+        y=[values[share].low for share in shares] + [values[share].high for share in shares[::-1]],
+        mode="none",
+        fill="toself",
+        fillcolor=fill,
+        hoverinfo="skip",
+        legendgroup=name,
+        showlegend=False,
+    )
+
+
+def _explain_crosses(figure: go.Figure, refits: list[Refit]) -> go.Figure:
+    if any(map(caveat, refits)):
+        marker = {"symbol": "x", "size": 9, "color": NEUTRAL_COLOUR}
+        figure.add_scatter(x=[None], y=[None], name=NOT_A_GAIN, mode="markers", marker=marker)
+    return figure.update_layout(legend_tracegroupgap=0)

@@ -1,0 +1,201 @@
+"""What refitting showed, in plain sentences.
+
+A change is always set beside its same-label control and its price in accuracy, and a refit with a
+caveat is never worded as a gain.
+"""
+
+from whodunit_core.config import GAP_OBJECTIVES
+from whodunit_core.figures import Comparison, Estimate, Figures, Refit
+from whodunit_core.presentation.formatting import estimate, listing, number, percent, score, signed
+from whodunit_core.presentation.names import strategy_term
+from whodunit_core.result import AuditResult
+
+HEADLINE_SHARE = 0.1
+"""Fixed in advance: quoting the best point of a noisy curve would flatter the ranking."""
+
+_MEASURES = {
+    "mean-recourse": "the mean cost of recourse",
+    "worst-gap": "the size of the worst-case gap",
+    "mean-gap": "the size of the gap in mean cost",
+    "feature-importance": "the shift in feature importance",
+}
+_TRUST_LEVELS = (
+    (0.8, "The ranking predicts real refits well"),
+    (0.5, "The ranking predicts real refits only roughly"),
+    (-1.0, "The ranking predicts real refits poorly, so do not rely on its order"),
+)
+
+
+def curve(result: AuditResult, strategy: str) -> dict[float, Refit]:
+    """One strategy's refits, by the share of rows removed, rising."""
+    points = sorted(result.summary.removal, key=lambda point: point.share)
+    return {point.share: point.refit for point in points if point.strategy == strategy}
+
+
+def control_of(result: AuditResult, estimator: str) -> str:
+    """The strategy that removes random rows with the labels of this ranking's."""
+    return "same-labels" if estimator == result.config.ranked_by else f"same-labels:{estimator}"
+
+
+def caveat(refit: Refit) -> str | None:
+    """Why this refit must not be read as a gain, if there is a reason."""
+    return refit.caveat or ("The refitted model collapsed." if refit.collapsed else None)
+
+
+def removal(
+    result: AuditResult, estimator: str | None = None, share: float = HEADLINE_SHARE
+) -> str | None:
+    """The effect of removing a ranking's top rows, at the measured share nearest to `share`."""
+    estimator = estimator or result.config.ranked_by
+    refits = curve(result, estimator)
+    start = refits.pop(0.0, None)
+    if not refits:
+        return None
+    share = min(refits, key=lambda measured: abs(measured - share))
+    before, after = start.figures if start else result.summary.baseline, refits[share]
+    control = curve(result, control_of(result, estimator)).get(share)
+    action = f"Removing the top {percent(share)} of rows by {strategy_term(estimator).title}"
+    return _join(
+        _chance_gap(result),
+        _change(result, action, before, after),
+        _control(control) if control else "Its same-label control has not been measured.",
+        _against_control(result, after, control) if control else None,
+        _price(result, before, after.figures),
+    )
+
+
+def comparison(result: AuditResult, compared: Comparison, action: str) -> str:
+    """Word a what-if. `action` is the sentence's subject, such as "Applying your decisions".
+
+    Show `compared.notes` beside it.
+    """
+    return _join(
+        _chance_gap(result),
+        _change(result, action, compared.before, compared.after),
+        _control(compared.control),
+        _beyond_control(compared),
+        _price(result, compared.before, compared.after.figures),
+    )
+
+
+def without_flagged(result: AuditResult) -> str | None:
+    compared = result.summary.without_flagged
+    return comparison(result, compared, "Removing the flagged rows") if compared else None
+
+
+def trust(result: AuditResult, estimator: str | None = None) -> str | None:
+    """How far to trust a ranking. The verdict goes by the low end of the interval."""
+    estimator = estimator or result.config.ranked_by
+    found = next((each for each in result.summary.trust if each.estimator == estimator), None)
+    if found is None:
+        return None
+    spearman = found.spearman
+    if spearman.value is None:
+        return "How far to trust this ranking is undefined: the refits could not be compared."
+    least = spearman.value if spearman.low is None else spearman.low
+    verdict = next((text for floor, text in _TRUST_LEVELS if least >= floor), _TRUST_LEVELS[-1][1])
+    return (
+        f"{verdict}: over {found.refits:,} refits without random rows, predicted and measured "
+        f"objectives agree at Spearman {estimate(spearman)}, where 1 is perfect and 0 is chance."
+    )
+
+
+def overlap(result: AuditResult, estimator: str | None = None) -> str | None:
+    """How far a ranking and Data-SHAP's pick the same rows."""
+    estimator = estimator or result.config.ranked_by
+    measured = [each for each in result.summary.overlap if each.estimator == estimator]
+    if not measured:
+        return None
+    found = min(measured, key=lambda each: abs(each.share - HEADLINE_SHARE))
+    return (
+        f"Of the top {percent(found.share)} of rows by {strategy_term(estimator).title}, "
+        f"{percent(found.overlap)} are also in Data-SHAP's top {percent(found.share)}. "
+        f"Two unrelated rankings would share about {percent(found.share)}."
+    )
+
+
+def _join(*sentences: str | None) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def _direction(change: Estimate) -> int:
+    """The sign of a change, or 0 unless its interval rules out no change."""
+    if change.low is None or change.high is None:
+        return 0
+    return (change.low > 0) - (change.high < 0)
+
+
+def _chance_gap(result: AuditResult) -> str | None:
+    gap = result.summary.gap
+    if result.config.objective in GAP_OBJECTIVES and gap and gap.significant is False:
+        return "The groups cannot be told apart to begin with, so a change in the gap may be noise."
+    return None
+
+
+def _change(result: AuditResult, action: str, before: Figures, after: Refit) -> str:
+    objective = result.config.objective
+    measure = _MEASURES[objective]
+    if reason := caveat(after):
+        return f"{action} cannot be read as a gain. {reason}"
+    if after.change.value is None:
+        return f"{action} leaves the change in {measure} undefined."
+    start, end = before.objective.value, after.figures.objective.value
+    if objective == "feature-importance":
+        shift = estimate(after.figures.objective)
+        return f"{action} shifts the columns' importance by {shift}."
+    if objective in GAP_OBJECTIVES:
+        ends = f"the signed gap goes from {signed(start)} to {signed(end)}"
+    else:
+        ends = f"it goes from {number(start)} to {number(end)}"
+    verb = {-1: "lowers", 0: "makes no clear difference to", 1: "raises"}[_direction(after.change)]
+    return f"{action} {verb} {measure}: {ends}, a change of {estimate(after.change, signed)}."
+
+
+def _control(control: Refit) -> str:
+    subject = "Doing the same to random rows with the same labels"
+    if reason := caveat(control):
+        return f"{subject} gives no sound comparison. {reason}"
+    return f"{subject} gives a change of {estimate(control.change, signed)}."
+
+
+def _against_control(result: AuditResult, after: Refit, control: Refit) -> str | None:
+    ours, theirs = after.change, control.change
+    if caveat(after) or caveat(control):
+        return None
+    if ours.low is None or ours.high is None or theirs.low is None or theirs.high is None:
+        return None
+    if ours.high >= theirs.low and theirs.high >= ours.low:
+        return "The two intervals overlap, so the ranking is not shown to beat its control."
+    if (ours.high < theirs.low) == (result.config.objective == "feature-importance"):
+        return "The ranking does less than its control."
+    return None
+
+
+def _beyond_control(compared: Comparison) -> str | None:
+    beyond = compared.beyond_control
+    if caveat(compared.after) or caveat(compared.control) or beyond.value is None:
+        return None
+    doubt = "" if _direction(beyond) else ", which may be chance"
+    return f"Beyond that control, the change is {estimate(beyond, signed)}{doubt}."
+
+
+def _price(result: AuditResult, before: Figures, after: Figures) -> str:
+    moves = [
+        f"F1 goes from {score(before.f1.value)} to {score(after.f1.value)}",
+        f"AUC from {score(before.auc.value)} to {score(after.auc.value)}",
+        f"the share rejected from {percent(before.rejected.value)} to "
+        f"{percent(after.rejected.value)}",
+    ]
+    if before.no_recourse_rows or after.no_recourse_rows:
+        moves.append(
+            f"the share with no recourse from {percent(before.no_recourse.value)} to "
+            f"{percent(after.no_recourse.value)}"
+        )
+    if result.config.objective not in GAP_OBJECTIVES or not after.groups:
+        return f"{listing(moves)}."
+    # A gap can close because one group is made worse off.
+    costs = [
+        f"from {number(old.mean_cost.value)} to {number(new.mean_cost.value)} for “{old.name}”"
+        for old, new in zip(before.groups, after.groups, strict=False)
+    ]
+    return f"The mean cost goes {listing(costs)}. {listing(moves)}."

@@ -1,0 +1,172 @@
+"""What an audit found, in plain sentences. `effects` words what refitting showed."""
+
+from whodunit_core.config import GAP_OBJECTIVES
+from whodunit_core.figures import Convergence, DrillOutcome, Estimate, Gap, GroupExcess, RowGroup
+from whodunit_core.presentation import effects
+from whodunit_core.presentation.formatting import (
+    count,
+    estimate,
+    listing,
+    number,
+    p_value,
+    percent,
+    score,
+    signed,
+)
+from whodunit_core.presentation.names import strategy_term
+from whodunit_core.result import AuditResult, Summary
+
+LIMITS = (
+    "The findings are about a model that Whodunit fitted to this table, not about the model or "
+    "the people that made the decisions.",
+    "A flag is a reason to look at a row, not proof that it is wrong. Some faults leave no trace, "
+    "so a row without a flag is not proved right.",
+    "Influence says what a row does to the objective. Deleting correct rows to improve a figure "
+    "is not data cleaning.",
+    "Costs count changes in standard deviations. They do not know what is hard for a person, "
+    "beyond the rules set for each column, and they assume no cause and effect between columns.",
+    "A mean cost covers only the rejected rows for which recourse was found. Read it beside the "
+    "share rejected and the share with none found.",
+)
+
+
+def headlines(result: AuditResult) -> list[str]:
+    """The main findings, starting with the answer to the audit's question."""
+    summary, objective = result.summary, result.config.objective
+    cost, gap = recourse(summary), main_gap(summary)
+    if objective in GAP_OBJECTIVES:
+        opening = [gap, group_outcomes(summary), cost]
+    elif objective == "feature-importance":
+        opening = [importance(summary), cost, gap]
+    else:
+        opening = [cost, gap]
+    sentences = [*opening, suspects(result), effects.removal(result), effects.trust(result)]
+    return [sentence for sentence in sentences if sentence]
+
+
+def recourse(summary: Summary) -> str:
+    """The starting cost of recourse, beside the rows for which none was found."""
+    figures = summary.baseline
+    if not figures.rejected_rows:
+        return "The model rejects no held-out row, so the cost of recourse is undefined."
+    rejects = f"The model rejects {percent(figures.rejected.value)} of held-out rows."
+    evaluated = f"{count(figures.rejected_rows, 'rejected row')} evaluated"
+    if figures.mean_cost.value is None:
+        return f"{rejects} No recourse was found for any of the {evaluated}: its cost is undefined."
+    cost = f"Their mean cost of recourse is {estimate(figures.mean_cost)}"
+    if not figures.no_recourse_rows:
+        return f"{rejects} {cost}, and recourse was found for each of the {evaluated}."
+    return (
+        f"{rejects} {cost}. That leaves out {figures.no_recourse_rows:,} of the {evaluated} "
+        f"({percent(figures.no_recourse.value)}), for which none was found."
+    )
+
+
+def model_fit(summary: Summary) -> str:
+    figures = summary.baseline
+    return (
+        f"On held-out rows the model agrees with the recorded outcome "
+        f"{percent(figures.accuracy.value)} of the time, with F1 {score(figures.f1.value)} and "
+        f"AUC {estimate(figures.auc, score)}. Guessing gives an AUC of 0.5."
+    )
+
+
+def main_gap(summary: Summary) -> str | None:
+    return gap(summary.gap, summary) if summary.gap else None
+
+
+def gap(found: Gap, summary: Summary) -> str:
+    """A gap with its sign, interval and test. If it may be chance, that comes first."""
+    what = "worst-case cost" if found.kind == "worst-gap" else "mean cost"
+    groups = [f"“{group.name}”" for group in summary.baseline.groups]
+    if found.value is None or len(groups) != 2:
+        return f"The gap in the {what} of recourse is undefined. {found.reason or ''}".strip()
+    size = estimate(Estimate(found.value, found.low, found.high), signed)
+    figures = f"{groups[0]} minus {groups[1]} is {size}, {p_value(found.p_value)}."
+    if not found.significant:
+        return f"The groups cannot be told apart by their {what} of recourse: {figures}"
+    return f"The {what} of recourse is higher for {groups[found.value < 0]}: {figures}"
+
+
+def group_outcomes(summary: Summary) -> str | None:
+    """What must stand beside a gap: acceptance rates, their ratio, and who has no recourse."""
+    if len(summary.baseline.groups) != 2:
+        return None
+    first, second = summary.baseline.groups
+    return (
+        f"The model accepts {percent(first.acceptance.value)} of “{first.name}” and "
+        f"{percent(second.acceptance.value)} of “{second.name}”; the ratio is "
+        f"{estimate(summary.acceptance_ratio or Estimate())}. Among the rejected, the share with "
+        f"no recourse is {percent(first.no_recourse.value)} for “{first.name}” and "
+        f"{percent(second.no_recourse.value)} for “{second.name}”."
+    )
+
+
+def suspects(result: AuditResult) -> str:
+    """How many rows are suspects, of which kinds, and how many are flagged."""
+    kinds = result.rows["kind"].value_counts().drop("", errors="ignore")
+    kinds = kinds[kinds > 0]
+    total, usable = int(kinds.sum()), result.summary.usable_rows
+    flagged = count(int(result.rows["flag"].sum()), "row")
+    if total:
+        each = listing([f"{rows:,} {kind}" for kind, rows in kinds.items()])
+        verb = "is a suspect" if total == 1 else "are suspects"
+        found = f"{total:,} of {usable:,} usable rows ({percent(total / usable)}) {verb}: {each}."
+    else:
+        found = f"None of the {usable:,} usable rows is a suspect, which does not prove them right."
+    if result.config.flag_top is not None:
+        return f"{found} As asked, the flags mark the top {flagged} by influence, wrong or not."
+    if not total:
+        return found
+    return f"{found} A flag is suggested for {flagged}; it is a reason to look, not proof."
+
+
+def importance(summary: Summary) -> str | None:
+    ranked = sorted(summary.importance, key=lambda column: -(column.share.value or 0))[:3]
+    if not ranked:
+        return None
+    shares = listing([f"“{column.column}” ({percent(column.share.value)})" for column in ranked])
+    return f"The model is most sensitive to {shares}."
+
+
+def convergence(stop: Convergence) -> str:
+    title = strategy_term(stop.estimator).title
+    draws = f"{stop.draws:,} {'fits' if stop.stopped == 'computed directly' else 'orderings'}"
+    ending = {
+        "settled": f"{title} settled after {draws}.",
+        "budget spent": f"{title} had not settled when its budget of {draws} was spent.",
+        "computed directly": f"{title} was computed directly, and averaged over {draws}.",
+    }[stop.stopped]
+    if stop.agreement is None:
+        return ending
+    return f"{ending} Two halves of them agree at Spearman {number(stop.agreement)}."
+
+
+def group_excess(excess: GroupExcess) -> str:
+    rows = estimate(excess.excess_rows, lambda rows: f"{rows or 0:,.0f}")
+    if excess.excess_rows.value is None:
+        return excess.message
+    return f"{excess.message} Estimated excess, in rows: {rows}."
+
+
+def row_group(group: RowGroup) -> str:
+    """A rule's rows and evidence. `effects.comparison` words its check."""
+    return (
+        f"Where {group.rule}: {count(group.rows, 'row')}, jointly {group.kind}. {group.evidence}"
+    ).strip()
+
+
+def drill_outcome(outcome: DrillOutcome) -> str:
+    fault = outcome.description.rstrip(".")
+    if outcome.skipped:
+        return f"{fault}: not planted. {outcome.skipped}"
+    caught = (
+        f"{fault}: the suggested flags caught {outcome.caught:,} of "
+        f"{count(outcome.planted, 'planted row')}, or {estimate(outcome.recall, percent)}."
+    )
+    if not outcome.flagged:
+        return f"{caught} No row was flagged."
+    return (
+        f"{caught} Of {count(outcome.flagged, 'flagged row')}, "
+        f"{estimate(outcome.precision, percent)} had been planted."
+    )
