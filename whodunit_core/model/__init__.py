@@ -1,0 +1,1 @@
+"""The network and logistic regression, many copies at once, with row weights."""

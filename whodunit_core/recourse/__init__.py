@@ -1,0 +1,1 @@
+"""Costs, constraints, the counterfactual methods and the objectives."""

@@ -1,0 +1,109 @@
+"""A stack of copies of one smooth network. With no hidden layer it is logistic regression.
+
+The output is a margin: the log-odds of the favourable outcome. The activation is squareplus,
+(z + sqrt(z² + 1) − 1) / 2. Unlike ReLU it lets a derivative predict a refit, and unlike SiLU it
+needs no exponential, so the compiled kernel vectorises.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from whodunit_core.arrays import Floats
+
+HIDDEN_LAYERS = {"network": (32, 16), "logistic": ()}
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """Layer sizes, from the inputs to the single output.
+
+    A copy's parameters are one flat vector: for each layer, (inputs, outputs) weights, then biases.
+    """
+
+    sizes: tuple[int, ...]
+
+    @classmethod
+    def named(cls, name: str, inputs: int) -> "Architecture":
+        return cls((inputs, *HIDDEN_LAYERS[name], 1))
+
+    @property
+    def is_linear(self) -> bool:
+        return len(self.sizes) == 2
+
+    def random_parameters(self, rng: np.random.Generator) -> Floats:
+        parts = []
+        for inputs, outputs in pairwise(self.sizes):
+            parts += [rng.normal(0, inputs**-0.5, inputs * outputs), np.zeros(outputs)]
+        return np.concatenate(parts).astype(np.float32)
+
+    def layers(self, parameters: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """Views of (copies, parameters): weights (copies, in, out) and biases (copies, 1, out)."""
+        shapes = list(pairwise(self.sizes))
+        lengths = [n for inputs, outputs in shapes for n in (inputs * outputs, outputs)]
+        parts = parameters.split(lengths, dim=1)
+        return [
+            (parts[2 * depth].unflatten(1, shape), parts[2 * depth + 1].unsqueeze(1))
+            for depth, shape in enumerate(shapes)
+        ]
+
+    def margins(self, parameters: Tensor, points: Tensor) -> Tensor:
+        """(copies, rows) margins at (rows, inputs) or (copies, rows, inputs) points."""
+        *hidden, (weights, bias) = self.layers(parameters)
+        for hidden_weights, hidden_bias in hidden:
+            raw = points @ hidden_weights + hidden_bias
+            points = (raw + (raw * raw + 1).sqrt() - 1) / 2
+        return (points @ weights + bias).squeeze(-1)
+
+
+class Linearisation:
+    """The margins at some points, and products with their Jacobian in the parameters.
+
+    Written out by hand: fitting repeats these thousands of times on small tensors, where
+    autograd's bookkeeping costs more than the arithmetic.
+    """
+
+    def __init__(self, architecture: Architecture, parameters: Tensor, points: Tensor) -> None:
+        self._architecture = architecture
+        self._layers = architecture.layers(parameters)
+        self._inputs = [points.expand(len(parameters), -1, -1)]
+        self._slopes = []
+        one = parameters.new_ones(())
+        for weights, bias in self._layers[:-1]:
+            raw = torch.baddbmm(bias, self._inputs[-1], weights)
+            root = torch.addcmul(one, raw, raw).sqrt_()
+            middle = raw.lerp_(root, 0.5)
+            self._slopes.append(torch.div(middle, root, out=root))
+            self._inputs.append(middle.sub_(0.5))
+        weights, bias = self._layers[-1]
+        self.margins = torch.baddbmm(bias, weights.mT, self._inputs[-1].mT).squeeze(1)
+
+    def pull(self, coefficients: Tensor) -> Tensor:
+        """The gradient in the parameters of the margins' sum, weighted by (copies, rows)."""
+        parts = []
+        for inputs, signal in zip(self._inputs, self._signals(coefficients), strict=True):
+            parts += [torch.bmm(inputs.mT, signal).flatten(1), signal.sum(1)]
+        return torch.cat(parts, dim=1)
+
+    def push(self, direction: Tensor) -> Tensor:
+        """How fast each margin moves as the parameters move along (copies, parameters)."""
+        steps = self._architecture.layers(direction)
+        moved = torch.baddbmm(steps[0][1], self._inputs[0], steps[0][0])
+        for depth, slope in enumerate(self._slopes, start=1):
+            own = torch.baddbmm(steps[depth][1], self._inputs[depth], steps[depth][0])
+            moved = own.baddbmm_(moved * slope, self._layers[depth][0])
+        return moved.squeeze(-1)
+
+    def input_slopes(self) -> Tensor:
+        """(copies, rows, inputs): the gradient of each margin in its own point."""
+        return self._signals(torch.ones_like(self.margins))[0] @ self._layers[0][0].mT
+
+    def _signals(self, coefficients: Tensor) -> list[Tensor]:
+        """Backpropagate to each layer's output before its activation, first layer first."""
+        signals = [coefficients.unsqueeze(-1)]
+        for (weights, _), slope in zip(self._layers[:0:-1], self._slopes[::-1], strict=True):
+            signals.append(torch.bmm(signals[-1], weights.mT).mul_(slope))
+        return signals[::-1]

@@ -1,0 +1,68 @@
+"""The training rows that are cheapest to imitate."""
+
+import numpy as np
+from numba import njit
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.recourse.search import Lender
+from whodunit_core.runtime import checkpoint
+
+CELLS_AT_ONCE = 1_000_000
+TIE_BREAK = 1e-6
+POWERS = {"changes": 0, "l1": 1, "l2": 2}
+
+
+def imitations(lender: Lender, start: Floats, neighbours: Ints) -> Floats:
+    """Each row with a training row's values, wherever the rules let it take them."""
+    encoder, space = lender.model.encoder, lender.space
+    wanted = encoder.filled(lender.training_values[neighbours])
+    inputs = encoder.offsets[:-1] + np.where(space.is_category, wanted, 0).astype(np.intp)
+    return space.move(start, np.where(space.open_inputs[inputs], wanted, start))
+
+
+def cheapest_to_imitate(lender: Lender, start: Floats, pool: Ints, count: int) -> Ints:
+    """(rows, count) training rows from `pool`, cheapest first.
+
+    Differences that the rules keep a row from closing are free, but break ties.
+    """
+    space, count = lender.space, min(count, len(pool))
+    filled = lender.model.encoder.filled(lender.training_values[pool])
+    columns = np.ascontiguousarray((filled / space.scale).T, np.float32)
+    rows = (start / space.scale).astype(np.float32)
+    power = POWERS[space.cost_name]
+    up, down = (
+        (space.weights ** max(power, 1) * allowed).astype(np.float32)
+        for allowed in (space.may_rise, space.may_fall)
+    )
+    nearest = np.empty((len(start), count), np.intp)
+    step = max(1, CELLS_AT_ONCE // len(pool))
+    for first in range(0, len(start), step):
+        checkpoint()
+        costs = _costs(rows[first : first + step], columns, up, down, space.is_category, power)
+        kept = np.argpartition(costs, count - 1, axis=1)[:, :count]
+        order = np.argsort(np.take_along_axis(costs, kept, 1), axis=1, kind="stable")
+        nearest[first : first + step] = pool[np.take_along_axis(kept, order, 1)]
+    return nearest
+
+
+@njit(nogil=True, cache=True)
+def _costs(
+    rows: Floats, columns: Floats, up: Floats, down: Floats, is_category: Bools, power: int
+) -> Floats:
+    """(rows, pool) costs, squared for L2. `columns` is the pool as (features, pool)."""
+    costs = np.zeros((len(rows), columns.shape[1]), np.float32)
+    zero, one, tie_break = np.float32(0), np.float32(1), np.float32(TIE_BREAK)
+    for row in range(len(rows)):
+        totals = costs[row]
+        for column in range(len(columns)):
+            own, others, rise, fall = rows[row, column], columns[column], up[column], down[column]
+            if np.isnan(own):
+                continue
+            flat = is_category[column] or power == 0
+            for other in range(len(others)):
+                step = others[other] - own
+                size = step * step if power == 2 else abs(step)
+                charged = (one if size > zero else zero) if flat else size
+                extra = charged if is_category[column] else size
+                totals[other] += charged * (rise if step > zero else fall) + tie_break * extra
+    return costs

@@ -1,0 +1,50 @@
+"""Van Looveren and Klaise's counterfactual, guided by a prototype.
+
+It minimises an elastic-net cost, less the margin gained, plus the squared distance to a
+prototype: the mean of the nearest accepted training rows. The last two terms are scaled up until
+the model accepts. Where the rules put the prototype out of reach, the pull is dropped.
+"""
+
+import numpy as np
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.recourse.elastic_path import elastic_path
+from whodunit_core.recourse.neighbours import cheapest_to_imitate
+from whodunit_core.recourse.nun import accepted_examples
+from whodunit_core.recourse.search import Lender, least_effort
+
+PROTOTYPE_ROWS = 10
+PULL = 0.5
+SPARSITY = 1.0
+
+
+def prototype_guided(lender: Lender, start: Floats) -> tuple[Floats, Bools]:
+    best, found = start.copy(), np.zeros(len(start), bool)
+    pool = accepted_examples(lender)
+    if len(pool):
+        members = cheapest_to_imitate(lender, start, pool, PROTOTYPE_ROWS)
+        best, found = pulled_towards(lender, start, prototypes_of(lender, members), PULL)
+    if not found.all():
+        rest = start[~found]
+        origin = lender.model.encoder.encode(rest)
+        best[~found], found[~found] = pulled_towards(lender, rest, origin, pull=0.0)
+    return best, found
+
+
+def prototypes_of(lender: Lender, members: Ints) -> Floats:
+    """The encoded mean of each row of training rows."""
+    encode = lender.model.encoder.encode
+    return np.mean([encode(lender.training_values[rows]) for rows in members.T], axis=0)
+
+
+def pulled_towards(
+    lender: Lender, start: Floats, prototypes: Floats, pull: float
+) -> tuple[Floats, Bools]:
+    encoder = lender.model.encoder
+    origin = encoder.encode(start)
+    # Half the squared distance between one-hot vectors, so that a whole switch counts as 1.
+    one_hot = np.repeat(encoder.is_category, np.diff(encoder.offsets))
+    attraction = np.where(one_hot, prototypes, 2 * (prototypes - origin))
+    appeal = lender.model.slopes_at(origin) + pull * attraction
+    path = elastic_path(lender, start, appeal, sparsity=SPARSITY, stiffness=pull)
+    return least_effort(lender, path, start)

@@ -1,0 +1,67 @@
+"""What the counterfactual methods share: their inputs, and a search for the least effort."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from whodunit_core.arrays import Bools, Floats
+from whodunit_core.model.classifier import Classifier
+from whodunit_core.recourse.space import Space
+
+SAFE_MARGIN = 1e-4
+"""A counterfactual must clear the boundary by this, so float32 rounding cannot reject it."""
+EFFORT_RANGE = (1e-4, 1e4)
+BISECTIONS = 15
+
+Path = Callable[[Floats], Floats]
+"""For an effort on each row, a valid candidate for each row. More effort goes further."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lender:
+    """A fitted model with the rules of recourse, and the training rows that it knows."""
+
+    model: Classifier
+    space: Space
+    training_values: Floats
+    favourable: Bools
+    """The training rows that took part in the fit with a favourable label."""
+
+    def accepts(self, values: Floats) -> Bools:
+        return self.model.margins(values) > SAFE_MARGIN
+
+
+def least_effort(lender: Lender, path: Path, start: Floats) -> tuple[Floats, Bools]:
+    """Bisect each row's effort against the true model.
+
+    Returns the accepted candidates and where there is one; elsewhere, the furthest candidate.
+    """
+    low, high = (np.full(len(start), np.log(end)) for end in EFFORT_RANGE)
+    best, found = start.copy(), np.zeros(len(start), bool)
+    for _ in range(BISECTIONS):
+        middle = (low + high) / 2
+        candidates = path(np.exp(middle))
+        accepted = lender.accepts(candidates)
+        found |= accepted
+        np.copyto(best, candidates, where=(accepted | ~found)[:, None])
+        low, high = np.where(accepted, low, middle), np.where(accepted, middle, high)
+    return best, found
+
+
+def column_appeal(lender: Lender, start: Floats, input_appeal: Floats) -> tuple[Floats, Floats]:
+    """Turn the appeal of each model input into that of each column.
+
+    Returns, as (rows, features): a number's appeal for one standard deviation, or a category's
+    for switching to its best open level; and that level.
+    """
+    encoder = lender.model.encoder
+    appeal, levels = input_appeal[:, encoder.offsets[:-1]], start.copy()
+    rows = np.arange(len(start))
+    for column in np.flatnonzero(encoder.is_category):
+        inputs = encoder.inputs_of(column)
+        options = np.where(lender.space.open_inputs[inputs], input_appeal[:, inputs], -np.inf)
+        current = input_appeal[rows, inputs.start + start[:, column].astype(np.intp)]
+        appeal[:, column] = np.maximum(options.max(1) - current, 0)
+        levels[:, column] = np.where(appeal[:, column] > 0, options.argmax(1), start[:, column])
+    return appeal, levels

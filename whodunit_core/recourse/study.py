@@ -1,0 +1,110 @@
+"""One fold of an audit: training rows to fit on, and held-out rows to measure on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.config import AuditConfig
+from whodunit_core.model.classifier import Classifier
+from whodunit_core.model.encoding import Encoder
+from whodunit_core.model.fitting import fit
+from whodunit_core.model.network import Architecture
+from whodunit_core.recourse.methods import Recourse, find_recourse
+from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.space import Space
+from whodunit_core.table.dataset import Dataset
+
+RARE_ROWS = 100
+"""A sample keeps at least this many rows of each label in each group, where there are so many."""
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`train` and `held_out` are samples, within the effort's budget, of the fold's two sides.
+
+    `train_rows` and `held_out_rows` are their positions in the dataset.
+    """
+
+    config: AuditConfig
+    fold: int
+    encoder: Encoder
+    space: Space
+    train: Dataset
+    train_rows: Ints
+    held_out: Dataset
+    held_out_rows: Ints
+    device: str = "cpu"
+
+    @property
+    def architecture(self) -> Architecture:
+        return Architecture.named(self.config.model, self.encoder.width)
+
+    def rng(self, purpose: str, *keys: int) -> np.random.Generator:
+        """A stream that depends on these keys alone, and so not on where or when a task runs."""
+        return np.random.default_rng([self.config.seed, self.fold, *purpose.encode(), *keys])
+
+    def probes(self, count: int | None = None, draw: int = 0) -> Dataset:
+        """Training rows on which to measure the objective while ranking; it needs no labels."""
+        count = count or self.config.budget.probe_rows
+        return self.train.take(np.sort(self.rng("probes", draw).permutation(len(self.train))[:count]))
+
+    def fit(self, seed: int = 0) -> Lender:
+        return self.refit(np.ones((1, len(self.train)), bool), seed)[0]
+
+    def refit(self, kept: Bools, seed: int = 0, labels: Bools | None = None) -> list[Lender]:
+        """Fit a model on each row of (copies, training rows). One seed gives one starting point."""
+        labels = np.broadcast_to(self.train.labels if labels is None else labels, kept.shape)
+        points = torch.as_tensor(self.encoder.encode(self.train.values), device=self.device)
+        start = self.architecture.random_parameters(self.rng("start", seed))
+        fitted = fit(self.architecture, points, labels, kept.astype(np.float32), start)
+        return [
+            self.lender(parameters, favourable)
+            for parameters, favourable in zip(fitted, labels & kept, strict=True)
+        ]
+
+    def lender(self, parameters: Floats, favourable: Bools) -> Lender:
+        model = Classifier(self.encoder, self.architecture, parameters, device=self.device)
+        if self.config.acceptance_rate is not None:
+            cut = np.quantile(model.margins(self.train.values), 1 - self.config.acceptance_rate)
+            model = replace(model, threshold=float(cut))
+        return Lender(model, self.space, self.train.values, favourable)
+
+    def recourse(self, lender: Lender, rows: Dataset) -> Recourse:
+        return find_recourse(lender, self.config.method, rows.values)
+
+
+def make_studies(
+    dataset: Dataset, held_out: list[Bools], config: AuditConfig, device: str = "cpu"
+) -> list[Study]:
+    """One study for each mask of held-out rows."""
+    encoder = Encoder.of(dataset)
+    space = Space.of(dataset, encoder, config)
+    studies = []
+    for fold, mask in enumerate(held_out):
+        rng = np.random.default_rng([config.seed, fold])
+        train_rows = _sample(dataset, np.flatnonzero(~mask), config.budget.fit_rows, rng)
+        held_rows = np.sort(rng.permutation(np.flatnonzero(mask))[: config.budget.held_out_rows])
+        train = dataset.take(train_rows)
+        studies.append(
+            Study(
+                config=config,
+                fold=fold,
+                encoder=encoder.filling_from(train.values),
+                space=space,
+                train=train,
+                train_rows=train_rows,
+                held_out=dataset.take(held_rows),
+                held_out_rows=held_rows,
+                device=device,
+            )
+        )
+    return studies
+
+
+def _sample(dataset: Dataset, rows: Ints, count: int, rng: np.random.Generator) -> Ints:
+    shuffled = rng.permutation(rows)
+    strata = 2 * dataset.groups[shuffled] + dataset.labels[shuffled]
+    rare = [shuffled[strata == stratum][:RARE_ROWS] for stratum in np.unique(strata)]
+    return np.unique(np.concatenate([shuffled[:count], *rare]))

@@ -1,0 +1,35 @@
+"""Counterfactuals from one model of the whole table, for work that needs no held-out rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.config import AuditConfig
+from whodunit_core.recourse.study import make_studies
+from whodunit_core.table.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """One entry a rejected row; `rows` are their positions in the dataset."""
+
+    rows: Ints
+    margins: Floats
+    values: Floats
+    found: Bools
+    cost: Floats
+
+
+def survey_recourse(dataset: Dataset, config: AuditConfig) -> Survey:
+    """Fit one model, and find recourse for the rows of its training sample that it rejects."""
+    (study,) = make_studies(dataset, [np.zeros(len(dataset), bool)], config)
+    recourse = study.recourse(study.fit(), study.train)
+    rejected = recourse.rejected
+    return Survey(
+        rows=study.train_rows[rejected],
+        margins=recourse.margins[rejected],
+        values=recourse.values[rejected],
+        found=recourse.found[rejected],
+        cost=recourse.cost[rejected],
+    )
