@@ -1,0 +1,56 @@
+"""Public tables to try Whodunit on. README.md in this folder says how each was made."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from whodunit_core.config import AuditConfig
+
+_FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """A table with a question to ask of it. `answer_key` lists the rows that were planted."""
+
+    key: str
+    title: str
+    description: str
+    credit: str
+    path: Path
+    config: AuditConfig
+    answer_key: Path | None = None
+
+
+_DIABETES_CREDIT = "Efron, Hastie, Johnstone and Tibshirani (2004), as shipped with scikit-learn"
+_GERMAN_CREDIT = "Hans Hofmann, Statlog (German Credit Data), UCI Machine Learning Repository"
+
+SAMPLES = (
+    Sample(
+        key="german-credit",
+        title="German credit",
+        description="1,000 loan applicants, each rated a good or a bad risk. The sex column is "
+        "doubtful: two code tables for these records disagree.",
+        credit=_GERMAN_CREDIT,
+        path=_FOLDER / "german_credit.csv",
+        config=AuditConfig(
+            label="credit_risk",
+            favourable=("good",),
+            protected="sex",
+            immutable=("age", "foreign_worker"),
+        ),
+    ),
+    Sample(
+        key="diabetes",
+        title="Diabetes",
+        description="442 patients, and whether their diabetes progressed slowly or fast in a year.",
+        credit=_DIABETES_CREDIT,
+        path=_FOLDER / "diabetes.csv",
+        config=AuditConfig(
+            label="progression",
+            favourable=("slow",),
+            outcome_kind="event",
+            protected="sex",
+            immutable=("age",),
+        ),
+    ),
+)

@@ -1,0 +1,108 @@
+"""Each row's chance of the favourable outcome, from models that never saw the row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.runtime import Runner, checkpoint
+from whodunit_core.suspicion.evidence import Encoder, fit_linear, with_both_labels
+from whodunit_core.table.dataset import Dataset
+
+MODELS = ("a linear model", "a forest", "boosted trees")
+FIT_ROWS = 30_000
+FIT_CELLS = 1_000_000
+TREE_ROWS = 2_000
+TREES, TREES_AT_ONCE = 80, 20
+PREDICT_CELLS = 400_000
+LEAST_CHANCE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    by_model: Floats
+    """(rows, models): the chance of the favourable outcome."""
+    fit_rows: int | None
+    """How many rows each model was fitted on, if that was a sample of those it could use."""
+
+    @property
+    def chance(self) -> Floats:
+        return self.by_model.mean(axis=1)
+
+    @property
+    def linear_margin(self) -> Floats:
+        """Log odds from the one model that is too stiff to learn a row from its copies."""
+        return logit(self.by_model[:, 0])
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    values: Floats
+    is_category: Bools
+    labels: Bools
+    folds: Ints
+    fit_rows: int
+    seed: int
+
+
+def doubt_labels(dataset: Dataset, folds: Ints, seed: int, runner: Runner, part: float) -> Doubt:
+    fit_rows = min(FIT_ROWS, max(TREE_ROWS, FIT_CELLS // len(dataset.features)))
+    job = _Job(dataset.values, dataset.is_category, dataset.labels, folds, fit_rows, seed)
+    names, sizes = np.unique(folds, return_counts=True)
+    by_model = np.empty((len(dataset), len(MODELS)))
+    by_fold = runner.map(_held_out_chances, job, names.tolist(), part=part)
+    for fold, chances in zip(names, by_fold, strict=True):
+        by_model[folds == fold] = chances
+    sampled = len(dataset) - sizes.min() > fit_rows
+    return Doubt(by_model.clip(LEAST_CHANCE, 1 - LEAST_CHANCE), fit_rows if sampled else None)
+
+
+def _held_out_chances(job: _Job, fold: int) -> Floats:
+    rng = np.random.default_rng([job.seed, fold])
+    held_out, others = np.flatnonzero(job.folds == fold), np.flatnonzero(job.folds != fold)
+    if len(np.unique(job.labels[others])) < 2:
+        return np.full((len(held_out), len(MODELS)), job.labels.mean())
+    training = with_both_labels(others, job.labels, job.fit_rows, rng)
+    encode = Encoder.fit(job.values[training], job.is_category)
+    points, labels = encode(job.values[training]), job.labels[training]
+    seed = int(rng.integers(2**31))
+    models = (
+        fit_linear(points, labels),
+        _fit_forest(points, labels, seed),
+        _fit_boosted(points, labels, seed),
+    )
+    chances = []
+    for rows in np.array_split(held_out, -(-len(held_out) * points.shape[1] // PREDICT_CELLS)):
+        checkpoint()
+        unseen = encode(job.values[rows])
+        chances.append(np.column_stack([model.predict_proba(unseen)[:, 1] for model in models]))
+    return np.vstack(chances)
+
+
+def _fit_forest(points: Floats, labels: Bools, seed: int) -> RandomForestClassifier:
+    forest = RandomForestClassifier(
+        min_samples_leaf=4,
+        max_samples=min(len(labels), TREE_ROWS),
+        warm_start=True,
+        random_state=seed,
+    )
+    for trees in range(TREES_AT_ONCE, TREES + 1, TREES_AT_ONCE):
+        checkpoint()
+        forest.set_params(n_estimators=trees).fit(points, labels)
+    return forest
+
+
+def _fit_boosted(points: Floats, labels: Bools, seed: int) -> HistGradientBoostingClassifier:
+    """Trees grow with the table: large ones would learn a small table's wrong labels."""
+    checkpoint()
+    return HistGradientBoostingClassifier(
+        max_iter=60,
+        max_leaf_nodes=int(np.clip(np.sqrt(len(labels)) / 8, 3, 24)),
+        max_features=0.5,
+        max_bins=63,
+        l2_regularization=5.0,
+        early_stopping=False,
+        random_state=seed,
+    ).fit(points, labels)

@@ -1,0 +1,117 @@
+"""Columns that give away the outcome, or stand in for the protected attribute.
+
+A column's strength is the AUC of a small tree that sees that column alone, on rows that the tree
+was not fitted on. Being held out, it gives no credit to a column for merely having many values.
+"""
+
+from typing import Literal
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.tree import DecisionTreeRegressor
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.figures import ColumnFinding
+from whodunit_core.runtime import checkpoint
+from whodunit_core.suspicion.evidence import at_most
+from whodunit_core.table.dataset import Dataset, Feature
+
+LEAK_AUC = 0.97
+BLANK_LEAK_AUC = 0.9
+"""Lower, since a blank is seldom a cause of the outcome, and often its result."""
+PROXY_AUC = 0.8
+ROWS_A_SIDE = 2_000
+FEWEST_A_SIDE = 5
+SPLITS = 3
+
+Through = Literal["values", "blanks"]
+
+
+def find_leaks(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:
+    """Features that tell the outcome almost without fail, the strongest first."""
+    rows = np.arange(len(dataset))
+    found = _telling_columns(dataset, rows, dataset.labels, LEAK_AUC, BLANK_LEAK_AUC, seed)
+    return tuple(
+        ColumnFinding(
+            name,
+            through,
+            strength,
+            f"{_subject(name, through)} gives away {dataset.label_name!r} (AUC {strength:.2f} on "
+            "its own). If it was recorded after the outcome, or the outcome was worked out from "
+            "it, leave it out.",
+        )
+        for name, through, strength in found
+    )
+
+
+def find_proxies(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:
+    """Features that tell the two protected groups apart, the strongest first."""
+    rows = np.flatnonzero(dataset.groups >= 0)
+    found = _telling_columns(dataset, rows, dataset.groups == 0, PROXY_AUC, PROXY_AUC, seed)
+    return tuple(
+        ColumnFinding(
+            name,
+            through,
+            strength,
+            f"{_subject(name, through)} stands in for {dataset.protected_name!r} (AUC "
+            f"{strength:.2f} on its own), so a model can treat the groups differently without "
+            "being told who is in which.",
+        )
+        for name, through, strength in found
+        if name != dataset.protected_name
+    )
+
+
+def _subject(name: str, through: Through) -> str:
+    return f"The column {name!r}" if through == "values" else f"Whether {name!r} is blank"
+
+
+def _telling_columns(
+    dataset: Dataset, rows: Ints, target: Bools, least: float, least_blank: float, seed: int
+) -> list[tuple[str, Through, float]]:
+    rng = np.random.default_rng(seed)
+    sides = [at_most(rows[target[rows] == side], ROWS_A_SIDE, rng) for side in (False, True)]
+    if min(map(len, sides)) < FEWEST_A_SIDE:
+        return []
+    sample = np.concatenate([rng.permutation(side) for side in sides])
+    target = target[sample]
+    found: list[tuple[str, Through, float]] = []
+    for feature, column in zip(dataset.features, dataset.values[sample].T, strict=True):
+        checkpoint()
+        by_blanks = 0.5 + abs(_auc(_blanks(feature, column), target) - 0.5)
+        by_values = _auc(_held_out_guess(feature, column, target), target)
+        if by_blanks >= least_blank and by_blanks >= by_values - 0.02:
+            found.append((feature.name, "blanks", by_blanks))
+        elif by_values >= least or by_blanks >= least_blank:
+            found.append((feature.name, "values", by_values))
+    return sorted(found, key=lambda finding: -finding[2])
+
+
+def _blanks(feature: Feature, column: Floats) -> Floats:
+    return (np.isnan(column) | np.isin(column, feature.placeholders[:1])).astype(float)
+
+
+def _held_out_guess(feature: Feature, column: Floats, target: Bools) -> Floats:
+    split = np.arange(len(target)) % SPLITS
+    guess = np.empty(len(target))
+    for held_out in (split == part for part in range(SPLITS)):
+        predict = _by_level if feature.is_category else _by_tree
+        guess[held_out] = predict(column[~held_out], target[~held_out], column[held_out])
+    return guess
+
+
+def _by_level(seen: Floats, target: Bools, unseen: Floats) -> Floats:
+    levels = int(max(seen.max(), unseen.max())) + 1
+    hits = np.bincount(seen.astype(int), target, levels) + target.mean()
+    return (hits / (np.bincount(seen.astype(int), minlength=levels) + 1))[unseen.astype(int)]
+
+
+def _by_tree(seen: Floats, target: Bools, unseen: Floats) -> Floats:
+    # Ranks, since the tree works in single precision, which merges large neighbouring values.
+    ranks = np.unique(np.concatenate([seen, unseen]), return_inverse=True)[1][:, None]
+    tree = DecisionTreeRegressor(max_leaf_nodes=12, min_samples_leaf=3, random_state=0)
+    return tree.fit(ranks[: len(seen)], target).predict(ranks[len(seen) :])
+
+
+def _auc(guess: Floats, target: Bools) -> float:
+    return float((rankdata(guess)[target].mean() - (target.sum() + 1) / 2) / (~target).sum())
