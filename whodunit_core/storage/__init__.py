@@ -1,0 +1,1 @@
+"""Saved audits, review decisions, exports and the report. `docs/formats.md` describes each file."""

@@ -1,4 +1,4 @@
-"""Plotly figures. Backgrounds are clear and text takes the page's colour, so they suit any theme."""
+"""Plotly figures. Their backgrounds are clear and their text takes the page's colour."""
 
 from whodunit_core.presentation.charts.curves import (
     group_costs,

@@ -1,0 +1,233 @@
+"""An audit's result as the members of a zip archive: JSON for figures, Parquet for frames."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, TypeVar
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+import pandas as pd
+import pyarrow as pa
+from pydantic import TypeAdapter, ValidationError
+
+from whodunit_core.config import AuditConfig
+from whodunit_core.errors import InputError
+from whodunit_core.result import AuditResult, Summary
+from whodunit_core.storage.frames import TEXT, FrameReader, Layout, write_frame
+from whodunit_core.table.cells import Table
+
+Document = TypeVar("Document")
+
+FORMAT_VERSION = 1
+MOST_ROWS = 5_000_000
+MOST_CELLS = 100_000_000
+MOST_UNPACKED_BYTES = 2 * 2**30
+MOST_JSON_BYTES = 64 * 2**20
+MOST_RANKINGS = 8
+
+_TEXT, _NUMBER = (TEXT, "str"), (pa.float64(), "float64")
+_YES_NO, _YES_NO_OR_BLANK = (pa.bool_(), "bool"), (pa.bool_(), "boolean")
+_ROWS: Layout = {
+    "suspicion": _NUMBER,
+    "flag": _YES_NO,
+    "kind": _TEXT,
+    "reason": _TEXT,
+    "label": _YES_NO_OR_BLANK,
+    "accepted": _YES_NO_OR_BLANK,
+    "group": _TEXT,
+}
+_SCORES: Layout = {"influence": _NUMBER, "influence_se": _NUMBER, "rank": (pa.int64(), "Int64")}
+_EVALUATED: Layout = {
+    "whodunit_row": (pa.int64(), "int64"),
+    "whodunit_found": _YES_NO,
+    "whodunit_cost": _NUMBER,
+}
+
+
+@dataclass(frozen=True)
+class _Source:
+    name: str
+    sha256: str
+    reading: str
+    notices: tuple[str, ...]
+    headers: tuple[str, ...]
+    columns: tuple[str, ...]
+    rows: int
+
+
+@dataclass(frozen=True)
+class _Findings:
+    table: _Source
+    config: AuditConfig
+    summary: Summary
+    rankings: tuple[str, ...]
+    counterfactual_columns: tuple[str, ...]
+    counterfactual_rows: int
+
+
+def write_document(archive: ZipFile, name: str, kind: type[Document], document: Document) -> None:
+    data = TypeAdapter(kind).dump_json(document)
+    if len(data) > MOST_JSON_BYTES:
+        raise InputError(f"{name} would pass the {MOST_JSON_BYTES // 2**20} MB that it may take.")
+    archive.writestr(name, data)
+
+
+def read_document(archive: ZipFile, name: str, kind: type[Document]) -> Document:
+    if archive.getinfo(name).file_size > MOST_JSON_BYTES:
+        raise ValueError(f"{name} is larger than {MOST_JSON_BYTES // 2**20} MB")
+    return TypeAdapter(kind).validate_json(_member(archive, name))
+
+
+def write_cells(archive: ZipFile, table: Table) -> None:
+    _write_frame(archive, "cells", table.cells, dict.fromkeys(table.cells, _TEXT))
+
+
+def write_findings(archive: ZipFile, result: AuditResult) -> None:
+    """Everything but the table's cells."""
+    table, found = result.table, result.counterfactuals
+    source = _Source(
+        table.name,
+        table.sha256,
+        table.reading,
+        table.notices,
+        table.headers,
+        tuple(table.cells),
+        len(table.cells),
+    )
+    features = tuple(name for name in found if name not in _EVALUATED)
+    findings = _Findings(
+        source, result.config, result.summary, tuple(result.scores), features, len(found)
+    )
+    archive.writestr("format.json", json.dumps({"format_version": FORMAT_VERSION}))
+    write_document(archive, "findings.json", _Findings, findings)
+    _write_frame(archive, "rows", result.rows, _ROWS)
+    for name, scores in result.scores.items():
+        _write_frame(archive, f"scores/{name}", scores, _SCORES)
+    _write_frame(archive, "counterfactuals", found, _counterfactual_layout(features))
+
+
+def read_result(archive: ZipFile, cells_archive: ZipFile) -> AuditResult:
+    """Call this inside `opened`, which words what goes wrong."""
+    check_version(read_document(archive, "format.json", dict[str, object]).get("format_version"))
+    findings = read_document(archive, "findings.json", _Findings)
+    _check_findings(findings)
+    source, reader = findings.table, FrameReader(MOST_UNPACKED_BYTES)
+    index = pd.RangeIndex(1, source.rows + 1, name="whodunit_row")
+
+    def by_row(holder: ZipFile, name: str, layout: Layout) -> pd.DataFrame:
+        return reader.read(_member(holder, f"{name}.parquet"), layout, source.rows).set_axis(index)
+
+    counterfactuals = reader.read(
+        _member(archive, "counterfactuals.parquet"),
+        _counterfactual_layout(findings.counterfactual_columns),
+        findings.counterfactual_rows,
+    )
+    if not counterfactuals["whodunit_row"].between(1, source.rows).all():
+        raise ValueError("a counterfactual belongs to no row")
+    cells = by_row(cells_archive, "cells", dict.fromkeys(source.columns, _TEXT))
+    return AuditResult(
+        table=Table(
+            cells, source.headers, source.name, source.sha256, source.reading, source.notices
+        ),
+        config=findings.config,
+        rows=by_row(archive, "rows", _ROWS),
+        scores={name: by_row(archive, f"scores/{name}", _SCORES) for name in findings.rankings},
+        counterfactuals=counterfactuals,
+        summary=findings.summary,
+    )
+
+
+class NewerFormatError(InputError):
+    """Sound, as far as is known, but written by a later release."""
+
+
+def check_version(version: object) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise NewerFormatError(
+            f"This was saved by a newer Whodunit, in format {version}; this one reads format "
+            f"{FORMAT_VERSION}. Upgrade Whodunit to open it."
+        )
+    if version != FORMAT_VERSION:
+        raise ValueError("it names no known format")
+
+
+@contextmanager
+def opened(file: IO[bytes]) -> Iterator[ZipFile]:
+    """Open an archive; any fault met while reading it becomes one InputError."""
+    try:
+        with ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+                raise ValueError(f"it unpacks to more than {MOST_UNPACKED_BYTES // 2**30} GB")
+            yield archive
+    except InputError:
+        raise
+    except _FAULTS as error:
+        raise InputError(
+            f"This is not a saved audit, or it is damaged: {_cause(error)}. Use another copy of "
+            "it, or run the audit again."
+        ) from error
+
+
+# zipfile raises RuntimeError for an encrypted member, and KeyError for a missing one.
+_FAULTS = (
+    BadZipFile,
+    EOFError,
+    KeyError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+    pa.ArrowException,
+    zlib.error,
+)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors(include_input=False)[0]
+        return f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()[:200].rstrip(".")
+    if isinstance(error, KeyError):
+        return "a part of it is missing"
+    if type(error) is ValueError:
+        return str(error)
+    return "it is cut short or its bytes have changed"
+
+
+def _member(archive: ZipFile, name: str) -> bytes:
+    member = archive.getinfo(name)
+    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise ValueError("it is packed in a way that hides its size")
+    # Without a size, zipfile inflates all that there is before it trims to the stated size.
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
+
+
+def _write_frame(archive: ZipFile, name: str, frame: pd.DataFrame, layout: Layout) -> None:
+    with archive.open(f"{name}.parquet", "w", force_zip64=True) as file:
+        write_frame(frame, layout, file)
+
+
+def _counterfactual_layout(features: tuple[str, ...]) -> Layout:
+    return {**_EVALUATED, **dict.fromkeys(features, _TEXT)}
+
+
+def _check_findings(findings: _Findings) -> None:
+    source, config, summary = findings.table, findings.config, findings.summary
+    columns = set(source.columns)
+    if source.rows > MOST_ROWS or source.rows * len(columns) > MOST_CELLS:
+        raise ValueError("it holds more rows or cells than any table may")
+    named = {config.label, *summary.features, *findings.counterfactual_columns}
+    members = [row for group in summary.groups for row in group.members]
+    agreements = (
+        len(columns) == len(source.columns) == len(source.headers),
+        named <= columns,
+        config.ranked_by in findings.rankings and len(findings.rankings) <= MOST_RANKINGS,
+        0 < summary.usable_rows <= source.rows,
+        0 <= findings.counterfactual_rows <= source.rows,
+        len(summary.baseline.groups) in (0, 2),
+        min(members, default=1) >= 1 and max(members, default=1) <= source.rows,
+    )
+    if not all(agreements):
+        raise ValueError("its findings do not fit its table")

@@ -1,0 +1,50 @@
+"""The command that repeats an audit."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import fields
+
+from whodunit_core.config import AuditConfig, ColumnRule
+
+_ALWAYS_STATED = ("label", "objective", "method", "seed")
+_FLAG_FOR_EACH = {"groups": "group", "kinds": "kind", "decimal_marks": "decimal-mark"}
+_DIRECTION_FLAGS = {"fixed": "immutable", "up": "up-only", "down": "down-only"}
+
+
+def repeat_command(config: AuditConfig, file_name: str) -> str:
+    """A line for a POSIX shell. Each value is joined to its flag, so it may start with a dash."""
+    path = f"./{file_name}" if file_name.startswith("-") else file_name
+    return " ".join(["whodunit audit", shlex.quote(path), *_options(config), "--out=out"])
+
+
+def _options(config: AuditConfig) -> Iterator[str]:
+    for setting in fields(config):
+        name, value = setting.name, getattr(config, setting.name)
+        flag = _FLAG_FOR_EACH.get(name, name.replace("_", "-"))
+        if value == setting.default and name not in _ALWAYS_STATED:
+            continue
+        if name == "rules":
+            for column, rule in value.items():
+                yield from _rule_options(column, rule)
+        elif name in ("kinds", "decimal_marks"):
+            yield from (_option(flag, f"{column}={choice}") for column, choice in value.items())
+        elif isinstance(value, tuple):
+            yield from (_option(flag, each) for each in value)
+        elif isinstance(value, bool):
+            yield f"--{flag}" if value else f"--no-{flag}"
+        else:
+            yield _option(flag, value)
+
+
+def _rule_options(column: str, rule: ColumnRule) -> Iterator[str]:
+    if rule.direction in _DIRECTION_FLAGS:
+        yield _option(_DIRECTION_FLAGS[rule.direction], column)
+    if rule.low is not None or rule.high is not None:
+        low, high = ("" if end is None else end for end in (rule.low, rule.high))
+        yield _option("range", f"{column}={low}:{high}")
+    if rule.weight != 1:
+        yield _option("weight", f"{column}={rule.weight}")
+
+
+def _option(flag: str, value: object) -> str:
+    return f"--{flag}={shlex.quote(str(value))}"

@@ -1,0 +1,153 @@
+"""The tables that an audit hands over. `Sheet.to_bytes` turns each into CSV or xlsx.
+
+Given `decisions`, a row is flagged when it is to be removed or relabelled. Without them, the flags
+are the audit's own suggestions.
+"""
+
+import numpy as np
+import pandas as pd
+
+from whodunit_core.result import AuditResult
+from whodunit_core.storage.decisions import Decisions
+from whodunit_core.storage.sheets import Sheet
+from whodunit_core.table.columns import column_numbers
+
+RELABELLED_TO = "whodunit_relabelled_to"
+_OWN_PREFIX = "whodunit_"
+
+
+def all_rows(
+    result: AuditResult, decisions: Decisions | None = None, estimator: str | None = None
+) -> Sheet:
+    """Every input row as typed, with its scores and any decision."""
+    scores, rows = result.scores[estimator or result.config.ranked_by], result.rows
+    added = {
+        "whodunit_row": rows.index.to_series(),
+        "whodunit_influence": scores["influence"],
+        "whodunit_influence_se": scores["influence_se"],
+        "whodunit_rank": scores["rank"].astype("Int64"),
+        "whodunit_suspicion": rows["suspicion"],
+        "whodunit_flag": _flags(result, decisions),
+        "whodunit_reason": rows["reason"],
+        "whodunit_kind": rows["kind"],
+    }
+    if decisions is not None:
+        decided = decisions.current.assign(time=_timestamps(decisions.current["time"]))
+        decided = decided.reindex(rows.index, fill_value="")
+        added |= {
+            "whodunit_suggested": rows["flag"],
+            "whodunit_decision": decided["action"],
+            "whodunit_note": decided["note"],
+            "whodunit_reviewer": decided["reviewer"],
+            "whodunit_decided_at": decided["time"],
+        }
+    own = _own_columns(result)
+    return Sheet(own.frame.assign(**added), (*own.headers, *added))
+
+
+def flagged_rows(
+    result: AuditResult, decisions: Decisions | None = None, estimator: str | None = None
+) -> Sheet:
+    """The flagged rows of `all_rows`, in input order."""
+    sheet = all_rows(result, decisions, estimator)
+    return Sheet(sheet.frame[sheet.frame["whodunit_flag"]], sheet.headers)
+
+
+def table_without_flagged(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
+    own = _own_columns(result)
+    return Sheet(own.frame[~_flags(result, decisions)], own.headers)
+
+
+def corrected_table(result: AuditResult, decisions: Decisions) -> Sheet:
+    """The table without the removed rows, and with the other outcome in the relabelled ones.
+
+    Where that outcome is not one value, the cell is blanked and an added column names the outcome.
+    """
+    own, column = _own_columns(result), result.config.label
+    frame, headers = own.frame, own.headers
+    outcomes, unspelled = result.table.cells[column].copy(), pd.Series("", frame.index, "str")
+    for favourable, rows in _relabelled(result, decisions).items():
+        spelling = _spelling(result, favourable)
+        outcomes.loc[rows] = spelling or ""
+        if spelling is None:
+            unspelled.loc[rows] = result.summary.outcome_names[favourable]
+    frame[column] = outcomes
+    if (unspelled != "").any():
+        frame[RELABELLED_TO], headers = unspelled, (*headers, RELABELLED_TO)
+    return Sheet(frame.drop(index=decisions.rows("remove")), headers)
+
+
+def relabel_notes(result: AuditResult, decisions: Decisions) -> list[str]:
+    """What `corrected_table` does with the relabelled rows, to show beside it."""
+    notes, column = [], result.config.label
+    relabelled = _relabelled(result, decisions)
+    for favourable, rows in relabelled.items():
+        name, spelling = result.summary.outcome_names[favourable], _spelling(result, favourable)
+        subject = f"Rows relabelled as “{name}” ({len(rows):,})"
+        if spelling is None:
+            notes.append(
+                f"{subject} get a blank “{column}”, because that outcome covers several values "
+                f"and Whodunit does not invent one. The column {RELABELLED_TO} marks them."
+            )
+        else:
+            notes.append(f"{subject} get “{spelling}” in “{column}”.")
+    if unlabelled := len(decisions.rows("relabel")) - sum(map(len, relabelled.values())):
+        notes.append(f"Relabelled rows with no outcome to reverse ({unlabelled:,}) stay as typed.")
+    return notes
+
+
+def history(decisions: Decisions) -> Sheet:
+    """Every step, with one line for each of its rows. An undo has one line, and no row."""
+    log = decisions.log().reset_index()
+    log["time"] = _timestamps(log["time"])
+    lines = log.take(np.repeat(log.index, log["rows"].clip(lower=1).to_numpy(int)))
+    rows = [row for step in decisions.steps for row in step.rows or [None]]
+    lines["whodunit_row"] = pd.array(rows, dtype="Int64")
+    headers = ("step", "time", "reviewer", "action", "whodunit_row", "note", "undone")
+    return Sheet(lines[list(headers)], headers)
+
+
+def counterfactuals(result: AuditResult) -> Sheet:
+    return Sheet(result.counterfactuals, tuple(result.counterfactuals))
+
+
+def _flags(result: AuditResult, decisions: Decisions | None) -> pd.Series:
+    if decisions is None:
+        return result.rows["flag"].astype(bool)
+    return pd.Series(result.rows.index.isin(decisions.flagged), result.rows.index)
+
+
+def _own_columns(result: AuditResult) -> Sheet:
+    """The user's columns, less those that an earlier export added."""
+    table = result.table
+    kept = {
+        name: header
+        for name, header in zip(table.cells, table.headers, strict=True)
+        if not name.startswith(_OWN_PREFIX) or name == result.config.label
+    }
+    return Sheet(table.cells[list(kept)], tuple(kept.values()))
+
+
+def _relabelled(result: AuditResult, decisions: Decisions) -> dict[bool, pd.Index]:
+    """The relabelled rows, by whether their new outcome is the favourable one."""
+    recorded = result.rows["label"].loc[decisions.rows("relabel")].dropna().astype(bool)
+    moves = {True: recorded.index[~recorded], False: recorded.index[recorded]}
+    return {favourable: rows for favourable, rows in moves.items() if len(rows)}
+
+
+def _spelling(result: AuditResult, favourable: bool) -> str | None:
+    """The commonest way to type an outcome, or None if it covers different values."""
+    column = result.config.label
+    has_it = result.rows["label"].eq(favourable).to_numpy(bool, na_value=False)
+    typed = result.table.cells[column][has_it].str.strip()
+    if typed.str.casefold().nunique() != 1:
+        numbers = column_numbers(result.table, column, result.config.decimal_marks.get(column))
+        if np.isnan(numbers[has_it]).any() or len(np.unique(numbers[has_it])) != 1:
+            return None
+    return str(typed.value_counts().idxmax())
+
+
+def _timestamps(times: pd.Series) -> pd.Series:
+    """ISO 8601 in UTC. A bulk decision repeats one time, which is written out once."""
+    codes, distinct = pd.factorize(times)
+    return pd.Series(distinct.strftime("%Y-%m-%dT%H:%M:%SZ").take(codes), times.index, "str")

@@ -1,0 +1,93 @@
+"""The files that `whodunit audit` leaves in its output folder."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from whodunit_core.errors import InputError
+from whodunit_core.result import AuditResult
+from whodunit_core.storage import exports
+from whodunit_core.storage.atomic import replacing
+from whodunit_core.storage.bundle import Bundle, holds_no_decisions, write_bundle
+from whodunit_core.storage.report import render_report
+from whodunit_core.storage.summary_json import summary_json
+from whodunit_core.table.cells import Table
+
+_BUNDLE = "audit.whodunit"
+# What the start of each file holds when an earlier run wrote it.
+_SIGNATURES = {
+    "rows.csv": b",whodunit_row,whodunit_influence,",
+    "flagged.csv": b",whodunit_row,whodunit_influence,",
+    "counterfactuals.csv": b"whodunit_row,whodunit_found,",
+    "summary.json": b'"generator": "whodunit"',
+    "report.html": b'<meta name="generator" content="Whodunit">',
+}
+_REVIEWED = b",whodunit_decision,"
+_START_BYTES = 2**20
+
+FILE_NAMES = (*_SIGNATURES, _BUNDLE)
+
+
+def check_folder(out: Path, table: Table) -> None:
+    """Make the folder, or raise InputError. Call it before a long run, to fail early.
+
+    An earlier run's outputs may be replaced; the input, or anything else of the same name, may not.
+    """
+    with _writing_to(out):
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+        for path in (out / name for name in FILE_NAMES):
+            if not path.exists():
+                continue
+            if path.is_file() and _sha256(path) == table.sha256:
+                raise InputError(f"{path} is the table being audited. Choose another folder.")
+            if not (path.is_file() and _is_earlier_output(path)):
+                raise InputError(
+                    f"{path} is not the output of an earlier run, and would be overwritten. Move "
+                    "it, or choose another folder."
+                )
+
+
+def write_outputs(
+    result: AuditResult, out: Path, *, exact_cells: bool = False, personal_rows: bool = True
+) -> None:
+    """No file is replaced until all are written. `personal_rows` applies to the report alone."""
+    check_folder(out, result.table)
+    sheets = {
+        "rows.csv": exports.all_rows,
+        "flagged.csv": exports.flagged_rows,
+        "counterfactuals.csv": exports.counterfactuals,
+    }
+    with _writing_to(out), ExitStack() as stack:
+        files = {name: stack.enter_context(replacing(out / name)) for name in FILE_NAMES}
+        for name, sheet_of in sheets.items():
+            sheet_of(result).write_csv(files[name], exact_cells=exact_cells)
+        files["summary.json"].write(summary_json(result))
+        files["report.html"].write(render_report(result, personal_rows=personal_rows).encode())
+        write_bundle(Bundle(result), files[_BUNDLE])
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _is_earlier_output(path: Path) -> bool:
+    """False for a download from the dashboard too, since that holds a reviewer's work."""
+    with path.open("rb") as file:
+        if path.name == _BUNDLE:
+            return holds_no_decisions(file)
+        start = file.read(_START_BYTES)
+    return _SIGNATURES[path.name] in start and _REVIEWED not in start
+
+
+@contextmanager
+def _writing_to(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to the folder {out}: {error.strerror or error}. Choose another."
+        ) from error
