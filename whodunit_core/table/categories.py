@@ -1,0 +1,87 @@
+"""A column as different values, with the spellings of each value merged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.table.dataset import Feature
+from whodunit_core.table.limits import MAX_LEVELS
+from whodunit_core.table.text import BLANK, Spellings, is_blank, keys
+
+BLANK_LEVEL = "(blank)"
+POOLED_LEVEL = "(other)"
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """Values in an order that does not depend on the order of rows."""
+
+    levels: pa.Array
+    codes: Ints
+    """For each row, its position in `levels`, or `BLANK`."""
+    merged: tuple[str, ...] = ()
+    """The spellings of one value that was typed in several ways, as an example."""
+
+    def counts(self, rows: Bools | slice = slice(None)) -> Ints:
+        return np.bincount(self.codes[rows] + 1, minlength=len(self.levels) + 1)[1:]
+
+    def names(self, positions: Ints) -> list[str]:
+        return list(self.levels.take(positions).to_pylist())
+
+    def by_count(self, rows: Bools | slice = slice(None)) -> Ints:
+        """The positions of the levels that occur in these rows, commonest first."""
+        counts = self.counts(rows)
+        return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+
+
+def categorise(column: Spellings, numbers: Floats | None = None) -> Categories:
+    """Merge spellings by case and spaces, or by `numbers` (one for each spelling) if given."""
+    if numbers is None:
+        blank = is_blank(column.texts)
+        ranks = pc.rank(keys(column.texts), tiebreaker="dense").to_numpy()
+    else:
+        blank, ranks = np.isnan(numbers), numbers
+    present = np.flatnonzero(~blank & (column.counts > 0))
+    _, level_of, sizes = np.unique(ranks[present], return_inverse=True, return_counts=True)
+    code_of = np.full(len(blank), BLANK, dtype=np.int32)
+    code_of[present] = level_of
+
+    texts = column.texts.take(present)
+    shown = np.empty(len(sizes), dtype=np.intp)
+    shown[level_of] = np.arange(len(present))
+    merged: tuple[str, ...] = ()
+    if len(sizes) < len(present):
+        by_name = pc.rank(texts, tiebreaker="dense").to_numpy().astype(np.intp)
+        counts = np.bincount(by_name, column.counts[present])[by_name]
+        shown = np.lexsort((by_name, -counts, level_of))[np.cumsum(sizes) - sizes]
+        merged = tuple(sorted(texts.filter(level_of == np.argmax(sizes > 1)).to_pylist()))
+    return Categories(texts.take(shown), code_of[column.codes], merged)
+
+
+def as_feature(name: str, categories: Categories, rows: Bools) -> tuple[Feature, Floats, int]:
+    """The feature, its values in these rows, and how many rare values were pooled."""
+    codes = categories.codes[rows]
+    has_blanks = bool((codes == BLANK).any())
+    common = categories.by_count(rows)
+    room = MAX_LEVELS - has_blanks
+    kept = np.sort(common if len(common) <= room else common[: room - 1])
+    levels = categories.names(kept)
+    # One place more than there are levels, which BLANK (-1) indexes.
+    position = np.full(len(categories.levels) + 1, len(kept), dtype=np.float64)
+    position[kept] = np.arange(len(kept))
+    if len(kept) < len(common):
+        levels.append(_unused(POOLED_LEVEL, levels))
+    if has_blanks:
+        position[BLANK] = len(levels)
+        levels.append(_unused(BLANK_LEVEL, levels))
+    feature = Feature(name, tuple(levels), placeholders=tuple(range(len(kept), len(levels))))
+    return feature, position[codes], len(common) - len(kept)
+
+
+def _unused(placeholder: str, levels: list[str]) -> str:
+    while placeholder in levels:
+        placeholder = f"({placeholder})"
+    return placeholder

@@ -1,0 +1,67 @@
+"""The largest input that is read. `docs/tables.md` states the same figures."""
+
+import io
+import zipfile
+
+from whodunit_core.errors import InputError
+
+MEGABYTE = 1_000_000
+
+MAX_FILE_BYTES = 1_000 * MEGABYTE
+MAX_UNPACKED_BYTES = 1_000 * MEGABYTE
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 100_000_000
+MAX_ROW_CHARACTERS = 1_000_000
+
+MAX_LEVELS = 60
+"""Levels of one feature, placeholders included. Rarer values are pooled."""
+MAX_CATEGORY_VALUES = 1_000
+"""A text column with more different values is not a feature unless it is asked for."""
+MAX_ENCODED_WIDTH = 2_000
+"""Inputs of the model: one for each number, and one for each level of each category."""
+
+MIN_CLASS_ROWS = 10
+
+_SMALLER = "Audit a random sample of the rows, or leave out columns."
+
+
+def check_file_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"{name} is {_megabytes(size)}; the limit is {_megabytes(MAX_FILE_BYTES)}. {_SMALLER}"
+        )
+
+
+def check_unpacked_size(size: int, name: str, limit: int | None = None) -> None:
+    limit = limit or MAX_UNPACKED_BYTES
+    if size > limit:
+        raise InputError(f"{name} unpacks to more than {_megabytes(limit)}, the limit. {_SMALLER}")
+
+
+def check_archive(data: bytes, name: str, limit: int | None = None) -> None:
+    """Refuse a zip archive that unpacks too large, without unpacking it.
+
+    The declared sizes can be trusted, because `zipfile` never reads past them.
+    """
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise InputError(f"{name} is damaged or incomplete. Save or copy it again.") from error
+    check_unpacked_size(size, name, limit)
+
+
+def check_shape(rows: int, columns: int, name: str) -> None:
+    sizes = {
+        "columns": (columns, MAX_COLUMNS),
+        "rows": (rows, MAX_ROWS),
+        "cells": (rows * columns, MAX_CELLS),
+    }
+    for what, (size, limit) in sizes.items():
+        if size > limit:
+            raise InputError(f"{name} has more than {limit:,} {what}, the limit. {_SMALLER}")
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / MEGABYTE:,.0f} MB"

@@ -1,0 +1,115 @@
+"""Which rows had the favourable outcome."""
+
+import operator
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from whodunit_core.arrays import Bools
+from whodunit_core.config import AuditConfig
+from whodunit_core.errors import InputError
+from whodunit_core.table.categories import Categories
+from whodunit_core.table.choices import find_levels
+from whodunit_core.table.column import Column
+from whodunit_core.table.columns import Columns
+from whodunit_core.table.limits import MIN_CLASS_ROWS
+from whodunit_core.table.numbers import read_number, show_number
+from whodunit_core.table.text import BLANK, says_missing
+from whodunit_core.table.wording import counted, listed, quoted
+
+NAMED_VALUES = 3
+
+_THRESHOLD = re.compile(r"\s*(>=|<=|>|<|≥|≤)(.+)")
+_COMPARISONS = {
+    ">=": (operator.ge, "<"),
+    ">": (operator.gt, "<="),
+    "<=": (operator.le, ">"),
+    "<": (operator.lt, ">="),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    favourable: Bools
+    known: Bools
+    names: tuple[str, str]
+    notices: tuple[str, ...] = ()
+
+
+def read_outcome(columns: Columns, config: AuditConfig) -> Outcome:
+    mark = config.decimal_marks.get(config.label)
+    column = columns.get(config.label, None, mark)
+    values = columns.values(config.label, mark)
+    found = {typed: find_levels(typed, column, values) for typed in config.favourable}
+    unknown = [typed for typed, levels in found.items() if not len(levels)]
+    if not unknown:
+        chosen = np.zeros(len(values.levels), dtype=bool)
+        chosen[np.concatenate(list(found.values()))] = True
+        outcome = _by_values(config.label, values, chosen)
+    elif len(found) == 1 and (threshold := _by_threshold(unknown[0], column)):
+        outcome = threshold
+    else:
+        raise InputError(_no_such_value(unknown[0], column, values))
+    _check_classes(outcome, config.label)
+    return outcome
+
+
+def _by_values(label: str, values: Categories, chosen: Bools) -> Outcome:
+    absent = says_missing(values.levels) & ~chosen
+    if not (~absent & ~chosen).any():
+        absent[:] = False  # Nothing else is unfavourable, so `NA` is a value here.
+    # Appending covers BLANK, which indexes the last place.
+    favourable = np.append(chosen, False)[values.codes]
+    known = (values.codes != BLANK) & ~np.append(absent, False)[values.codes]
+    order = values.by_count(known)
+    good, bad = (values.names(order[chosen[order] == side]) for side in (True, False))
+    notices = []
+    if values.merged:
+        notices.append(
+            f"In the outcome {quoted(label)}, spellings such as {listed(values.merged, 3)} "
+            "count as one value."
+        )
+    if len(good) + len(bad) > 2:
+        notices.append(
+            f"The outcome {quoted(label)} has {len(good) + len(bad):,} values. Favourable: "
+            f"{listed(good)}. Unfavourable: {listed(bad)}."
+        )
+    good_name = " or ".join(good)
+    bad_name = " or ".join(bad) if 0 < len(bad) <= NAMED_VALUES else f"not {good_name}"
+    return Outcome(favourable, known, (bad_name, good_name), tuple(notices))
+
+
+def _by_threshold(typed: str, column: Column) -> Outcome | None:
+    match = _THRESHOLD.fullmatch(typed)
+    if match is None or column.numbers is None:
+        return None
+    bound = read_number(match[2], column.profile.decimal_mark or ".")
+    if np.isnan(bound):
+        return None
+    sign = match[1].replace("≥", ">=").replace("≤", "<=")
+    compare, opposite = _COMPARISONS[sign]
+    names = (f"{opposite}{show_number(bound)}", f"{sign}{show_number(bound)}")
+    return Outcome(compare(column.numbers, bound), ~np.isnan(column.numbers), names)
+
+
+def _no_such_value(typed: str, column: Column, values: Categories) -> str:
+    name = quoted(column.profile.name)
+    if not len(values.levels):
+        return f"The outcome {name} is blank in every row. Choose another column."
+    advice = "Choose among them"
+    if column.numbers is not None and len(values.levels) > 2:
+        advice += f", or give one threshold such as >={show_number(np.nanmedian(column.numbers))}"
+    held = listed(values.names(values.by_count()), 10)
+    return f"No row has {quoted(typed)} as its {name}. The column holds {held}. {advice}."
+
+
+def _check_classes(outcome: Outcome, label: str) -> None:
+    favourable = int(np.count_nonzero(outcome.favourable & outcome.known))
+    unfavourable = int(np.count_nonzero(outcome.known)) - favourable
+    if min(favourable, unfavourable) < MIN_CLASS_ROWS:
+        raise InputError(
+            f"The outcome {quoted(label)} is favourable ({quoted(outcome.names[1])}) in "
+            f"{counted(favourable, 'row')} and unfavourable in {unfavourable:,}. An audit needs at "
+            f"least {MIN_CLASS_ROWS} of each. Add rows, or choose other favourable values."
+        )

@@ -1,0 +1,108 @@
+"""A file or a DataFrame as a `Table` of text."""
+
+import hashlib
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whodunit_core.errors import InputError
+from whodunit_core.table import limits
+from whodunit_core.table.cells import Table
+from whodunit_core.table.delimited import read_delimited
+from whodunit_core.table.grid import Grid
+from whodunit_core.table.text import clean
+from whodunit_core.table.typed_sources import read_frame, read_parquet
+from whodunit_core.table.wording import counted, listed, quoted
+from whodunit_core.table.workbook import read_workbook
+
+EXPORT_PREFIX = "whodunit_"
+
+
+def read_table(data: bytes, name: str) -> Table:
+    """Read CSV, TSV, xlsx or Parquet. The content tells which; `name` is for messages."""
+    limits.check_file_size(len(data), name)
+    if data.startswith(b"PK\x03\x04"):
+        grid = read_workbook(data, name)
+    elif data.startswith(b"PAR1\x15"):
+        grid = read_parquet(data, name)
+    else:
+        grid = read_delimited(data, name)
+    return _as_table(grid, name, hashlib.sha256(data).hexdigest())
+
+
+def from_frame(frame: pd.DataFrame, name: str = "table") -> Table:
+    """Take a DataFrame's columns. Its index is ignored: `whodunit_row` counts positions from 1."""
+    grid = read_frame(frame, name)
+    return _as_table(grid, name, _content_hash(grid))
+
+
+def _as_table(grid: Grid, name: str, sha256: str) -> Table:
+    if not grid.columns or not len(grid.columns[0]):
+        raise InputError(f"{name} has a header but no rows. It needs a row for each decision.")
+    cleaned = clean(pa.array(grid.headers, pa.large_string())).to_pylist()
+    exported = [header for header in cleaned if header.startswith(EXPORT_PREFIX)]
+    kept = [
+        position
+        for position, (header, cells) in enumerate(zip(cleaned, grid.columns, strict=True))
+        if header not in exported and (header or _holds_text(cells))
+    ]
+    if len(kept) < 2:
+        raise InputError(
+            f"{name} has {counted(len(kept), 'column')}, but needs an outcome and a feature. "
+            "Separate its cells by commas, semicolons or tabs."
+        )
+    names, notices = _unique_names([cleaned[position] for position in kept])
+    if exported:
+        notices.append(f"The columns of an earlier audit were dropped: {listed(exported)}.")
+    columns = {
+        column: pd.array(grid.columns[position], dtype="str")
+        for column, position in zip(names, kept, strict=True)
+    }
+    index = pd.RangeIndex(1, len(grid.columns[0]) + 1, name="whodunit_row")
+    return Table(
+        cells=pd.DataFrame(columns, index=index, copy=False),
+        headers=tuple(grid.headers[position] for position in kept),
+        name=name,
+        sha256=sha256,
+        reading=grid.reading,
+        notices=(*grid.notices, *notices),
+    )
+
+
+def _holds_text(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, r"\S")).as_py())
+
+
+def _unique_names(headers: list[str]) -> tuple[list[str], list[str]]:
+    """Name each column, and say which ones could not keep their header."""
+    names: list[str] = []
+    notices = []
+    taken, used = set(headers), set()
+    for position, header in enumerate(headers, start=1):
+        name = header
+        if not header or header in used:
+            name = stem = header or f"column {position}"
+            copy = 1
+            while name in taken:
+                copy += 1
+                name = f"{stem} ({copy})"
+            fault = f"repeats the header {quoted(header)}" if header else "has no header"
+            notices.append(f"Column {position} {fault}, and is called {quoted(name)} here.")
+        names.append(name)
+        taken.add(name)
+        used.add(name)
+    return names, notices
+
+
+def _content_hash(grid: Grid) -> str:
+    digest = hashlib.sha256(json.dumps(grid.headers).encode())
+    for column in grid.columns:
+        cells = column.combine_chunks()
+        if len(cells):
+            digest.update(pc.binary_length(cells).to_numpy().astype(np.dtype("<i8")).tobytes())
+            whole = pa.LargeListArray.from_arrays([0, len(cells)], cells)
+            digest.update(pc.binary_join(whole, pa.scalar("", cells.type))[0].as_buffer())
+    return digest.hexdigest()

@@ -1,0 +1,98 @@
+"""Rows that are no decision: totals, a header that is repeated, a note under the table."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from whodunit_core.table.numbers import Figures
+from whodunit_core.table.text import clean, matches
+
+TOTALS = "a totals row"
+REPEATED_HEADER = "a repeat of the header"
+NOTE = "a note under the table"
+
+LAST_ROWS = 10
+GLIMPSE_ROWS = 200
+FEWEST_SUMMED = 10
+
+_TOTAL = (
+    r"(?i)\s*((grand|sub)[- ]?)?(totals?|totaal|totale|sum|summe|gesamt\w*|average|mean)"
+    r"(\s*:|\s[(\w].*)?\s*|.+ total\s*"
+)
+
+
+def find_strays(cells: pd.DataFrame, headers: tuple[str, ...]) -> dict[int, str]:
+    """The position of each stray row, and what it is."""
+    strays = dict.fromkeys(_repeated_headers(cells, headers), REPEATED_HEADER)
+    strays |= dict.fromkeys(_subtotals(cells), TOTALS)
+    for position in range(len(cells) - 1, max(len(cells) - LAST_ROWS, 1) - 1, -1):
+        found = strays.get(position) or _closing_row(cells, position)
+        if not found:
+            break
+        strays[position] = found
+    return dict(sorted(strays.items()))
+
+
+def as_array(cells: pd.Series) -> pa.Array:
+    values = pa.array(cells, pa.large_string())
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+
+
+def _repeated_headers(cells: pd.DataFrame, headers: tuple[str, ...]) -> list[int]:
+    positions = np.arange(len(cells))
+    for column, header in zip(cells.columns, headers, strict=True):
+        same = cells[column].iloc[positions].str.strip(" \ufeff") == header.strip()
+        positions = positions[same.to_numpy()]
+    return list(positions.tolist())
+
+
+def _subtotals(cells: pd.DataFrame) -> list[int]:
+    """Rows that open with a word for a total, and are blank where hardly any other row is."""
+    named = matches(as_array(cells.iloc[:, 0]), _TOTAL)
+    if not named.any():
+        return []
+    odd = np.zeros(len(cells), dtype=bool)
+    for _, column in cells.items():
+        blank = (column.str.strip() == "").to_numpy()
+        if blank[named].all() and not blank[~named].any():
+            odd |= named
+    return list(np.flatnonzero(odd).tolist())
+
+
+def _closing_row(cells: pd.DataFrame, position: int) -> str | None:
+    row = cells.iloc[position]
+    filled = row[row.str.strip() != ""]
+    if filled.empty:
+        return None
+    first = as_array(filled.iloc[:1])
+    if matches(first, _TOTAL)[0]:
+        # In a column where "Total" is a category, other rows say so too.
+        earlier = as_array(cells[filled.index[0]].iloc[: max(position - 2, 0)])
+        if not matches(earlier, _TOTAL).any():
+            return TOTALS
+    if len(filled) == 1 and len(row) > 2 and matches(first, r".*\pL.*[ :].+|.+[ :].*\pL.*")[0]:
+        return NOTE if filled.index[0] == row.index[0] else None
+    return TOTALS if _adds_up(cells, position, list(filled.index)) else None
+
+
+def _adds_up(cells: pd.DataFrame, position: int, columns: list[str]) -> bool:
+    """Whether a row with no caption holds the sums of two columns, or of the one it fills."""
+    if position < FEWEST_SUMMED:
+        return False
+    numeric = np.isfinite(Figures.of(clean(as_array(cells.iloc[position]))).read_either("."))
+    sums = 0
+    for name in cells.columns[numeric]:
+        upto = cells[name].iloc[: position + 1]
+        glimpse = _numbers(upto.iloc[-GLIMPSE_ROWS:])
+        if len(glimpse) > 2 and glimpse[-1] > glimpse[:-1].max() > 0:
+            values = _numbers(upto)
+            sums += bool(np.isclose(values[-1], values[:-1].sum(), rtol=1e-4))
+        if sums >= min(2, len(columns)):
+            return True
+    return False
+
+
+def _numbers(cells: pd.Series) -> np.ndarray:
+    figures = Figures.of(clean(as_array(cells)))
+    values = figures.read_either(figures.evident_mark() or ".")
+    return values[np.abs(values) < 1e300]

@@ -1,0 +1,85 @@
+"""Cells cleaned for typing, and their different values."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whodunit_core.arrays import Bools, Ints
+
+BLANK = -1
+SAMPLE_SIZE = 2_000
+
+_MISSING_ANYWHERE = r"|\?+|#(N/A|NV|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)"
+_MISSING_WORDS = r"(?i:n\.?/?a\.?|nan|nat|null|<na>|\\N|missing|\(blank\)|[-–—.]+)"
+_MISSING_NUMBER = r"(?i:none|nil|unknown|not (available|applicable)|n\.?/?d\.?|k\.a\.)"
+_UNTIDY = r"^[ '=]| $|  |[^ -~]"
+
+
+def matches(texts: pa.Array, pattern: str) -> Bools:
+    """Which texts match the pattern from end to end."""
+    found = pc.match_substring_regex(texts, f"^(?:{pattern})$")
+    return np.asarray(found.to_numpy(zero_copy_only=False))
+
+
+def clean(texts: pa.Array) -> pa.Array:
+    """Drop stray spaces, invisible marks, and what shields a cell from a spreadsheet."""
+    untidy = pc.match_substring_regex(texts, _UNTIDY)
+    if not pc.any(untidy).as_py():
+        return texts
+    tidied = pc.replace_substring_regex(texts.filter(untidy), r"\p{Cf}|\x1a", "")
+    tidied = pc.utf8_trim(pc.replace_substring_regex(tidied, r"[\s\p{Z}]+", " "), " ")
+    tidied = pc.replace_substring_regex(tidied, r"^' ?([-=+@])", r"\1")
+    tidied = pc.replace_substring_regex(tidied, r'^="([^"]*)"$', r"\1")
+    return pc.replace_with_mask(texts, untidy, tidied)
+
+
+def keys(texts: pa.Array) -> pa.Array:
+    """Equal for cleaned texts that differ only in case, or in how an accent is stored."""
+    return pc.utf8_lower(pc.utf8_normalize(texts, "NFD"))
+
+
+def key(text: str) -> str:
+    return str(keys(clean(pa.array([text], pa.large_string())))[0].as_py())
+
+
+def words(name: str) -> list[str]:
+    """The words of a header: `customerID` and `customer_id` both give customer, id."""
+    return re.findall(r"[^\W\d_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def is_blank(texts: pa.Array) -> Bools:
+    """Missing in any column. `NA` and `None` are not: they may name a category."""
+    return matches(texts, _MISSING_ANYWHERE)
+
+
+def says_missing(texts: pa.Array) -> Bools:
+    return matches(texts, f"{_MISSING_ANYWHERE}|{_MISSING_WORDS}")
+
+
+def is_missing_number(texts: pa.Array) -> Bools:
+    return matches(texts, f"{_MISSING_ANYWHERE}|{_MISSING_WORDS}|{_MISSING_NUMBER}")
+
+
+def sample(texts: pa.Array) -> pa.Array:
+    """Evenly spaced texts: enough to tell what kind of thing a column holds."""
+    return texts.take(np.arange(0, len(texts), max(1, len(texts) // SAMPLE_SIZE)))
+
+
+@dataclass(frozen=True, eq=False)
+class Spellings:
+    """A column as its different cells, cleaned, so that each is parsed only once."""
+
+    texts: pa.Array
+    counts: Ints
+    codes: Ints
+    """For each row, its position in `texts`."""
+
+
+def spellings(cells: pa.Array) -> Spellings:
+    encoded = cells.dictionary_encode()
+    codes = encoded.indices.to_numpy()
+    counts = np.bincount(codes, minlength=len(encoded.dictionary))
+    return Spellings(clean(encoded.dictionary), counts, codes)

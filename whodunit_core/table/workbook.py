@@ -1,0 +1,78 @@
+"""Excel workbooks."""
+
+import datetime
+import io
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import openpyxl
+
+from whodunit_core.errors import InputError
+from whodunit_core.table import limits
+from whodunit_core.table.grid import OPENING_ROWS, Grid, Row, gather
+from whodunit_core.table.wording import listed, quoted
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, SyntaxError, TypeError)
+
+
+def read_workbook(data: bytes, name: str) -> Grid:
+    limits.check_archive(data, name)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            return _read_sheet(book, name)
+    except InputError:
+        raise
+    except (*_DAMAGE, ValueError) as error:
+        raise InputError(
+            f"{name} is not an Excel workbook, or is damaged. Save it again as .xlsx or CSV."
+        ) from error
+
+
+def _read_sheet(book: Any, name: str) -> Grid:
+    """Read the first visible sheet that holds a table, passing over a cover or notes."""
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    sheet = next((sheet for sheet in sheets if _holds_table(sheet, name)), sheets[0])
+    width = max((len(cells) for _, cells in islice(_rows(sheet, name), OPENING_ROWS)), default=0)
+    padded = ((line, cells + [""] * (width - len(cells))) for line, cells in _rows(sheet, name))
+    grid = gather(padded, name, f"Read as an Excel workbook, from the sheet {quoted(sheet.title)}.")
+    others = [other.title for other in sheets if other is not sheet]
+    if not others:
+        return grid
+    notice = (
+        f"Only the sheet {quoted(sheet.title)} was read, not {listed(others)}. "
+        "To audit another, move it to the front."
+    )
+    return Grid(grid.headers, grid.columns, grid.reading, (*grid.notices, notice))
+
+
+def _holds_table(sheet: Any, name: str) -> bool:
+    opening = islice(_rows(sheet, name), OPENING_ROWS)
+    return sum(len(cells) - cells.count("") > 1 for _, cells in opening) > limits.MIN_CLASS_ROWS
+
+
+def _rows(sheet: Any, name: str) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some writers declare a wrong size, which would cut the table short.
+    characters = visited = 0
+    for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+        cells = ["" if value is None else _as_text(value) for value in values]
+        while cells and not cells[-1]:
+            cells.pop()
+        # One stored string can fill any number of cells, so the archive's size is no bound.
+        characters += sum(map(len, cells))
+        visited += len(values)
+        limits.check_unpacked_size(max(characters, visited), name)
+        if line > limits.MAX_ROWS or len(cells) > limits.MAX_COLUMNS:
+            limits.check_shape(line, len(cells), name)
+        if cells:
+            yield line, cells
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(value)
