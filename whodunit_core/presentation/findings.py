@@ -143,17 +143,13 @@ def convergence(stop: Convergence) -> str:
 
 
 def group_excess(excess: GroupExcess) -> str:
-    rows = estimate(excess.excess_rows, lambda rows: f"{rows or 0:,.0f}")
-    if excess.excess_rows.value is None:
-        return excess.message
-    return f"{excess.message} Estimated excess, in rows: {rows}."
+    """The excess with its interval, and both ways to read it."""
+    return excess.message
 
 
 def row_group(group: RowGroup) -> str:
     """A rule's rows and evidence. `effects.comparison` words its check."""
-    return (
-        f"Where {group.rule}: {count(group.rows, 'row')}, jointly {group.kind}. {group.evidence}"
-    ).strip()
+    return f"The rule “{group.rule}” covers {count(group.rows, 'row')}. {group.evidence}"
 
 
 def drill_outcome(outcome: DrillOutcome) -> str:

@@ -1,6 +1,7 @@
 """An audit's result as the members of a zip archive: JSON for figures, Parquet for frames."""
 
 import json
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,16 +17,18 @@ from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.storage.frames import TEXT, FrameReader, Layout, write_frame
+from whodunit_core.table import limits
 from whodunit_core.table.cells import Table
 
 Document = TypeVar("Document")
 
 FORMAT_VERSION = 1
-MOST_ROWS = 5_000_000
-MOST_CELLS = 100_000_000
-MOST_UNPACKED_BYTES = 2 * 2**30
-MOST_JSON_BYTES = 64 * 2**20
 MOST_RANKINGS = 8
+MOST_UNPACKED_BYTES = 2 * limits.MAX_UNPACKED_BYTES
+"""The largest table, and as much again for its scores."""
+MOST_JSON_BYTES = 200 * limits.MEGABYTE
+MOST_INFLATION = 100
+ALWAYS_UNPACKED_BYTES = 32 * limits.MEGABYTE
 
 _TEXT, _NUMBER = (TEXT, "str"), (pa.float64(), "float64")
 _YES_NO, _YES_NO_OR_BLANK = (pa.bool_(), "bool"), (pa.bool_(), "boolean")
@@ -70,13 +73,18 @@ class _Findings:
 def write_document(archive: ZipFile, name: str, kind: type[Document], document: Document) -> None:
     data = TypeAdapter(kind).dump_json(document)
     if len(data) > MOST_JSON_BYTES:
-        raise InputError(f"{name} would pass the {MOST_JSON_BYTES // 2**20} MB that it may take.")
-    archive.writestr(name, data)
+        raise InputError(
+            f"The audit's {name} is too large to save as one file. Export its rows and history."
+        )
+    archive.writestr(name, data, ZIP_STORED)
 
 
 def read_document(archive: ZipFile, name: str, kind: type[Document]) -> Document:
-    if archive.getinfo(name).file_size > MOST_JSON_BYTES:
-        raise ValueError(f"{name} is larger than {MOST_JSON_BYTES // 2**20} MB")
+    """Parsed JSON takes many times its own size, so a large document must be uncompressed."""
+    member = archive.getinfo(name)
+    most = MOST_JSON_BYTES if member.compress_type == ZIP_STORED else limits.MEGABYTE
+    if member.file_size > most:
+        raise ValueError(f"its {name} unpacks to more than {most // limits.MEGABYTE} MB")
     return TypeAdapter(kind).validate_json(_member(archive, name))
 
 
@@ -139,13 +147,9 @@ def read_result(archive: ZipFile, cells_archive: ZipFile) -> AuditResult:
     )
 
 
-class NewerFormatError(InputError):
-    """Sound, as far as is known, but written by a later release."""
-
-
 def check_version(version: object) -> None:
     if isinstance(version, int) and version > FORMAT_VERSION:
-        raise NewerFormatError(
+        raise InputError(
             f"This was saved by a newer Whodunit, in format {version}; this one reads format "
             f"{FORMAT_VERSION}. Upgrade Whodunit to open it."
         )
@@ -158,8 +162,7 @@ def opened(file: IO[bytes]) -> Iterator[ZipFile]:
     """Open an archive; any fault met while reading it becomes one InputError."""
     try:
         with ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-                raise ValueError(f"it unpacks to more than {MOST_UNPACKED_BYTES // 2**30} GB")
+            _check_size(archive, file.seek(0, os.SEEK_END))
             yield archive
     except InputError:
         raise
@@ -184,10 +187,17 @@ _FAULTS = (
 )
 
 
+def _check_size(archive: ZipFile, packed_bytes: int) -> None:
+    most = min(MOST_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MOST_INFLATION * packed_bytes))
+    if sum(member.file_size for member in archive.infolist()) > most:
+        raise ValueError(
+            f"it unpacks to more than {most // limits.MEGABYTE:,} MB, the limit for its size"
+        )
+
+
 def _cause(error: Exception) -> str:
     if isinstance(error, ValidationError):
-        first = error.errors(include_input=False)[0]
-        return f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()[:200].rstrip(".")
+        return "its settings, findings or decisions cannot be read"
     if isinstance(error, KeyError):
         return "a part of it is missing"
     if type(error) is ValueError:
@@ -216,8 +226,7 @@ def _counterfactual_layout(features: tuple[str, ...]) -> Layout:
 def _check_findings(findings: _Findings) -> None:
     source, config, summary = findings.table, findings.config, findings.summary
     columns = set(source.columns)
-    if source.rows > MOST_ROWS or source.rows * len(columns) > MOST_CELLS:
-        raise ValueError("it holds more rows or cells than any table may")
+    limits.check_shape(source.rows, len(columns), "The saved audit")
     named = {config.label, *summary.features, *findings.counterfactual_columns}
     members = [row for group in summary.groups for row in group.members]
     agreements = (

@@ -10,10 +10,9 @@ import pandas as pd
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.decisions import Decisions
 from whodunit_core.storage.sheets import Sheet
-from whodunit_core.table.columns import column_numbers
+from whodunit_core.table.columns import columns_of
 
 RELABELLED_TO = "whodunit_relabelled_to"
-_OWN_PREFIX = "whodunit_"
 
 
 def all_rows(
@@ -41,8 +40,7 @@ def all_rows(
             "whodunit_reviewer": decided["reviewer"],
             "whodunit_decided_at": decided["time"],
         }
-    own = _own_columns(result)
-    return Sheet(own.frame.assign(**added), (*own.headers, *added))
+    return Sheet(result.table.cells.assign(**added), (*result.table.headers, *added))
 
 
 def flagged_rows(
@@ -54,8 +52,7 @@ def flagged_rows(
 
 
 def table_without_flagged(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
-    own = _own_columns(result)
-    return Sheet(own.frame[~_flags(result, decisions)], own.headers)
+    return Sheet(result.table.cells[~_flags(result, decisions)], result.table.headers)
 
 
 def corrected_table(result: AuditResult, decisions: Decisions) -> Sheet:
@@ -63,15 +60,13 @@ def corrected_table(result: AuditResult, decisions: Decisions) -> Sheet:
 
     Where that outcome is not one value, the cell is blanked and an added column names the outcome.
     """
-    own, column = _own_columns(result), result.config.label
-    frame, headers = own.frame, own.headers
-    outcomes, unspelled = result.table.cells[column].copy(), pd.Series("", frame.index, "str")
+    frame, headers = result.table.cells.copy(deep=False), result.table.headers
+    unspelled = pd.Series("", frame.index, "str")
     for favourable, rows in _relabelled(result, decisions).items():
         spelling = _spelling(result, favourable)
-        outcomes.loc[rows] = spelling or ""
+        frame.loc[rows, result.config.label] = spelling or ""
         if spelling is None:
             unspelled.loc[rows] = result.summary.outcome_names[favourable]
-    frame[column] = outcomes
     if (unspelled != "").any():
         frame[RELABELLED_TO], headers = unspelled, (*headers, RELABELLED_TO)
     return Sheet(frame.drop(index=decisions.rows("remove")), headers)
@@ -117,17 +112,6 @@ def _flags(result: AuditResult, decisions: Decisions | None) -> pd.Series:
     return pd.Series(result.rows.index.isin(decisions.flagged), result.rows.index)
 
 
-def _own_columns(result: AuditResult) -> Sheet:
-    """The user's columns, less those that an earlier export added."""
-    table = result.table
-    kept = {
-        name: header
-        for name, header in zip(table.cells, table.headers, strict=True)
-        if not name.startswith(_OWN_PREFIX) or name == result.config.label
-    }
-    return Sheet(table.cells[list(kept)], tuple(kept.values()))
-
-
 def _relabelled(result: AuditResult, decisions: Decisions) -> dict[bool, pd.Index]:
     """The relabelled rows, by whether their new outcome is the favourable one."""
     recorded = result.rows["label"].loc[decisions.rows("relabel")].dropna().astype(bool)
@@ -139,12 +123,11 @@ def _spelling(result: AuditResult, favourable: bool) -> str | None:
     """The commonest way to type an outcome, or None if it covers different values."""
     column = result.config.label
     has_it = result.rows["label"].eq(favourable).to_numpy(bool, na_value=False)
-    typed = result.table.cells[column][has_it].str.strip()
-    if typed.str.casefold().nunique() != 1:
-        numbers = column_numbers(result.table, column, result.config.decimal_marks.get(column))
-        if np.isnan(numbers[has_it]).any() or len(np.unique(numbers[has_it])) != 1:
-            return None
-    return str(typed.value_counts().idxmax())
+    columns = columns_of(result.table)
+    values = columns.values(column, result.config.decimal_marks.get(column))
+    if len(np.unique(values.codes[has_it[columns.rows]])) != 1:
+        return None
+    return str(result.table.cells[column][has_it].value_counts().idxmax())
 
 
 def _timestamps(times: pd.Series) -> pd.Series:

@@ -24,6 +24,7 @@ Layout = Mapping[str, tuple[pa.DataType, str]]
 
 def write_frame(frame: pd.DataFrame, layout: Layout, file: IO[bytes]) -> None:
     columns = {name: arrow_column(frame[name]).cast(kind) for name, (kind, _) in layout.items()}
+    columns |= {name: columns[name].fill_null("") for name in layout if layout[name][0] == TEXT}
     pq.write_table(
         pa.table(columns),
         file,
@@ -51,30 +52,29 @@ class FrameReader:
         _check_chunks(plain.metadata, rows)
         texts = [at for at, (kind, _) in enumerate(layout.values()) if kind == TEXT]
         file = pq.ParquetFile(pa.BufferReader(data), metadata=plain.metadata, read_dictionary=texts)
-        groups = [self._read_group(file, group) for group in range(file.num_row_groups)]
-        table = pa.concat_tables([plain.schema_arrow.empty_table(), *groups])
+        table = file.read(use_threads=False)
+        table.validate(full=True)
         if len(table) != rows:
             raise ValueError("a table in it has lost rows")
-        columns = {name: table[name].to_pandas().astype(layout[name][1]) for name in layout}
-        return pd.DataFrame(columns, copy=False)
-
-    def _read_group(self, file: pq.ParquetFile, group: int) -> pa.Table:
-        checkpoint()
-        table = file.read_row_group(group, use_threads=False)
-        table.validate(full=True)
-        columns = [
-            self._spell_out(column) if pa.types.is_dictionary(column.type) else column
-            for column in table.columns
-        ]
-        return pa.table(columns, names=table.column_names)
-
-    def _spell_out(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
-        for chunk in column.chunks:
-            lengths = pc.binary_length(chunk.dictionary).take(chunk.indices)
-            self._text_left -= pc.sum(lengths, min_count=0).as_py()
+        self._text_left -= sum(_text_bytes(table[position]) for position in texts)
         if self._text_left < 0:
             raise ValueError("its text unpacks to more than any table may hold")
-        return column.cast(TEXT)
+        columns = {
+            name: _series(table[name].cast(kind), dtype) for name, (kind, dtype) in layout.items()
+        }
+        return pd.DataFrame(columns, copy=False)
+
+
+def _text_bytes(column: pa.ChunkedArray) -> int:
+    lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in column.chunks)
+    return sum(pc.sum(each, min_count=0).as_py() for each in lengths)
+
+
+def _series(column: pa.ChunkedArray, dtype: str) -> pd.Series:
+    checkpoint()
+    if column.null_count and dtype in ("str", "bool", "int64"):
+        raise ValueError("a table in it has lost values")
+    return column.to_pandas().astype(dtype)
 
 
 def _check_chunks(metadata: pq.FileMetaData, rows: int) -> None:

@@ -1,0 +1,203 @@
+from dataclasses import replace
+from typing import get_args
+
+import pytest
+
+from tests.presentation.handmade import (
+    COMPARISON,
+    CONFIG,
+    SUMMARY,
+    curves,
+    figures,
+    handmade,
+    near,
+    refit,
+)
+from whodunit_core import config
+from whodunit_core.figures import DrillOutcome, Estimate, Gap, Trust
+from whodunit_core.presentation import effects, findings, formatting, names, tables
+from whodunit_core.presentation.question import question
+
+BY_GAP = replace(CONFIG, objective="mean-gap")
+CHANCE_GAP = Gap("mean-gap", 0.2, -0.3, 0.7, 0.42, False)
+
+
+@pytest.mark.parametrize(
+    ("show", "value", "text"),
+    [
+        (formatting.number, None, "undefined"),
+        (formatting.number, float("nan"), "undefined"),
+        (formatting.number, -1234.567, "−1,234.57"),
+        (formatting.number, 0.00412, "0.0041"),
+        (formatting.signed, 0.5, "+0.50"),
+        (formatting.signed, -0.0, "0"),
+        (formatting.signed, None, "undefined"),
+        (formatting.percent, 0.0, "0%"),
+        (formatting.percent, 0.0002, "<0.1%"),
+        (formatting.percent, 0.025, "2.5%"),
+        (formatting.percent, 0.996, "99.6%"),
+        (formatting.percent, 1.0, "100%"),
+        (formatting.p_value, 0.0002, "p < 0.001"),
+        (formatting.estimate, Estimate(1, 0.5, 2), "1.00 (95% interval 0.50 to 2.00)"),
+        (formatting.estimate, Estimate(1), "1.00"),
+        (formatting.estimate, Estimate(), "undefined"),
+    ],
+)
+def test_figures_as_text(show, value, text):
+    assert show(value) == text
+
+
+@pytest.mark.parametrize(
+    ("choices", "terms"),
+    [
+        (config.ObjectiveName, names.OBJECTIVES),
+        (config.MethodName, names.METHODS),
+        (config.EstimatorName, names.ESTIMATORS),
+        (config.CostName, names.COSTS),
+        (config.ModelName, names.MODELS),
+    ],
+)
+def test_every_choice_is_explained(choices, terms):
+    assert set(terms) == set(get_args(choices))
+
+
+def test_strategies_and_groups_have_colours_of_their_own():
+    strategies = [*names.ESTIMATORS, "data-shap", "random", "same-labels", "same-labels:influence"]
+    colours = [*map(names.strategy_colour, strategies), *names.GROUP_COLOURS]
+    assert len(set(colours)) == len(colours)
+
+
+def test_rows_without_recourse_stand_beside_the_cost():
+    sentence = findings.recourse(SUMMARY)
+    assert "2.00 (95% interval 1.95 to 2.05)" in sentence
+    assert "leaves out 2 of the 15 rejected rows" in sentence
+
+
+@pytest.mark.parametrize("rejected", [0, 15])
+def test_a_cost_that_nobody_has_is_undefined(rejected):
+    nobody = replace(figures(), mean_cost=Estimate(), rejected_rows=rejected)
+    assert "undefined" in findings.recourse(replace(SUMMARY, baseline=nobody))
+
+
+@pytest.mark.parametrize(
+    ("gap", "dearer", "figures"),
+    [
+        (SUMMARY.gap, "women", "+1.00 (95% interval +0.40 to +1.60), p = 0.004"),
+        (Gap("mean-gap", -1, -2, -0.5, 0.01, True), "men", "−1.00 (95% interval −2.00 to −0.50)"),
+    ],
+)
+def test_a_gap_names_the_group_that_pays_more(gap, dearer, figures):
+    sentence = findings.gap(gap, SUMMARY)
+    assert f"higher for “{dearer}”" in sentence
+    assert f"“women” minus “men” is {figures}" in sentence
+
+
+def test_a_gap_that_may_be_chance_says_so_first():
+    result = handmade(config=BY_GAP, gap=CHANCE_GAP)
+    first, second, *_ = findings.headlines(result)
+    assert first.startswith("The groups cannot be told apart")
+    assert "50% of “women” and 75% of “men”; the ratio is 0.67" in second
+    assert "20% for “women” and 0% for “men”" in second
+    assert effects.removal(result).startswith("The groups cannot be told apart")
+
+
+def test_an_undefined_gap_gives_its_reason():
+    sentence = findings.gap(SUMMARY.other_gap, SUMMARY)
+    assert sentence.endswith("undefined. A group has no rejected member.")
+
+
+def test_a_removal_claim_comes_with_its_control_and_its_price():
+    sentence = effects.removal(handmade())
+    assert "top 10% of rows" in sentence
+    assert "lowers the mean cost of recourse" in sentence
+    assert "from 2.00 to 1.20" in sentence
+    assert "same labels gives a change of −0.20" in sentence
+    assert "F1 goes from 0.800 to 0.760, AUC from 0.850 to 0.830" in sentence
+    assert "not shown to beat" not in sentence
+
+
+@pytest.mark.parametrize(
+    ("ranking", "verdict"),
+    [
+        (refit(-0.25), "not shown to beat its control"),
+        (refit(-0.05), "makes no clear difference"),
+        (refit(0.5), "does less than its control"),
+        (refit(-1.5, caveat="Hard cases became impossible."), "cannot be read as a gain. Hard"),
+        (refit(-1.5, collapsed=True), "cannot be read as a gain. The refitted model collapsed"),
+    ],
+)
+def test_a_doubtful_removal_is_not_oversold(ranking, verdict):
+    assert verdict in effects.removal(handmade(removal=curves(ranking)))
+
+
+def test_a_collapsed_point_is_never_a_gain():
+    sentence = effects.removal(handmade(), share=0.3)
+    assert "The model accepts everyone." in sentence
+    assert "lowers" not in sentence
+
+
+def test_a_gap_closed_by_harming_one_group_is_visible():
+    levelled_down = refit(-1.0, costs=(2.5, 2.5))
+    sentence = effects.removal(handmade(config=BY_GAP, removal=curves(levelled_down)))
+    assert "from 2.50 to 2.50 for “women” and from 1.50 to 2.50 for “men”" in sentence
+
+
+def test_nothing_is_claimed_without_verification():
+    result = handmade(removal=(), trust=(), overlap=(), without_flagged=None)
+    claims = (effects.removal, effects.trust, effects.overlap, effects.without_flagged)
+    assert [claim(result) for claim in claims] == [None] * 4
+
+
+@pytest.mark.parametrize(
+    ("spearman", "verdict"),
+    [
+        (Estimate(0.93, 0.88, 0.96), "well"),
+        (Estimate(0.85, 0.6, 0.95), "only roughly"),
+        (Estimate(0.1, -0.3, 0.4), "poorly"),
+        (Estimate(), "undefined"),
+    ],
+)
+def test_trust_goes_by_the_low_end_of_the_interval(spearman, verdict):
+    assert verdict in effects.trust(handmade(trust=(Trust("influence", spearman, 40),)))
+
+
+def test_a_what_if_within_noise_of_its_control_says_so():
+    result, level = handmade(), replace(COMPARISON, beyond_control=near(-0.01))
+    assert "may be chance" in effects.comparison(result, level, "This")
+    assert "may be chance" not in effects.comparison(result, COMPARISON, "This")
+
+
+def test_a_comparison_table_marks_a_refit_with_a_caveat():
+    doubtful = replace(COMPARISON, after=refit(-0.5, caveat="It rejects few."))
+    table = tables.comparison(handmade(), doubtful).set_index("Figure")
+    assert table.loc["Mean cost of recourse"].to_dict() == {
+        "Before": "2.00 (1.95 to 2.05)",
+        "After (not a gain)": "1.50 (1.45 to 1.55)",
+        "Same-label control": "1.90 (1.85 to 1.95)",
+    }
+
+
+def test_flags_by_influence_are_not_called_suggestions():
+    assert "suggested for 2 rows" in findings.suspects(handmade())
+    by_influence = findings.suspects(handmade(config=replace(CONFIG, flag_top=2)))
+    assert "3 of 39 usable rows" in by_influence
+    assert "top 2 rows by influence, wrong or not" in by_influence
+
+
+def test_the_smaller_findings():
+    assert "had not settled" in findings.convergence(SUMMARY.convergence[0])
+    assert "“income” (70%) and “job” (30%)" in findings.importance(SUMMARY)
+    assert "25% are also in Data-SHAP's top 10%" in effects.overlap(handmade())
+    drilled = DrillOutcome("flip", "Flipped labels.", 20, 15, 30, near(0.75), near(0.5), 0.6)
+    assert "caught 15 of 20 planted rows, or 75%" in findings.drill_outcome(drilled)
+    skipped = findings.drill_outcome(replace(drilled, skipped="It needs groups."))
+    assert skipped == "Flipped labels: not planted. It needs groups."
+
+
+def test_the_question_states_each_column_rule():
+    rules = {"income": config.ColumnRule(direction="up", high=9000, weight=2)}
+    asked = question(handmade(config=replace(CONFIG, immutable=("job",), rules=rules)))
+    assert asked["Rules for change"] == (
+        "“job” cannot change. "
+        "“income” can only rise, has a ceiling of 9,000 and has a cost weight of 2."
+    )

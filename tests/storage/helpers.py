@@ -1,0 +1,31 @@
+import csv
+import io
+
+from pandas.testing import assert_frame_equal
+
+from whodunit_core.storage.decisions import Decisions, Step
+
+
+def decided(*steps):
+    """Decisions from the arguments of `Step.now`."""
+    return Decisions(tuple(Step.now(*step) for step in steps))
+
+
+def lines_of(data):
+    return list(csv.reader(io.StringIO(data.decode(), newline="")))
+
+
+def records_of(sheet):
+    header, *lines = lines_of(sheet.to_bytes())
+    return [dict(zip(header, line, strict=True)) for line in lines]
+
+
+def assert_same_audit(found, expected):
+    assert (found.config, found.summary) == (expected.config, expected.summary)
+    assert vars(found.table) | {"cells": None} == vars(expected.table) | {"cells": None}
+    assert_frame_equal(found.table.cells, expected.table.cells)
+    assert_frame_equal(found.rows, expected.rows, check_exact=True, check_like=True)
+    assert_frame_equal(found.counterfactuals, expected.counterfactuals, check_exact=True)
+    assert list(found.scores) == list(expected.scores)
+    for name, scores in expected.scores.items():
+        assert_frame_equal(found.scores[name], scores, check_exact=True)
