@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whodunit_core.arrays import Ints
+from whodunit_core.config import DecimalMark
 from whodunit_core.table.categories import Categories
 from whodunit_core.table.column import Column
 from whodunit_core.table.numbers import Figures, read_number
@@ -13,10 +14,15 @@ from whodunit_core.table.text import key, keys
 
 def find_levels(typed: str, column: Column, categories: Categories) -> Ints:
     """The levels that `typed` names, whatever its case, spaces or number format."""
-    same = pc.equal(keys(categories.levels), pa.scalar(key(typed), pa.large_string()))
-    found = np.flatnonzero(same.to_numpy(zero_copy_only=False))
-    if len(found):
-        return found
+    wanted = pa.scalar(key(typed), pa.large_string())
+    same = pc.equal(keys(categories.levels), wanted).to_numpy(zero_copy_only=False)
     mark = column.profile.decimal_mark or "."
-    numbers = Figures.of(categories.levels).read_either(mark)
-    return np.flatnonzero(numbers == read_number(typed, mark))
+    numbers = categories.numbers
+    if numbers is None:
+        numbers = Figures.of(categories.levels).read_either(mark)
+    return np.flatnonzero(same | (numbers == read_setting(typed, mark)))
+
+
+def read_setting(typed: str, mark: DecimalMark | None) -> float:
+    """A point is a decimal point in any file; a comma is read as the column reads it."""
+    return read_number(typed, mark if mark and "," in typed else ".")

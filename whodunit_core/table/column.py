@@ -4,22 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.config import ColumnKind, DecimalMark
 from whodunit_core.table import kinds
-from whodunit_core.table.categories import Categories, categorise
-from whodunit_core.table.dates import Dates, read_dates
+from whodunit_core.table.categories import Categories, by_number, by_spelling
+from whodunit_core.table.dates import Dates, are_dates, read_dates
 from whodunit_core.table.numbers import LARGEST, Figures, precision, read_number, show_number
-from whodunit_core.table.text import BLANK, Spellings, is_missing_number, matches, sample
+from whodunit_core.table.text import BLANK, Spellings, is_missing_number, sample
 from whodunit_core.table.wording import counted, listed, quoted
 
 COMMONEST = 50
 NUMERIC_KINDS = ("number", "integer")
 FEATURE_KINDS = (*NUMERIC_KINDS, "category")
-DATE_SHARE = 0.9
+DATE_SAMPLE = 100
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,8 @@ class ColumnProfile:
 
     @property
     def can_be_feature(self) -> bool:
-        return self.kind in FEATURE_KINDS and self.distinct + bool(self.missing) > 1
+        blank_level = self.kind == "category" and self.missing > 0
+        return self.kind in FEATURE_KINDS and self.distinct + blank_level > 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,25 +84,30 @@ def type_column(
     numbers: Callable[[], NumberReading],
 ) -> Column:
     """Read a column as `kind`, or as what it seems to be."""
+    typed = _typed(name, column, kind, numbers)
+    if typed.profile.kind in FEATURE_KINDS and not typed.profile.can_be_feature:
+        held = "The same in every row" if typed.profile.distinct else "No value of this kind"
+        return replace(typed, profile=replace(typed.profile, note=f"{held}, so not a feature."))
+    return typed
+
+
+def _typed(
+    name: str, column: Spellings, kind: ColumnKind | None, numbers: Callable[[], NumberReading]
+) -> Column:
     missing = is_missing_number(column.texts)
     glimpse = sample(column.texts.filter(~missing))
-    if kind == "date" or (kind in (None, "category") and _are_dates(glimpse)):
+    dated = kind in (None, "category") and are_dates(sample(glimpse, DATE_SAMPLE).to_pylist())
+    if dated or kind == "date":
         return _date_column(name, column, read_dates(column.texts), missing, kind or "date")
     if kind in NUMERIC_KINDS or np.isfinite(Figures.of(glimpse).read_either(".")).any():
         reading = numbers()
-        found = ~np.isnan(reading.values)
         kind = kind or _kind_of_numbers(name, column, reading.values, missing)
         if kind in NUMERIC_KINDS:
             return _number_column(name, column, reading, missing, kind)
-        if kind == "category" and (found | missing).all():
-            typed = _text_column(name, column, categorise(column, reading.values), kind)
-            return replace(typed, profile=replace(typed.profile, decimal_mark=reading.mark))
-    return _text_column(name, column, categorise(column), kind)
-
-
-def _are_dates(glimpse: pa.Array) -> bool:
-    months = read_dates(glimpse).months
-    return bool(len(months)) and np.isfinite(months).mean() >= DATE_SHARE
+        exact = (missing | (np.abs(reading.values) <= LARGEST)).all()
+        if kind == "category" and exact and not kinds.are_padded(column.texts):
+            return _text_column(name, column, by_number(column, reading.values), kind, reading.mark)
+    return _text_column(name, column, by_spelling(column), kind)
 
 
 def _kind_of_numbers(
@@ -168,19 +173,19 @@ def _number_notes(
             f"{counted(column.counts[unreadable].sum(), 'cell')} with no usable number "
             f"({listed(examples)}) counted as missing."
         )
-    if not found.all():
-        notes.append(
-            f"{counted(column.counts[~found].sum(), 'missing value')}, filled in from each "
-            "model's training rows."
-        )
-    signs = [sign for sign in "$€£¥₹%" if matches(sample(column.texts), f".*[{sign}].*").any()]
+    typed = "".join(sample(column.texts).to_pylist())
+    signs = [sign for sign in "$€£¥₹%" if sign in typed]
     if len(signs) > 1:
         notes.append(f"It mixes the units {' and '.join(signs)}, and none was converted.")
     return notes
 
 
 def _text_column(
-    name: str, column: Spellings, categories: Categories, kind: ColumnKind | None
+    name: str,
+    column: Spellings,
+    categories: Categories,
+    kind: ColumnKind | None,
+    mark: DecimalMark | None = None,
 ) -> Column:
     blanks = int(np.count_nonzero(categories.codes == BLANK))
     kind = kind or kinds.text_kind(name, categories.levels, len(column.codes) - blanks)
@@ -190,16 +195,17 @@ def _text_column(
         note += f" ({counted(len(categories.levels), 'different value')}), so not a feature."
     elif categories.merged:
         note = (
-            "Spellings that differ only in case, spaces or number format count as one value, "
+            "Spellings that differ only in case or spaces count as one value, "
             f"such as {listed(categories.merged, 3)}."
         )
-    return Column(_profile(name, kind, categories, note), categories=categories)
+    profile = replace(_profile(name, kind, categories, note), decimal_mark=mark)
+    return Column(profile, categories=categories)
 
 
 def _date_column(
     name: str, column: Spellings, dates: Dates, missing: Bools, kind: ColumnKind
 ) -> Column:
-    periods = replace(categorise(replace(column, texts=dates.periods())), merged=())
+    periods = replace(by_spelling(replace(column, texts=dates.periods())), merged=())
     note = "Dates, so not a feature." if kind == "date" else "Dates, grouped into periods."
     if dates.ambiguous:
         note += " Day and month cannot be told apart, so only the year is used."

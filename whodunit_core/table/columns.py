@@ -8,12 +8,13 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from whodunit_core.arrays import Floats
 from whodunit_core.config import ColumnKind, DecimalMark
 from whodunit_core.errors import InputError
 from whodunit_core.runtime import checkpoint
-from whodunit_core.table.categories import Categories, categorise
+from whodunit_core.table.categories import Categories
 from whodunit_core.table.cells import Table
 from whodunit_core.table.column import Column, ColumnProfile, read_numbers, type_column
 from whodunit_core.table.numbers import Figures
@@ -45,11 +46,14 @@ class Columns:
             self._typed[name, kind, mark] = type_column(
                 name, column, kind, lambda: read_numbers(column, mark, lambda: self._table_mark)
             )
+            pa.default_memory_pool().release_unused()
         return self._typed[name, kind, mark]
 
     def values(self, name: str, mark: DecimalMark | None = None) -> Categories:
         """The column's different values, whatever its kind."""
-        return self.get(name, "category", mark).categories or categorise(self._spellings(name))
+        categories = self.get(name, "category", mark).categories
+        assert categories is not None
+        return categories
 
     def check_name(self, name: str, role: str) -> None:
         if name in self.names:

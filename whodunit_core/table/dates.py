@@ -1,5 +1,6 @@
 """Dates in their usual spellings, read as far as the month."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,17 +10,34 @@ import pyarrow.compute as pc
 from whodunit_core.arrays import Floats
 from whodunit_core.table.limits import MAX_LEVELS
 
-_MONTH_STEMS = (
-    "jan|ene|gen", "feb|fév|fev", "mar|mär|mrz|mrt", "apr|avr|abr", "may|mai|mei|mag",
-    "jun|juin|giu", "jul|juil|lug", "aug|aoû|ago", "sep|set", "oct|okt|ott|out", "nov",
-    "dec|dez|déc|dic",
-)  # fmt: skip
+DATE_SHARE = 0.9
+
+_MONTH_NAMES = (
+    "january januar janvier enero",
+    "february februar février febrero",
+    "march märz mrz mars marzo",
+    "april avril abril",
+    "may mai mayo",
+    "june juni juin junio",
+    "july juli juillet julio",
+    "august août agosto",
+    "september septembre septiembre",
+    "october oktober octobre octubre",
+    "november novembre noviembre",
+    "december dezember décembre diciembre",
+)
+_MONTH_OF = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES)
+    for name in names.split()
+    for length in (3, 4, None)
+}
 _PARTS = {
     "Y": r"(?P<year>(?:1[89]|2[01])\d\d)",
     "y": r"(?P<year>(?:1[89]|2[01])\d\d|\d\d)",
     "M": r"(?P<month>0?[1-9]|1[0-2])",
     "MM": r"(?P<month>0[1-9]|1[0-2])",
-    "NAME": rf"(?P<name>{'|'.join(_MONTH_STEMS)})\pL{{0,7}}\.?",
+    "NAME": rf"(?P<name>{'|'.join(_MONTH_OF)})\.?",
     "D": r"(?:0?[1-9]|[12]\d|3[01])(?:st|nd|rd|th)?",
     "DD": r"(?:0[1-9]|[12]\d|3[01])",
     "S": r"(?:[-/.] ?)",
@@ -41,7 +59,8 @@ _CLEAR = _layouts(
     "{M}[-/]{Y}",
     "{D}{G}{NAME}{G}{y}",
     "{NAME}{G}{D}[-/., ]+{y}",
-    "{NAME}{G}{y}",
+    "{NAME}{G}{Y}",
+    "{NAME}-{y}",
     "{Y}{G}{NAME}{G}(?:{D})?",
 )
 _DAY_FIRST, _MONTH_FIRST = _layouts("{D}{S}{M}{S}{y}", "{M}{S}{D}{S}{y}")
@@ -66,6 +85,17 @@ class Dates:
         return pa.array([*names, ""], pa.large_string()).take(np.searchsorted(known, self.months))
 
 
+def are_dates(texts: list[str]) -> bool:
+    """Whether nearly all of a small sample are dates."""
+    layouts = (*_CLEAR, _DAY_FIRST, _MONTH_FIRST)
+    others = 0
+    for text in texts:
+        others += not any(re.match(layout, text.lower()) for layout in layouts)
+        if others > (1 - DATE_SHARE) * len(texts):
+            return False
+    return bool(texts)
+
+
 def read_dates(texts: pa.Array) -> Dates:
     texts = pc.utf8_lower(texts)
     months = np.full(len(texts), np.nan)
@@ -83,13 +113,14 @@ def read_dates(texts: pa.Array) -> Dates:
 def _months(texts: pa.Array, layout: str) -> Floats:
     months = np.full(len(texts), np.nan)
     fits = pc.match_substring_regex(texts, layout).to_numpy(zero_copy_only=False)
+    if not fits.any():
+        return months
     parts = pc.extract_regex(texts.filter(fits), layout)
     years = parts.field("year").cast(pa.int64()).to_numpy()
     years = years + np.select([years >= 100, years >= _CENTURY_PIVOT], [0, 1900], 2000)
     if "<name>" in layout:
-        stems = {stem: i for i, group in enumerate(_MONTH_STEMS) for stem in group.split("|")}
-        found = pc.index_in(parts.field("name"), pa.array(list(stems), texts.type)).to_numpy()
-        months[fits] = years * 12 + np.array(list(stems.values()))[found]
+        found = pc.index_in(parts.field("name"), pa.array(list(_MONTH_OF), texts.type)).to_numpy()
+        months[fits] = years * 12 + np.array(list(_MONTH_OF.values()))[found]
     else:
         months[fits] = years * 12 + parts.field("month").cast(pa.int64()).to_numpy() - 1
     return months

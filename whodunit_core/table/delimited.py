@@ -8,14 +8,19 @@ from collections.abc import Iterator
 from itertools import chain
 
 import charset_normalizer
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
 
 from whodunit_core.errors import InputError
+from whodunit_core.runtime import checkpoint
 from whodunit_core.table import limits
 from whodunit_core.table.grid import Grid, Row, gather
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas"}
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 OPENING_CHARACTERS = 100_000
+BLOCK_BYTES = 4_000_000
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
 
@@ -28,7 +33,58 @@ def read_delimited(data: bytes, name: str) -> Grid:
     spaced = bool(re.search(f'{re.escape(separator)} +"[^"{re.escape(separator)}\r\n]', opening))
     reading = f"Read as {ENCODINGS[encoding]} text, separated by {SEPARATORS[separator]}."
     rows = _rows(_open(data, encoding), separator, spaced, name)
-    return gather(rows, name, reading, lines=max(data.count(b"\n"), data.count(b"\r")))
+
+    def shortcut(first_line: int, width: int) -> list[pa.ChunkedArray] | None:
+        lines = max(data.count(b"\n"), data.count(b"\r"))
+        limits.check_shape(lines - first_line, width, name)
+        return None if spaced else _regular_body(data, encoding, separator, first_line, width)
+
+    return gather(rows, name, reading, can_shift=True, shortcut=shortcut)
+
+
+def _regular_body(
+    data: bytes, encoding: str, separator: str, first_line: int, width: int
+) -> list[pa.ChunkedArray] | None:
+    """Arrow reads a body of one full row a line ten times as fast. Anything else gives None."""
+    names = [str(position) for position in range(width)]
+    quotes = data.count(b'"')
+    if quotes % 2:
+        return None
+    batches = []
+    try:
+        for batch in arrow_csv.open_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(
+                column_names=names,
+                skip_rows=first_line - 1,
+                encoding=encoding.replace("_", "-"),
+                block_size=BLOCK_BYTES,
+                use_threads=False,
+            ),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=bool(quotes)),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        ):
+            checkpoint()
+            if quotes and any(_has_line_break(cells) for cells in batch.columns):
+                return None
+            batches.append(_without_blank_rows(batch))
+    except pa.ArrowInvalid:
+        return None
+    return list(pa.Table.from_batches(batches).columns)
+
+
+def _has_line_break(cells: pa.Array) -> bool:
+    characters = bytes(cells.buffers()[2] or b"")
+    return b"\n" in characters or b"\r" in characters
+
+
+def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
+    blank = pa.repeat(True, len(batch))
+    for cells in batch.columns:
+        blank = pc.and_(blank, pc.equal(pc.utf8_trim_whitespace(cells), ""))
+        if not pc.any(blank).as_py():
+            return batch
+    return batch.filter(pc.invert(blank))
 
 
 def _encoding(data: bytes, name: str) -> str:

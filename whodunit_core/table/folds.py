@@ -83,14 +83,14 @@ def _deal(counts: Ints, lots: Hashes, folds: int) -> Ints:
     fold_of = np.empty(len(counts), dtype=np.intp)
     for label, units in ((rare, has_rare), (1 - rare, ~has_rare)):
         dealt = ~units if label != rare else np.zeros_like(units)
-        loads = np.bincount(fold_of[dealt], counts[dealt, label], minlength=folds)
+        loads = np.bincount(fold_of[dealt], counts[dealt, label], minlength=folds).astype(int)
         order = np.flatnonzero(units)
         order = order[np.lexsort((lots[order], -counts[order, label]))]
         fold_of[order] = _fill(counts[order, label], loads)
     return fold_of
 
 
-def _fill(sizes: Ints, loads: NDArray[np.float64]) -> Ints:
+def _fill(sizes: Ints, loads: Ints) -> Ints:
     """Give each unit, largest first, to the emptiest fold; units of one size go in one step."""
     folds = len(loads)
     chosen = [np.empty(0, dtype=np.intp)]

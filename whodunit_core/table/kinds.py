@@ -28,7 +28,7 @@ def whole_number_kind(name: str, texts: pa.Array, distinct: Floats, filled: int)
     header = words(name)
     mostly_unique = len(distinct) > max(FEW_VALUES, filled / 2)
     many = mostly_unique or len(distinct) > MAX_LEVELS
-    if _ID_WORDS.intersection(header) or matches(texts, r"0\d+").any():
+    if _ID_WORDS.intersection(header) or are_padded(texts):
         return "id" if many else "category"
     if header and header[-1] in _CODE_WORDS:
         return "id" if mostly_unique or len(distinct) > MAX_CATEGORY_VALUES else "category"
@@ -37,6 +37,11 @@ def whole_number_kind(name: str, texts: pa.Array, distinct: Floats, filled: int)
     if mostly_unique and (_never_repeats(distinct, filled) or _are_long_codes(texts)):
         return "id"
     return "integer"
+
+
+def are_padded(texts: pa.Array) -> bool:
+    """Leading zeros, as in `00017`, mark a code."""
+    return bool(matches(texts, r"0\d+").any())
 
 
 def text_kind(name: str, levels: pa.Array, filled: int) -> ColumnKind:

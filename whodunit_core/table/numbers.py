@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from whodunit_core.arrays import Floats
 from whodunit_core.config import DecimalMark
-from whodunit_core.table.text import clean, matches
+from whodunit_core.table.text import clean, matches, sample
 
 LARGEST = 1e15
 """Beyond this a value is a sentinel or a slip, and whole numbers stop being exact."""
@@ -71,15 +71,17 @@ class Figures:
         """Prefer `mark`, but also read what is a number only with the other one."""
         values = self.read(mark)
         unread = np.isnan(values)
-        values[unread] = Figures(self.texts.filter(unread)).read(other_mark(mark))
+        if unread.any():
+            values[unread] = Figures(self.texts.filter(unread)).read(other_mark(mark))
         return values
 
     def evident_mark(self) -> DecimalMark | None:
         """The mark that reads more of the texts, if one does."""
-        point, comma = (int(matches(self.texts, _PATTERNS[mark]).sum()) for mark in ".,")
-        if point == comma:
-            return None
-        return "." if point > comma else ","
+        for texts in (sample(self.texts), self.texts):
+            point, comma = (int(matches(texts, _PATTERNS[mark]).sum()) for mark in ".,")
+            if point != comma:
+                return "." if point > comma else ","
+        return None
 
     def marked_example(self) -> str | None:
         """A number whose value hangs on the decimal mark, when neither mark is evident."""

@@ -10,11 +10,11 @@ from whodunit_core.arrays import Bools
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.table.categories import Categories
-from whodunit_core.table.choices import find_levels
+from whodunit_core.table.choices import find_levels, read_setting
 from whodunit_core.table.column import Column
 from whodunit_core.table.columns import Columns
 from whodunit_core.table.limits import MIN_CLASS_ROWS
-from whodunit_core.table.numbers import read_number, show_number
+from whodunit_core.table.numbers import show_number
 from whodunit_core.table.text import BLANK, says_missing
 from whodunit_core.table.wording import counted, listed, quoted
 
@@ -84,13 +84,15 @@ def _by_threshold(typed: str, column: Column) -> Outcome | None:
     match = _THRESHOLD.fullmatch(typed)
     if match is None or column.numbers is None:
         return None
-    bound = read_number(match[2], column.profile.decimal_mark or ".")
+    bound = read_setting(match[2], column.profile.decimal_mark)
     if np.isnan(bound):
         return None
     sign = match[1].replace("≥", ">=").replace("≤", "<=")
     compare, opposite = _COMPARISONS[sign]
     names = (f"{opposite}{show_number(bound)}", f"{sign}{show_number(bound)}")
-    return Outcome(compare(column.numbers, bound), ~np.isnan(column.numbers), names)
+    note = column.profile.note
+    notices = (f"{quoted(column.profile.name)}: {note}",) if note else ()
+    return Outcome(compare(column.numbers, bound), ~np.isnan(column.numbers), names, notices)
 
 
 def _no_such_value(typed: str, column: Column, values: Categories) -> str:
@@ -99,7 +101,8 @@ def _no_such_value(typed: str, column: Column, values: Categories) -> str:
         return f"The outcome {name} is blank in every row. Choose another column."
     advice = "Choose among them"
     if column.numbers is not None and len(values.levels) > 2:
-        advice += f", or give one threshold such as >={show_number(np.nanmedian(column.numbers))}"
+        median = show_number(float(np.nanmedian(column.numbers)))
+        advice += f", or give one threshold such as >={median}"
     held = listed(values.names(values.by_count()), 10)
     return f"No row has {quoted(typed)} as its {name}. The column holds {held}. {advice}."
 

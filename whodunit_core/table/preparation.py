@@ -1,27 +1,23 @@
 """From a table and a question to the numbers that the models see."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.arrays import Bools, Ints
 from whodunit_core.config import AuditConfig
-from whodunit_core.errors import InputError
-from whodunit_core.table.categories import as_feature
 from whodunit_core.table.cells import Table
-from whodunit_core.table.column import FEATURE_KINDS, Column
 from whodunit_core.table.columns import Columns, columns_of
-from whodunit_core.table.dataset import Dataset, Feature
+from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.groups import read_groups
+from whodunit_core.table.inputs import Inputs
 from whodunit_core.table.outcome import read_outcome
 from whodunit_core.table.roles import check_features, check_names
 from whodunit_core.table.text import BLANK, says_missing
-from whodunit_core.table.wording import counted, listed, quoted
+from whodunit_core.table.wording import counted
 
 NO_OUTCOME = "a row with no outcome"
-ASKED_DECIMALS = 2
-"""The precision of a column of whole numbers that the user has made a `number`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +35,7 @@ def prepare(table: Table, config: AuditConfig) -> Prepared:
     outcome = read_outcome(columns, config)
     usable = outcome.known
     groups = read_groups(columns, config, usable)
-    inputs = _Inputs(config, usable)
+    inputs = Inputs(config, usable)
     for name in columns.names:
         if name not in (config.label, config.person):
             inputs.add(columns.get(name, config.kinds.get(name), config.decimal_marks.get(name)))
@@ -67,71 +63,9 @@ def prepare(table: Table, config: AuditConfig) -> Prepared:
         *_row_notices(causes),
         *outcome.notices,
         *groups.notices,
-        *inputs.all_notices(),
+        *inputs.notices(),
     )
     return Prepared(dataset, notices, "Left out as " + causes + ".")
-
-
-@dataclass
-class _Inputs:
-    """Sorts columns into features, context and neither, noting why."""
-
-    config: AuditConfig
-    usable: Bools
-    features: dict[Feature, Column] = field(default_factory=dict)
-    context: dict[Feature, Column] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
-    constant: list[str] = field(default_factory=list)
-
-    def add(self, column: Column) -> None:
-        config, profile = self.config, column.profile
-        name, kind = profile.name, profile.kind
-        wanted = name not in config.ignore and (
-            name != config.protected or config.protected_is_feature
-        )
-        if wanted and name in config.kinds and column.numbers is not None and not profile.distinct:
-            raise InputError(f"{quoted(name)} holds no numbers. Make it a category, or ignore it.")
-        if profile.note and (wanted or name == config.protected):
-            self.notices.append(f"{quoted(name)}: {profile.note}")
-        if kind in ("id", "text"):
-            return
-        feature, values, pooled = self._encode(column)
-        if not _varies(values):
-            if wanted and kind in FEATURE_KINDS:
-                self.constant.append(name)
-        elif wanted and kind in FEATURE_KINDS:
-            self.features[feature] = column
-            if pooled:
-                other = feature.levels[feature.placeholders[0]]
-                self.notices.append(
-                    f"{quoted(name)}: Its {pooled:,} rarest values are pooled as {quoted(other)}."
-                )
-        else:
-            self.context[feature] = column
-
-    def all_notices(self) -> list[str]:
-        if not self.constant:
-            return self.notices
-        return [*self.notices, f"Constant or empty, so not a feature: {listed(self.constant, 20)}."]
-
-    def matrix(self, columns: dict[Feature, Column]) -> Floats:
-        """Encode again, so that no second copy of every column waits beside the matrix."""
-        values = np.empty((np.count_nonzero(self.usable), len(columns)))
-        for position, column in enumerate(columns.values()):
-            values[:, position] = self._encode(column)[1]
-        return values
-
-    def _encode(self, column: Column) -> tuple[Feature, Floats, int]:
-        name = column.profile.name
-        if column.categories is not None:
-            return as_feature(name, column.categories, self.usable)
-        assert column.numbers is not None
-        asked = ASKED_DECIMALS if self.config.kinds.get(name) == "number" else 0
-        return Feature(name, decimals=column.decimals or asked), column.numbers[self.usable], 0
-
-
-def _varies(values: Floats) -> bool:
-    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
 
 
 def _persons(columns: Columns, name: str | None, usable: Bools) -> Ints:

@@ -63,9 +63,9 @@ def is_missing_number(texts: pa.Array) -> Bools:
     return matches(texts, f"{_MISSING_ANYWHERE}|{_MISSING_WORDS}|{_MISSING_NUMBER}")
 
 
-def sample(texts: pa.Array) -> pa.Array:
+def sample(texts: pa.Array, size: int = SAMPLE_SIZE) -> pa.Array:
     """Evenly spaced texts: enough to tell what kind of thing a column holds."""
-    return texts.take(np.arange(0, len(texts), max(1, len(texts) // SAMPLE_SIZE)))
+    return texts.take(np.arange(0, len(texts), max(1, len(texts) // size)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,7 +35,7 @@ def read_parquet(data: bytes, name: str) -> Grid:
 
 
 def read_frame(frame: pd.DataFrame, name: str) -> Grid:
-    limits.check_shape(*frame.shape, name)
+    limits.check_shape(len(frame), len(frame.columns), name)
     headers = [
         " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
         for label in frame.columns

@@ -6,6 +6,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -21,10 +22,14 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, Synta
 
 def read_workbook(data: bytes, name: str) -> Grid:
     limits.check_archive(data, name)
+    # Its warnings are about styles and extensions, which are not read.
+    warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
     try:
-        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return _read_sheet(book, name)
+        _check_parts(data, name)
+        book = openpyxl.load_workbook(
+            io.BytesIO(data), read_only=True, data_only=True, keep_links=False
+        )
+        return _read_sheet(book, name)
     except InputError:
         raise
     except (*_DAMAGE, ValueError) as error:
@@ -33,13 +38,28 @@ def read_workbook(data: bytes, name: str) -> Grid:
         ) from error
 
 
+def _check_parts(data: bytes, name: str) -> None:
+    """Sheets are streamed, but these parts are held whole, at many times their size."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for part in archive.infolist():
+            if part.filename.endswith("sharedStrings.xml"):
+                limits.check_unpacked_size(
+                    part.file_size, f"The text of {name}", limits.MAX_WORKBOOK_TEXT_BYTES
+                )
+            elif part.filename.endswith("styles.xml"):
+                limits.check_unpacked_size(
+                    part.file_size, f"The formatting of {name}", limits.MAX_WORKBOOK_STYLE_BYTES
+                )
+
+
 def _read_sheet(book: Any, name: str) -> Grid:
     """Read the first visible sheet that holds a table, passing over a cover or notes."""
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     sheet = next((sheet for sheet in sheets if _holds_table(sheet, name)), sheets[0])
     width = max((len(cells) for _, cells in islice(_rows(sheet, name), OPENING_ROWS)), default=0)
     padded = ((line, cells + [""] * (width - len(cells))) for line, cells in _rows(sheet, name))
-    grid = gather(padded, name, f"Read as an Excel workbook, from the sheet {quoted(sheet.title)}.")
+    reading = f"Read as an Excel workbook, from the sheet {quoted(sheet.title)}."
+    grid = gather(padded, name, reading, can_shift=False)
     others = [other.title for other in sheets if other is not sheet]
     if not others:
         return grid
@@ -47,7 +67,7 @@ def _read_sheet(book: Any, name: str) -> Grid:
         f"Only the sheet {quoted(sheet.title)} was read, not {listed(others)}. "
         "To audit another, move it to the front."
     )
-    return Grid(grid.headers, grid.columns, grid.reading, (*grid.notices, notice))
+    return replace(grid, notices=(*grid.notices, notice))
 
 
 def _holds_table(sheet: Any, name: str) -> bool:

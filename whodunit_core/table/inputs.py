@@ -1,0 +1,94 @@
+"""Sorts typed columns into features, context and neither, and says why."""
+
+import numpy as np
+
+from whodunit_core.arrays import Bools, Floats
+from whodunit_core.config import AuditConfig
+from whodunit_core.errors import InputError
+from whodunit_core.table.categories import as_feature
+from whodunit_core.table.column import FEATURE_KINDS, Column
+from whodunit_core.table.dataset import Feature
+from whodunit_core.table.wording import listed, quoted
+
+NAMED_COLUMNS = 20
+ASKED_DECIMALS = 2
+"""The precision of a column of whole numbers that the user has made a `number`."""
+
+
+class Inputs:
+    def __init__(self, config: AuditConfig, usable: Bools) -> None:
+        self.features: dict[Feature, Column] = {}
+        self.context: dict[Feature, Column] = {}
+        self._config, self._usable = config, usable
+        self._notes: list[str] = []
+        self._constant: list[str] = []
+        self._gaps: list[str] = []
+
+    def add(self, column: Column) -> None:
+        config, profile = self._config, column.profile
+        name = profile.name
+        protected = name == config.protected
+        wanted = name not in config.ignore and (not protected or config.protected_is_feature)
+        if wanted and profile.kind in FEATURE_KINDS:
+            self._add_feature(column)
+            return
+        if wanted or (protected and profile.kind in FEATURE_KINDS):
+            self._note(name, profile.note)
+        if profile.kind not in ("id", "text"):
+            feature, values, _ = self._encode(column)
+            if _varies(values):
+                self.context[feature] = column
+
+    def matrix(self, columns: dict[Feature, Column]) -> Floats:
+        """Encode again, so that no second copy of every column waits beside the matrix."""
+        values = np.empty((np.count_nonzero(self._usable), len(columns)))
+        for position, column in enumerate(columns.values()):
+            values[:, position] = self._encode(column)[1]
+        return values
+
+    def notices(self) -> list[str]:
+        notices = list(self._notes)
+        if self._constant:
+            names = listed(self._constant, NAMED_COLUMNS)
+            notices.append(f"Constant or empty, so not a feature: {names}.")
+        if self._gaps:
+            more = len(self._gaps) - NAMED_COLUMNS
+            notices.append(
+                "Missing numbers are filled in from each model's training rows: "
+                + ", ".join(self._gaps[:NAMED_COLUMNS])
+                + (f" and some in {more:,} more columns." if more > 0 else ".")
+            )
+        return notices
+
+    def _add_feature(self, column: Column) -> None:
+        name = column.profile.name
+        is_number = column.numbers is not None
+        if is_number and name in self._config.kinds and not column.profile.distinct:
+            raise InputError(f"{quoted(name)} holds no numbers. Make it a category, or ignore it.")
+        feature, values, pooled = self._encode(column)
+        if not _varies(values):
+            self._constant.append(name)
+            return
+        self.features[feature] = column
+        self._note(name, column.profile.note)
+        if pooled:
+            level = feature.levels[feature.placeholders[0]]
+            self._note(name, f"Its {pooled:,} rarest values are pooled as {quoted(level)}.")
+        if gaps := np.count_nonzero(np.isnan(values)):
+            self._gaps.append(f"{gaps:,} in {quoted(name)}")
+
+    def _note(self, name: str, note: str) -> None:
+        if note:
+            self._notes.append(f"{quoted(name)}: {note}")
+
+    def _encode(self, column: Column) -> tuple[Feature, Floats, int]:
+        name = column.profile.name
+        if column.categories is not None:
+            return as_feature(name, column.categories, self._usable)
+        assert column.numbers is not None
+        asked = ASKED_DECIMALS if self._config.kinds.get(name) == "number" else 0
+        return Feature(name, decimals=column.decimals or asked), column.numbers[self._usable], 0
+
+
+def _varies(values: Floats) -> bool:
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
