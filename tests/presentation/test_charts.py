@@ -43,6 +43,13 @@ def test_an_undefined_point_is_a_hole_and_not_a_zero():
     assert line(charts.removal_curves(handmade(removal=curves(undefined))), RANKING).y[1] is None
 
 
+def test_a_collapsed_point_with_no_value_is_still_marked():
+    undefined = replace(refit(0, collapsed=True), figures=replace(figures(), objective=Estimate()))
+    (mark,) = charts.removal_curves(handmade(removal=curves(undefined))).layout.annotations
+    assert (mark.x, mark.yref) == (0.1, "paper")
+    assert "collapsed" in mark.hovertext
+
+
 def test_a_gap_keeps_its_sign_and_says_whose_it_is():
     by_gap = replace(CONFIG, objective="mean-gap")
     figure = charts.removal_curves(handmade(config=by_gap, removal=curves(refit(-2.5))))

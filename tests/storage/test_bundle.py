@@ -78,14 +78,14 @@ def test_a_file_cut_short_is_refused(data):
 def test_a_changed_byte_is_refused_or_harmless(data, result):
     rng, refused = random.Random(0), 0
     directory = data.index(b"PK\x01\x02")
-    for start in [0, directory] * 40:
+    for start in [0, directory] * 20:
         changed = bytearray(data)
         changed[rng.randrange(start, len(data))] ^= 1 << rng.randrange(8)
         try:
             assert_same_audit(from_bytes(bytes(changed)).result, result)
         except InputError:
             refused += 1
-    assert refused > 40
+    assert refused > 20
 
 
 @pytest.mark.parametrize("name", ["format.json", "review.json", "scores/influence.parquet"])

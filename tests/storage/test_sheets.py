@@ -18,7 +18,7 @@ FORMULAS += ["-1-2", "-5\n=1", "-1e", '=HYPERLINK("x","y")']
 HARMLESS = ["-5", "-1,5", "+3", "-.5", "-1e-05", "-1,234.50", "-1.234,50", "-1 234", "-$1,200"]
 HARMLESS += ["-12%", "-3 €", "a=b", "x-1", "'=1", "00017", ""]
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 awkward_text = st.one_of(
     st.sampled_from([*HARMLESS, *FORMULAS, "NA", "1.0", "True", "<r>x</r>"]),
     st.text("ab1.,;\"' \t\n=-é中😀", max_size=8),

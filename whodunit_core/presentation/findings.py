@@ -33,13 +33,10 @@ LIMITS = (
 def headlines(result: AuditResult) -> list[str]:
     """The main findings, starting with the answer to the audit's question."""
     summary, objective = result.summary, result.config.objective
-    cost, gap = recourse(summary), main_gap(summary)
-    if objective in GAP_OBJECTIVES:
-        opening = [gap, group_outcomes(summary), cost]
-    elif objective == "feature-importance":
-        opening = [importance(summary), cost, gap]
-    else:
-        opening = [cost, gap]
+    cost, groups = recourse(summary), [main_gap(summary), group_outcomes(summary)]
+    opening = [*groups, cost] if objective in GAP_OBJECTIVES else [cost, *groups]
+    if objective == "feature-importance":
+        opening.insert(0, importance(summary))
     sentences = [*opening, suspects(result), effects.removal(result), effects.trust(result)]
     return [sentence for sentence in sentences if sentence]
 

@@ -32,7 +32,7 @@ def all_rows(
     }
     if decisions is not None:
         decided = decisions.current.assign(time=_timestamps(decisions.current["time"]))
-        decided = decided.reindex(rows.index, fill_value="")
+        decided = decided.reindex(rows.index)
         added |= {
             "whodunit_suggested": rows["flag"],
             "whodunit_decision": decided["action"],

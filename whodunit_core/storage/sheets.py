@@ -67,7 +67,7 @@ class Sheet:
         if len(self) > XLSX_ROWS:
             return f"An xlsx sheet holds {XLSX_ROWS:,} rows, and this has {len(self):,}. Use CSV."
         for header, (_, column) in zip(self.headers, self.frame.items(), strict=True):
-            is_text = pd.api.types.is_string_dtype(column) and len(column)
+            is_text = pd.api.types.is_string_dtype(column.dtype) and column.notna().any()
             longest = max(len(header), int(column.str.len().max()) if is_text else 0)
             if longest > XLSX_CELL_LENGTH:
                 return (

@@ -9,6 +9,7 @@ _AXIS = {
     "gridcolor": "rgba(138,143,152,0.2)",
     "zerolinecolor": "rgba(138,143,152,0.6)",
     "automargin": True,
+    "ticklabelstandoff": 4,
     "title": {"standoff": 10},
 }
 _CLEAR = "rgba(0,0,0,0)"

@@ -22,6 +22,7 @@ from whodunit_core.result import AuditResult
 Measure = Callable[[Figures], Estimate]
 
 NOT_A_GAIN = "Not a gain (hover for why)"
+_HOVER = "%{text}<extra></extra>"
 _DASHES = {"same-labels": "dash", "random": "dot", "data-shap": "dashdot"}
 
 
@@ -97,7 +98,6 @@ def _add_curve(
         share: f"{name}<br>{percent(share)} removed: {brief(each, show)}"
         for share, each in values.items()
     }
-    shared = {"legendgroup": name, "hovertemplate": "%{text}<extra></extra>"}
     _add_band(figure, sound, name, translucent(colour, 0.14 if dash == "solid" else 0.07))
     figure.add_scatter(
         x=list(sound),
@@ -107,18 +107,33 @@ def _add_curve(
         mode="lines+markers",
         line={"color": colour, "dash": dash, "width": 2.5 if dash == "solid" else 1.5},
         marker={"size": 6 if dash == "solid" else 4},
-        **shared,
+        legendgroup=name,
+        hovertemplate=_HOVER,
     )
-    if reasons:
-        figure.add_scatter(
-            x=list(reasons),
-            y=[values[share].value for share in reasons],
-            text=[f"{hover[share]}<br>{wrapped(reason)}" for share, reason in reasons.items()],
-            mode="markers",
-            marker={"symbol": "x", "size": 9, "color": colour},
-            showlegend=False,
-            **shared,
+    for share, reason in reasons.items():
+        text = f"{hover[share]}<br>{wrapped(reason)}"
+        _add_cross(figure, share, values[share].value, text, name, colour)
+
+
+def _add_cross(
+    figure: go.Figure, share: float, value: float | None, text: str, name: str, colour: str
+) -> None:
+    """A point with no value is marked on the top edge, where it cannot pass for zero."""
+    if value is None:
+        figure.add_annotation(
+            x=share, y=1, yref="paper", text="✕ undefined", hovertext=text, showarrow=False
         )
+        return
+    figure.add_scatter(
+        x=[share],
+        y=[value],
+        text=[text],
+        hovertemplate=_HOVER,
+        mode="markers",
+        marker={"symbol": "x", "size": 9, "color": colour},
+        legendgroup=name,
+        showlegend=False,
+    )
 
 
 def _add_band(figure: go.Figure, values: Mapping[float, Estimate], name: str, fill: str) -> None:

@@ -107,8 +107,8 @@ def _rows_to_draw(
     scores: Floats, suspicion: Floats, scored: Bools, suspect: Bools, most_suspects: int
 ) -> Ints:
     """The suspects (the most influential, past the cap), the extremes, and a seeded sample."""
-    suspects, others = np.flatnonzero(scored & suspect), np.flatnonzero(scored & ~suspect)
-    suspects = _largest(suspects, np.abs(scores), most_suspects)
+    suspects = _largest(np.flatnonzero(scored & suspect), np.abs(scores), most_suspects)
+    others = np.flatnonzero(scored & ~suspect)
     if len(others) > MOST_OTHERS:
         extremes = [_largest(others, values, EXTREMES) for values in (scores, -scores, suspicion)]
         sample = np.random.default_rng(0).choice(others, MOST_OTHERS - 3 * EXTREMES, replace=False)

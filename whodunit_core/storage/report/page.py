@@ -45,6 +45,7 @@ def render_report(
         question=question(result),
         charts={name: figure.to_json() for name, figure in figures.items()},
         personal=personal.tables(result, decisions) if personal_rows else None,
+        notices=result.summary.notices if personal_rows else personal.impersonal_notices(result),
         decided={action: len(decisions.rows(action)) for action in ACTIONS},
         reviewers=sorted(set(decisions.current["reviewer"].unique()) - {""}),
         decisions=decisions,

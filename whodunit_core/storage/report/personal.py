@@ -1,10 +1,11 @@
-"""The report's tables about single rows: all that it drops when personal rows are left out."""
+"""What the report says about single rows, and so drops when personal rows are left out."""
 
 import pandas as pd
 
 from whodunit_core.presentation.formatting import number, signed
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.decisions import Decisions
+from whodunit_core.table.wording import quoted
 
 SUSPECTS = 20
 DECISIONS = 100
@@ -17,6 +18,12 @@ def tables(result: AuditResult, decisions: Decisions) -> dict[str, pd.DataFrame]
         "decisions": _decisions(decisions),
         "counterfactuals": _counterfactuals(result),
     }
+
+
+def impersonal_notices(result: AuditResult) -> list[str]:
+    """A notice on how one column was read can quote its cells."""
+    about_a_column = tuple(f"{quoted(column)}: " for column in result.table.cells)
+    return [notice for notice in result.summary.notices if not notice.startswith(about_a_column)]
 
 
 def _suspects(result: AuditResult) -> pd.DataFrame:
@@ -70,6 +77,7 @@ def _changes(result: AuditResult, example: pd.Series) -> str:
     pairs = {
         feature.name: (feature.show(value), example[feature.name])
         for feature, value in zip(dataset.features, values, strict=True)
+        if feature.name in example
     }
     return "; ".join(
         f"{name}: {old or 'blank'} → {new or 'blank'}"
