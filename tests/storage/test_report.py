@@ -66,7 +66,7 @@ def test_an_unverified_audit_with_no_groups_says_what_was_not_checked():
 
 
 def test_personal_rows_can_be_left_out():
-    table = from_frame(applicants(debt=["ask Sam", *(f"{row % 9}.5" for row in range(1, ROWS))]))
+    table = from_frame(applicants(debt=["ask Sam", *(f"{row}.5" for row in range(1, ROWS))]))
     result = handmade(table, notices=prepare(table, CONFIG).notices)
     decisions = decided(("remove", [3], "Typed in twice."))
     private = ["Unlike its neighbours", "Typed in twice", "98765", "ask Sam", "customdata", "Row 1"]

@@ -154,6 +154,15 @@ def test_an_unfinished_first_save_is_hidden_and_later_swept(store, result, monke
     assert b"Person 00017" not in every_byte(AuditStore(store.folder))
 
 
+def test_only_old_drafts_are_swept(store, saved):
+    old, new = (store.folder / "audits" / saved / f".{age}.part" for age in ("old", "new"))
+    old.touch()
+    new.touch()
+    os.utime(old, (0, 0))
+    AuditStore(store.folder)
+    assert (old.exists(), new.exists()) == (False, True)
+
+
 def test_an_audit_from_a_file_keeps_its_review(store, result):
     decisions = decided(("remove", [3], "why", "auditor"))
     audit = store.add(Bundle(result, decisions, WHAT_IF), owner="me")

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 from whodunit_core.errors import InputError
 from whodunit_core.result import AuditResult
 from whodunit_core.storage import archive
-from whodunit_core.storage.atomic import replacing
+from whodunit_core.storage.atomic import DRAFT_SUFFIX, replacing
 from whodunit_core.storage.bundle import Bundle
 from whodunit_core.storage.decisions import Decisions, Step, StepAction, WhatIf
 from whodunit_core.storage.index import transaction
@@ -156,11 +156,15 @@ class AuditStore:
         return audit_id
 
     def _sweep(self) -> None:
-        """Remove what a process left when it was killed during an audit's first save."""
-        cutoff = (datetime.now(UTC) - ABANDONED_AFTER).isoformat()
+        """Remove what a process left when it was killed during a save."""
+        cutoff = datetime.now(UTC) - ABANDONED_AFTER
+        for draft in self.folder.glob(f"audits/*/*{DRAFT_SUFFIX}"):
+            with suppress(FileNotFoundError):  # A save in progress has just renamed it.
+                if draft.stat().st_mtime < cutoff.timestamp():
+                    draft.unlink()
         with transaction(self._index) as database:
             query = "SELECT id FROM audits WHERE state = 'writing' AND created < ?"
-            for (audit_id,) in database.execute(query, (cutoff,)).fetchall():
+            for (audit_id,) in database.execute(query, (cutoff.isoformat(),)).fetchall():
                 self._remove(database, audit_id)
 
     def _remove(self, database: sqlite3.Connection, audit_id: str) -> None:
