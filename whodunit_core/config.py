@@ -168,7 +168,7 @@ class AuditConfig:
 _WHOLE_NUMBERS = {
     "orderings": (2, 100_000),
     "passes": (1, 100),
-    "folds": (2, 10),
+    "folds": (3, 10),
     "seed": (0, 2**32 - 1),
     "flag_top": (0, 1_000_000_000),
 }

@@ -79,6 +79,13 @@ class Runner:
         self._text, self._end = text, until
         self._progress(text, self._done)
 
+    @contextmanager
+    def part(self, share: float) -> Iterator[None]:
+        """Give the work inside this share of what remains of the stage."""
+        end, self._end = self._end, self._done + (self._end - self._done) * share
+        yield
+        self._done, self._end = self._end, end
+
     def map(
         self,
         task: Callable[[Shared, Item], Outcome],

@@ -3,6 +3,9 @@
 The loss is the cross-entropy averaged within each class and then over the two classes, plus
 weight decay. Balancing again after every change means that removing rejections cannot make the
 model lenient merely by shifting the base rate.
+
+The decay pulls towards the starting point. Pulled towards zero, a network of three layers dies
+on a weak signal, and its many equivalent optima make it slow to fit.
 """
 
 import numpy as np
@@ -14,21 +17,22 @@ from whodunit_core.arrays import Bools, Floats
 from whodunit_core.model.lbfgs import minimise
 from whodunit_core.model.network import Architecture, Linearisation
 
-TOLERANCE = 3e-4
+TOLERANCE = 5e-4
 MAX_STEPS = 300
 ROWS_AT_ONCE = 8_000
 """Copies are batched up to this many rows in all, which keeps a batch within the CPU's cache."""
-MAX_DECAY = 0.02
-DECAY_SCALE = 0.4
-BIAS_DECAY_SHARE = 0.1
+DECAY_SCALE = 0.35
+LEAST_DECAY = 0.04
+LINEAR_DECAY_SHARE = 0.1
 
 
 def weight_decay(architecture: Architecture, rows: int, device: str | torch.device) -> Tensor:
-    """Each parameter's penalty. It fades with more rows, or it would erase a weak signal."""
-    count = len(architecture.random_parameters(np.random.default_rng(0)))
-    decay = torch.full((1, count), min(MAX_DECAY, DECAY_SCALE / rows**0.5), device=device)
-    for _, bias in architecture.layers(decay):
-        bias *= BIAS_DECAY_SHARE
+    """Each parameter's penalty. Noise bends the network in proportion to sqrt(inputs / rows)."""
+    strength = max(LEAST_DECAY, DECAY_SCALE * (architecture.sizes[0] / rows) ** 0.5)
+    if architecture.is_linear:
+        strength *= LINEAR_DECAY_SHARE
+    decay = torch.full((1, architecture.parameter_count), strength, device=device)
+    decay[0, -1] *= 0.01  # The intercept stays all but free.
     return decay
 
 
@@ -77,8 +81,9 @@ def _fit_batch(
     def evaluate(parameters: Tensor, copies: Tensor) -> tuple[Tensor, Tensor]:
         model = Linearisation(architecture, parameters, points)
         against, share = -signs[copies], shares[copies]
-        wrongness, shrinkage = against * model.margins, decay * parameters
-        loss = (share * softplus(wrongness)).sum(1) + (shrinkage * parameters).sum(1) / 2
+        drift = parameters - start[:1]
+        wrongness, shrinkage = against * model.margins, decay * drift
+        loss = (share * softplus(wrongness)).sum(1) + (shrinkage * drift).sum(1) / 2
         return loss, model.pull(share * against * wrongness.sigmoid()) + shrinkage
 
     return minimise(evaluate, start, tolerance=TOLERANCE, max_steps=MAX_STEPS)

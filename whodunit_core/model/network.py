@@ -15,6 +15,8 @@ from torch import Tensor
 from whodunit_core.arrays import Floats
 
 HIDDEN_LAYERS = {"network": (32, 16), "logistic": ()}
+LAYER_GAIN = 2.0
+"""Squareplus has slope ½ at zero, so this passes a small signal through a layer unchanged."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,20 @@ class Architecture:
     def is_linear(self) -> bool:
         return len(self.sizes) == 2
 
-    def random_parameters(self, rng: np.random.Generator) -> Floats:
-        parts = []
-        for inputs, outputs in pairwise(self.sizes):
-            parts += [rng.normal(0, inputs**-0.5, inputs * outputs), np.zeros(outputs)]
+    @property
+    def parameter_count(self) -> int:
+        return sum((inputs + 1) * outputs for inputs, outputs in pairwise(self.sizes))
+
+    def starting_parameters(self, rng: np.random.Generator, *, input_noise: float = 0.0) -> Floats:
+        """Random upper layers of a fixed gain. Without `input_noise`, the margin starts at zero."""
+        parts = [rng.normal(0, input_noise / self.sizes[0] ** 0.5, self.sizes[0] * self.sizes[1])]
+        parts.append(np.zeros(self.sizes[1]))
+        for inputs, outputs in pairwise(self.sizes[1:]):
+            if outputs > 1:
+                weights = np.linalg.qr(rng.normal(size=(inputs, outputs)))[0]
+            else:
+                weights = np.resize([1, -1], inputs) / inputs**0.5
+            parts += [LAYER_GAIN * weights.ravel(), np.zeros(outputs)]
         return np.concatenate(parts).astype(np.float32)
 
     def layers(self, parameters: Tensor) -> list[tuple[Tensor, Tensor]]:

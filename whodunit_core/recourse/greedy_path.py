@@ -46,7 +46,9 @@ def _plan_rows(
     plans = ends[:, :, 0].copy()
     for row in range(len(demands)):
         useful = order[row, : np.count_nonzero(gains[row])]
-        _plan(plans[row], demands[row], ends[row], gains[row], prices[row], useful, ticks, flat_price)
+        _plan(
+            plans[row], demands[row], ends[row], gains[row], prices[row], useful, ticks, flat_price
+        )
     return plans
 
 

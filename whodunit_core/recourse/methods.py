@@ -1,6 +1,6 @@
 """The counterfactual methods, and what they find for a set of rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,11 @@ class Recourse:
     margins: Floats
     values: Floats
     cost: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence["Recourse"]) -> "Recourse":
+        arrays = [(part.margins, part.values, part.cost) for part in parts]
+        return cls(*map(np.concatenate, zip(*arrays, strict=True)))
 
     @property
     def rejected(self) -> Bools:

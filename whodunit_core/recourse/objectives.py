@@ -31,7 +31,9 @@ class Objective:
             total += sign * (known.max() if self.worst else known.mean())
         return float(total)
 
-    def derivatives(self, costs: Floats, groups: Ints, entry_costs: Floats) -> tuple[Floats, Floats]:
+    def derivatives(
+        self, costs: Floats, groups: Ints, entry_costs: Floats
+    ) -> tuple[Floats, Floats]:
         """How the objective's size moves with each row's cost, and with its being rejected.
 
         A row that crosses the boundary joins or leaves the mean at its entry cost. The worst

@@ -36,6 +36,8 @@ class Study:
     held_out: Dataset
     held_out_rows: Ints
     device: str = "cpu"
+    replicate: int = 0
+    """Tells apart studies of one fold that must draw different controls."""
 
     @property
     def architecture(self) -> Architecture:
@@ -45,10 +47,10 @@ class Study:
         """A stream that depends on these keys alone, and so not on where or when a task runs."""
         return np.random.default_rng([self.config.seed, self.fold, *purpose.encode(), *keys])
 
-    def probes(self, count: int | None = None, draw: int = 0) -> Dataset:
+    def probes(self, count: int | None = None) -> Dataset:
         """Training rows on which to measure the objective while ranking; it needs no labels."""
         count = count or self.config.budget.probe_rows
-        return self.train.take(np.sort(self.rng("probes", draw).permutation(len(self.train))[:count]))
+        return self.train.take(np.sort(self.rng("probes").permutation(len(self.train))[:count]))
 
     def fit(self, seed: int = 0) -> Lender:
         return self.refit(np.ones((1, len(self.train)), bool), seed)[0]
@@ -57,7 +59,7 @@ class Study:
         """Fit a model on each row of (copies, training rows). One seed gives one starting point."""
         labels = np.broadcast_to(self.train.labels if labels is None else labels, kept.shape)
         points = torch.as_tensor(self.encoder.encode(self.train.values), device=self.device)
-        start = self.architecture.random_parameters(self.rng("start", seed))
+        start = self.architecture.starting_parameters(self.rng("start", seed))
         fitted = fit(self.architecture, points, labels, kept.astype(np.float32), start)
         return [
             self.lender(parameters, favourable)

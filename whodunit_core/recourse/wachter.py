@@ -12,7 +12,7 @@ from whodunit_core.recourse.greedy_path import greedy_path
 from whodunit_core.recourse.search import Lender, least_effort
 
 ROUNDS = 3
-TYPICAL_ROWS = 100000
+TYPICAL_ROWS = 500
 
 
 def wachter(lender: Lender, start: Floats) -> tuple[Floats, Bools]:
@@ -20,15 +20,12 @@ def wachter(lender: Lender, start: Floats) -> tuple[Floats, Bools]:
     make_path = elastic_path if lender.space.cost_name == "l2" else greedy_path
     best, best_cost = start.copy(), np.full(len(start), np.inf)
     # Far from the boundary a row's own tangent can point the wrong way; the typical one does not.
-    typical = model.slopes_at(model.encoder.encode(lender.training_values[:TYPICAL_ROWS])).mean(0)
-    latest = start
-    for number in range(1 if model.architecture.is_linear else ROUNDS):
-        if number:
-            slopes = model.slopes_at(model.encoder.encode(latest))
-        else:
-            slopes = np.tile(typical, (len(start), 1))
+    typical = lender.training_values[:: len(lender.training_values) // TYPICAL_ROWS + 1]
+    slopes = np.tile(model.slopes_at(model.encoder.encode(typical)).mean(0), (len(start), 1))
+    for _ in range(1 if model.architecture.is_linear else ROUNDS):
         latest, found = least_effort(lender, make_path(lender, start, slopes), start)
         cost = np.where(found, lender.space.cost(start, latest), np.inf)
         cheaper = cost < best_cost
         best[cheaper], best_cost[cheaper] = latest[cheaper], cost[cheaper]
+        slopes = model.slopes_at(model.encoder.encode(latest))
     return best, np.isfinite(best_cost)

@@ -1,11 +1,13 @@
 """The usable rows of a table as numbers, with each column's role."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.errors import InputError
 
 NO_GROUP = -1
 
@@ -67,6 +69,14 @@ class Dataset:
     @cached_property
     def is_category(self) -> Bools:
         return np.array([feature.is_category for feature in self.features])
+
+    def positions_of(self, row_numbers: Sequence[int]) -> Ints:
+        wanted = np.asarray(row_numbers, np.int64)
+        positions = np.searchsorted(self.row_numbers, wanted).clip(max=len(self) - 1)
+        absent = wanted[self.row_numbers[positions] != wanted]
+        if len(absent):
+            raise InputError(f"Row {absent[0]} is not one of the table's usable rows.")
+        return positions
 
     def take(self, rows: Ints) -> "Dataset":
         """The rows at these positions."""

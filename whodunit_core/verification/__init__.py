@@ -1,0 +1,1 @@
+"""Checks by refitting: held-out figures, honest gaps, removal curves and their controls."""

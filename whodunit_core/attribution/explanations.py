@@ -1,0 +1,150 @@
+"""The gradient Monte-Carlo estimator for any explanation z, and any comparison Ψ of two."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from whodunit_core.arrays import Floats
+from whodunit_core.attribution.sampling import ordering_budget, sample_orderings
+from whodunit_core.attribution.scores import Scores
+from whodunit_core.attribution.walk import Walk
+from whodunit_core.config import MethodName
+from whodunit_core.errors import InputError
+from whodunit_core.model.importance import importance
+from whodunit_core.model.network import Linearisation
+from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.recourse.methods import Recourse, find_recourse
+from whodunit_core.recourse.search import Lender
+from whodunit_core.runtime import Runner, checkpoint
+from whodunit_core.table.dataset import Dataset
+
+PROBES = 128
+MAX_ROWS = 50_000
+FULL_BUDGET_ROWS = 500
+CHUNK_STEPS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What an explanation is given: the model after one step.
+
+    Rows are float arrays of shape (rows, columns) in the user's units. A category is its position
+    in `levels(column)`, and a missing number is NaN.
+    """
+
+    probes: Floats
+    """A fixed sample of the training rows."""
+    _lender: Lender
+    _dataset: Dataset
+    _method: MethodName
+
+    @property
+    def columns(self) -> list[str]:
+        return [feature.name for feature in self._dataset.features]
+
+    def levels(self, column: str) -> tuple[str, ...]:
+        return self._dataset.features[self.columns.index(column)].levels
+
+    def rows(self, numbers: Sequence[int]) -> Floats:
+        """The rows with these `whodunit_row` numbers."""
+        return self._dataset.values[self._dataset.positions_of(numbers)]
+
+    def margins(self, rows: Floats) -> Floats:
+        """The log-odds of the favourable outcome; above zero is accepted."""
+        return self._lender.model.margins(rows)
+
+    def counterfactuals(self, rows: Floats) -> Recourse:
+        """The `values` and `cost` of each rejected row's counterfactual, by the chosen method."""
+        return find_recourse(self._lender, self._method, rows)
+
+
+Explanation = Callable[[Model], ArrayLike]
+Psi = Callable[[Floats, Floats], float]
+"""Compares the explanation after a step with the one before it."""
+Explainer = Callable[[CrossFit, int], Callable[[Tensor], Sequence[Floats] | Floats]]
+"""For a fold, a function from (copies, parameters) to each copy's explanation."""
+
+
+def signed_difference(after: Floats, before: Floats) -> float:
+    """How much the explanation rose, summed over its entries."""
+    return float(np.sum(after - before))
+
+
+def p_norm(p: float) -> Psi:
+    """How far the explanation moved, in any direction."""
+    if not p >= 1:
+        raise InputError(f"p must be at least 1; got {p}.")
+    return partial(_distance, p=p)
+
+
+def feature_importance(fit: CrossFit, fold: int) -> Callable[[Tensor], Floats]:
+    study = fit.studies[fold]
+    points = torch.as_tensor(study.encoder.encode(study.probes(PROBES).values), device=study.device)
+    return partial(importance, study.encoder, study.architecture, points=points)
+
+
+def one_at_a_time(
+    explain: Explanation, fit: CrossFit, fold: int
+) -> Callable[[Tensor], list[Floats]]:
+    """Adapt a user's function of one model to a stack of copies."""
+    lender, probes = fit.lender(fold), fit.studies[fold].probes(PROBES).values
+    probes.flags.writeable = False
+
+    def explain_copy(parameters: Floats) -> Floats:
+        stepped = replace(lender, model=replace(lender.model, parameters=parameters))
+        return np.array(explain(Model(probes, stepped, fit.dataset, fit.config.method)), float)
+
+    return lambda copies: [explain_copy(parameters) for parameters in copies.cpu().numpy()]
+
+
+def trace(fit: CrossFit, runner: Runner, explainer: Explainer, psi: Psi) -> Scores:
+    if len(fit.dataset) > MAX_ROWS:
+        raise InputError(
+            f"An explanation other than the cost of recourse is traced for at most {MAX_ROWS:,} "
+            f"rows; this table has {len(fit.dataset):,}. Audit a sample of it."
+        )
+    credits = partial(_credits, explainer=explainer, psi=psi)
+    budget = ordering_budget(fit, FULL_BUDGET_ROWS)
+    scores = sample_orderings("gradient-shapley", credits, fit, runner, budget)
+    notice = f"The explanation is followed on a sample of at most {PROBES} training rows."
+    return replace(scores, notices=(notice,))
+
+
+def _credits(
+    fit: CrossFit, fold: int, orderings: range, *, explainer: Explainer, psi: Psi
+) -> Floats:
+    """Take the orderings' walks side by side, as copies of one model."""
+    walks = [Walk.numbered(fit, fold, ordering) for ordering in orderings]
+    explain, device = explainer(fit, fold), fit.studies[fold].device
+
+    def stacked(arrays: list[Floats]) -> Tensor:
+        return torch.as_tensor(np.stack(arrays), device=device)
+
+    parameters = stacked([walk.start for walk in walks])
+    targets, rates = stacked([w.targets for w in walks]), stacked([w.rates for w in walks])
+    credits, latest = np.full(targets.shape, np.nan), list(explain(parameters))
+    for step in range(targets.shape[1]):
+        checkpoint()
+        if step % CHUNK_STEPS == 0:
+            points = stacked([walk.points(slice(step, step + CHUNK_STEPS)) for walk in walks])
+        model = Linearisation(
+            walks[0].architecture, parameters, points[:, step % CHUNK_STEPS, None]
+        )
+        residuals = targets[:, step, None] - model.margins.sigmoid()
+        parameters = parameters + model.pull(rates[:, step, None] * residuals)
+        for copy, explanation in enumerate(explain(parameters)):
+            if not np.isnan(explanation).any():
+                credits[copy, step], latest[copy] = psi(explanation, latest[copy]), explanation
+    totals = [
+        walk.by_row(np.nan_to_num(earned)) for walk, earned in zip(walks, credits, strict=True)
+    ]
+    return np.sum(totals, axis=0) * (np.nan if np.isnan(credits).all() else 1)
+
+
+def _distance(after: Floats, before: Floats, *, p: float) -> float:
+    return float(np.linalg.norm(np.ravel(after - before), p))

@@ -1,0 +1,70 @@
+"""The figures that the compiled kernel follows, from the margins of its probe rows.
+
+A rejected probe's cost is its logit proxy (Sharma et al. 2021): how far its margin is below zero.
+`sides` holds each probe's group, or its label for accuracy. An undefined figure is NaN.
+"""
+
+import numpy as np
+from numba import njit
+
+from whodunit_core.arrays import Floats, Ints
+
+MEAN, MEAN_GAP, WORST_GAP, ACCURACY = range(4)
+FIGURES = {"mean-recourse": MEAN, "mean-gap": MEAN_GAP, "worst-gap": WORST_GAP}
+
+SOFT_WIDTH = 0.2
+"""In first-order mode, a probe this near the boundary is taken as partly across it."""
+
+
+@njit(nogil=True, cache=True)
+def figure(kind: int, margins: Floats, sides: Ints) -> float:
+    if kind == ACCURACY:
+        rows_0, rejected_0, _, _ = _tally(margins, sides, 0)
+        rows_1, rejected_1, _, _ = _tally(margins, sides, 1)
+        return (rejected_0 / rows_0 + 1 - rejected_1 / rows_1) / 2 if rows_0 and rows_1 else np.nan
+    first = _cost(kind, margins, sides, 0)
+    return first if kind == MEAN else abs(first - _cost(kind, margins, sides, 1))
+
+
+@njit(nogil=True, cache=True)
+def figure_slopes(kind: int, margins: Floats, sides: Ints, slopes: Floats) -> None:
+    """Write the figure's derivative in each margin into `slopes`; zero where it is undefined."""
+    slopes[:] = 0
+    if np.isnan(figure(kind, margins, sides)):
+        return
+    first_is_worse = kind == MEAN or _cost(kind, margins, sides, 0) > _cost(kind, margins, sides, 1)
+    for side in range(1 if kind == MEAN else 2):
+        rows, rejected, total, worst = _tally(margins, sides, side)
+        sign = 1 if first_is_worse == (side == 0) else -1
+        for probe, margin in enumerate(margins):
+            if sides[probe] != side:
+                continue
+            crossing = max(1 - abs(margin) / SOFT_WIDTH, 0) / SOFT_WIDTH
+            if kind == ACCURACY:
+                slopes[probe] = (2 * side - 1) * crossing / (2 * rows)
+            elif kind == WORST_GAP:
+                slopes[probe] = -sign * (-margin == worst)
+            else:
+                slopes[probe] = sign * (crossing * total / rejected - (margin <= 0)) / rejected
+
+
+@njit(nogil=True, cache=True)
+def _cost(kind: int, margins: Floats, sides: Ints, side: int) -> float:
+    _, rejected, total, worst = _tally(margins, sides, side)
+    if not rejected:
+        return np.nan
+    return worst if kind == WORST_GAP else total / rejected
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _tally(margins: Floats, sides: Ints, side: int) -> tuple[int, int, float, float]:
+    """A side's rows, its rejected rows, and their total and worst cost."""
+    rows, rejected, total, worst = 0, 0, 0.0, 0.0
+    for probe in range(len(margins)):
+        member = sides[probe] == side
+        cost = max(-margins[probe], 0.0) * member
+        rows += member
+        rejected += member & (margins[probe] <= 0)
+        total += cost
+        worst = max(worst, cost)
+    return rows, rejected, total, worst

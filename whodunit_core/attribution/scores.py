@@ -1,0 +1,40 @@
+"""What every estimator returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from whodunit_core.arrays import Floats
+from whodunit_core.figures import Convergence
+from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.runtime import Runner
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Positive means that the row raises the objective."""
+
+    by_fold: Floats
+    """(folds, rows). NaN where the fold held the row out, or its objective was undefined."""
+    convergence: Convergence
+    notices: tuple[str, ...] = ()
+
+    def pooled(self) -> pd.DataFrame:
+        """Each row's mean over the folds that trained on it, its standard error, and its rank."""
+        folds = pd.DataFrame(self.by_fold.T, dtype=float)
+        mean = folds.mean(axis=1)
+        rank = mean.rank(ascending=False, method="first").astype("Int64")
+        return pd.DataFrame({"influence": mean, "influence_se": folds.sem(axis=1), "rank": rank})
+
+
+Estimator = Callable[[CrossFit, Runner], Scores]
+
+
+def spread_over_rows(fit: CrossFit, training_scores: list[Floats]) -> Floats:
+    """(folds, rows), from each fold's scores for its training side."""
+    by_fold = np.full((len(fit.studies), len(fit.dataset)), np.nan, np.float32)
+    for fold, scores in enumerate(training_scores):
+        by_fold[fold, fit.training_side(fold)] = scores
+    return by_fold

@@ -1,0 +1,67 @@
+"""The derivative of the objective, measured with real counterfactuals, in each row's weight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from whodunit_core.arrays import Floats
+from whodunit_core.attribution.cost_slopes import COST_SLOPES, boundary_width
+from whodunit_core.attribution.response import Response
+from whodunit_core.recourse.objectives import Objective
+from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.study import Study
+from whodunit_core.table.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivity:
+    """A row acts through the fitted model and, for NUN, directly as a neighbour to imitate."""
+
+    response: Response
+    direct: Floats
+    """One entry for each of the study's training rows."""
+
+    def on_sample(self, study: Study) -> Floats:
+        return self.response.influence(study.train.values, study.train.labels) + self.direct
+
+
+def differentiate(
+    study: Study, lender: Lender, probes: Dataset, objective: Objective, *, fixed: bool = False
+) -> Sensitivity | None:
+    """None where the objective is undefined on the probes.
+
+    With `fixed`, the mean stays over the probes that are rejected now. Otherwise rows join and
+    leave it as the boundary moves, by a soft count.
+    """
+    recourse, model = study.recourse(lender, probes), lender.model
+    if np.isnan(objective.value(recourse.cost, probes.groups)):
+        return None
+    found, width = recourse.found, boundary_width(lender)
+    slopes = COST_SLOPES[study.config.method](lender, probes.values[found], recourse.values[found])
+
+    nearness = _boundary_density(recourse.margins, width)
+    typical_entry = np.average(slopes.entry_costs, weights=nearness[found] + 1e-12)
+    entry_costs = np.full(len(probes), typical_entry)
+    entry_costs[found] = slopes.entry_costs
+    by_cost, by_rejection = objective.derivatives(recourse.cost, probes.groups, entry_costs)
+    # Rejected rows without recourse are in no mean, so their crossing changes nothing.
+    crossing = nearness * (found | ~recourse.rejected) * (not fixed)
+
+    points = [slopes.points.reshape(-1, model.encoder.width), model.encoder.encode(probes.values)]
+    by_margin = [(by_cost[found, None] * slopes.by_margin).ravel(), -by_rejection * crossing]
+    if study.config.acceptance_rate is not None:
+        # The threshold is a quantile: it follows the margins of the training rows around it.
+        around = _boundary_density(model.margins(study.train.values), width)
+        points.append(model.encoder.encode(study.train.values))
+        by_margin.append(-sum(part.sum() for part in by_margin) * around / around.sum())
+
+    direct = np.zeros(len(study.train))
+    np.add.at(direct, slopes.training_rows, by_cost[found, None] * slopes.by_weight)
+    response = Response.solve(model, study.train, np.concatenate(points), np.concatenate(by_margin))
+    return Sensitivity(response, direct)
+
+
+def _boundary_density(margins: Floats, width: float) -> Floats:
+    accepted = expit(margins / width)
+    return accepted * (1 - accepted) / width

@@ -1,0 +1,170 @@
+"""The command's flags, and the settings that they stand for."""
+
+import argparse
+from collections import defaultdict
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NoReturn, get_args
+
+from whodunit_core import config as names
+from whodunit_core.config import AuditConfig, ColumnRule
+from whodunit_core.errors import InputError
+from whodunit_core.runtime import Compute
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a bad flag like any other bad input: one message, without the usage text."""
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="whodunit",
+        description="Trace the cost of recourse to the training rows that cause it. With no "
+        "command, open the dashboard.",
+    )
+    commands = parser.add_subparsers(dest="command")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        _add_compute(added)
+        return added
+
+    serve = command("serve", "run the dashboard")
+    serve.add_argument("--port", type=int, metavar="N", help="default: the first free from 8501")
+    serve.add_argument("--host", default="127.0.0.1", metavar="H", help="default: %(default)s")
+    serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
+
+    audit = command("audit", "score a table's rows, check the ranking and write the findings")
+    _add_question(audit)
+    _add_search(audit)
+    output = audit.add_argument_group("output").add_argument
+    output("--out", type=Path, required=True, metavar="DIR", help="the folder to write")
+    output("--flag-top", type=int, metavar="K", help="flag the top K by influence, not suspects")
+    output("--exact-cells", action="store_true", help="do not guard cells against spreadsheets")
+    output("--no-personal-rows", action="store_true", help="leave rows out of report.html")
+
+    drill = command("drill", "plant known faults in a copy of a table, and count those found")
+    _add_question(drill)
+    drill.add_argument("--out", type=Path, metavar="DIR", help="also write DIR/drill.json")
+    return parser
+
+
+def config_from(arguments: argparse.Namespace) -> AuditConfig:
+    """A flag that was not given leaves the setting at its default."""
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    settings = {
+        field.name: given[field.name] for field in fields(AuditConfig) if field.name in given
+    }
+    for name in ("kinds", "decimal_marks"):
+        settings[name] = dict(settings.get(name, []))
+    return AuditConfig(**settings, rules=_column_rules(arguments))
+
+
+def compute_from(arguments: argparse.Namespace) -> Compute:
+    return Compute(
+        workers=arguments.workers, scheduler=arguments.scheduler, device=arguments.device
+    )
+
+
+def _add_question(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, help="a CSV, TSV, xlsx or Parquet table")
+    add = parser.add_argument_group("roles of the columns").add_argument
+    add("--label", required=True, metavar="COL", help="the outcome column")
+    add("--favourable", required=True, **_each("VALUE", "a good outcome, or a threshold: '>=150'"))
+    add("--outcome-kind", **_one_of(names.OutcomeKind, "decision"))
+    add("--protected", metavar="COL", help="the protected attribute")
+    add("--group", dest="groups", **_each("VALUE", "a group to compare, with the rest if alone"))
+    add("--cut", type=float, metavar="X", help="split a numeric protected attribute here")
+    add("--protected-is-feature", action="store_true", help="let the model see it")
+    add("--person", metavar="COL", help="a column that names the person or account")
+    add("--ignore", **_each("COL", "keep a column out of the features"))
+    kinds = ", ".join(get_args(names.ColumnKind))
+    add("--kind", dest="kinds", type=_pair, **_each("COL=KIND", f"read a column as {kinds}"))
+    add("--decimal-mark", dest="decimal_marks", type=_pair, **_each("COL=MARK", "'.' or ','"))
+
+    add = parser.add_argument_group("recourse").add_argument
+    add("--objective", **_one_of(names.ObjectiveName, "mean-recourse"))
+    add("--method", **_one_of(names.MethodName, "wachter"))
+    add("--cost", **_one_of(names.CostName, "l1"))
+    add("--immutable", **_each("COL", "a column that a person cannot change"))
+    add("--up-only", **_each("COL", "a number that can only rise"))
+    add("--down-only", **_each("COL", "a number that can only fall"))
+    add("--range", type=_range, **_each("COL=LOW:HIGH", "limit a change; one end may be empty"))
+    add("--weight", type=_weight, **_each("COL=W", "multiply a column's cost"))
+    add("--continuous", action="store_true", help="let whole numbers take fractions")
+
+    add = parser.add_argument_group("model and evidence").add_argument
+    add("--model", **_one_of(names.ModelName, "network"))
+    add("--acceptance-rate", type=float, metavar="SHARE", help="accept this share, from 0 to 1")
+    add("--group-evidence", action="store_true", help="let a row's group raise its suspicion")
+    add("--effort", **_one_of(names.EffortName, "standard"))
+    add("--folds", type=int, metavar="N", help="default: 5")
+    add("--seed", type=int, metavar="N", help="default: 0")
+
+
+def _add_search(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("ranking").add_argument
+    add("--estimator", **_one_of(names.EstimatorName, "influence"))
+    add("--orderings", type=int, metavar="N", help="most orderings of a Monte-Carlo estimator")
+    add("--passes", type=int, metavar="K", help="passes over the rows in each; default: 1")
+    add("--scoring", **_one_of(names.ScoringName, "auto"))
+    add("--no-verify", dest="verify", action="store_false", help="skip the baselines and refits")
+
+
+def _add_compute(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("where the work runs").add_argument
+    add("--workers", type=int, metavar="N", help="local threads; default: one for each core")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler")
+    add("--device", choices=("cpu", "cuda"), default="cpu", help="for PyTorch; default: cpu")
+
+
+def _each(metavar: str, summary: str) -> dict[str, Any]:
+    return {"action": "append", "default": [], "metavar": metavar, "help": f"{summary}; repeatable"}
+
+
+def _one_of(choices: Any, default: str) -> dict[str, Any]:
+    return {"choices": get_args(choices), "help": f"default: {default}"}
+
+
+def _pair(text: str) -> tuple[str, str]:
+    column, equals, value = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected COLUMN=VALUE; got {text!r}")
+    return column, value
+
+
+def _weight(text: str) -> tuple[str, float]:
+    column, weight = _pair(text)
+    return column, _number(weight)
+
+
+def _range(text: str) -> tuple[str, float | None, float | None]:
+    column, ends = _pair(text)
+    low, colon, high = ends.partition(":")
+    if not colon:
+        raise argparse.ArgumentTypeError(f"expected COLUMN=LOW:HIGH; got {text!r}")
+    return column, _number(low) if low else None, _number(high) if high else None
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a number; got {text!r}") from None
+
+
+def _column_rules(arguments: argparse.Namespace) -> dict[str, ColumnRule]:
+    if both := set(arguments.up_only) & set(arguments.down_only):
+        raise InputError(f"{min(both)!r} is both --up-only and --down-only; use --immutable.")
+    rules: dict[str, dict[str, Any]] = defaultdict(dict)
+    for direction, columns in (("up", arguments.up_only), ("down", arguments.down_only)):
+        for column in columns:
+            rules[column]["direction"] = direction
+    for column, low, high in arguments.range:
+        rules[column] |= {"low": low, "high": high}
+    for column, weight in arguments.weight:
+        rules[column]["weight"] = weight
+    return {column: ColumnRule(**rule) for column, rule in rules.items()}

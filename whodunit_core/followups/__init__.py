@@ -1,0 +1,1 @@
+"""Questions to ask before an audit, or of a finished one."""

@@ -1,0 +1,34 @@
+"""What can be said about a table and a question before any model is fitted."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from whodunit_core.config import AuditConfig
+from whodunit_core.figures import ColumnFinding
+from whodunit_core.suspicion.leaks import find_leaks, find_proxies
+from whodunit_core.table.cells import Table
+from whodunit_core.table.preparation import prepare
+from whodunit_core.table.reading import from_frame
+
+
+@dataclass(frozen=True)
+class DataChecks:
+    leaks: tuple[ColumnFinding, ...]
+    proxies: tuple[ColumnFinding, ...]
+    notices: tuple[str, ...]
+    usable_rows: int
+    features: tuple[str, ...]
+
+
+def check_data(data: pd.DataFrame | Table, config: AuditConfig) -> DataChecks:
+    """Raise the `InputError` that an audit would, and look for leaks and proxies."""
+    prepared = prepare(data if isinstance(data, Table) else from_frame(data), config)
+    dataset = prepared.dataset
+    return DataChecks(
+        leaks=find_leaks(dataset, config.seed),
+        proxies=find_proxies(dataset, config.seed),
+        notices=prepared.notices,
+        usable_rows=len(dataset),
+        features=tuple(feature.name for feature in dataset.features),
+    )

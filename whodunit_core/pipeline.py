@@ -1,0 +1,78 @@
+"""The audit: a table and a question in, scores and checked findings out."""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from whodunit_core.attribution.estimators import BASELINE, ESTIMATORS
+from whodunit_core.config import AuditConfig
+from whodunit_core.recourse.crossfit import cross_fit
+from whodunit_core.recourse.methods import find_recourse
+from whodunit_core.result import AuditResult
+from whodunit_core.runtime import Compute, Progress, Runner, running
+from whodunit_core.stages.assembly import assemble
+from whodunit_core.stages.checks import check_by_refitting
+from whodunit_core.stages.ranking import rank
+from whodunit_core.stages.schedule import Schedule
+from whodunit_core.stages.starting_point import starting_point
+from whodunit_core.suspicion.scoring import score_suspicion
+from whodunit_core.table.cells import Table
+from whodunit_core.table.preparation import prepare
+from whodunit_core.table.reading import from_frame
+
+
+def audit(
+    data: pd.DataFrame | Table,
+    config: AuditConfig,
+    *,
+    compute: Compute | None = None,
+    progress: Progress | None = None,
+    cancel: threading.Event | None = None,
+    on_update: Callable[[AuditResult], None] | None = None,
+) -> AuditResult:
+    """Score every row for influence and suspicion, and check the ranking by refitting.
+
+    `on_update` receives the result as soon as the rows are ranked, and again as each check ends.
+    Raises `InputError` for a table or setting that cannot be used, and `CancelledError` soon
+    after `cancel` is set.
+
+    >>> from sklearn.datasets import load_diabetes
+    >>> patients = load_diabetes(as_frame=True, scaled=False).frame
+    >>> result = audit(patients, AuditConfig(label="target", favourable=("<150",), verify=False))
+    >>> list(result.influence.columns)
+    ['influence', 'influence_se', 'rank']
+    """
+    table = data if isinstance(data, Table) else from_frame(data)
+    publish = on_update or (lambda _result: None)
+    with running(compute, progress, cancel) as runner:
+        schedule = Schedule(runner, table.cells.shape, config, compute)
+        schedule.begin("read")
+        prepared = prepare(table, config)
+        fit = cross_fit(prepared.dataset, config, schedule.begin("fit"))
+        start = starting_point(fit, runner)
+        scores = rank(fit, schedule.begin("rank"), start, [config.ranked_by])
+        suspicion = score_suspicion(fit.dataset, fit.folds, config, schedule.begin("suspect"))
+        schedule.begin("describe")
+        result = assemble(table, prepared, fit, start, scores, suspicion)
+        publish(result)
+        if config.verify:
+            for result in check_by_refitting(result, fit, start, scores, schedule):  # noqa: B020
+                publish(result)
+        runner.stage("Done", until=1.0)
+    return result
+
+
+def warm_up() -> None:
+    """Compile the kernels, or load them from the cache, so that no audit has to wait for it."""
+    points = np.random.default_rng(0).normal(size=(60, 2))
+    table = from_frame(pd.DataFrame({"a": points[:, 0], "b": points[:, 1], "y": points[:, 0] > 0}))
+    for scoring in ("exact", "first-order"):
+        config = AuditConfig(
+            label="y", favourable=("True",), effort="quick", folds=3, orderings=2, scoring=scoring
+        )
+        fit = cross_fit(prepare(table, config).dataset, config, Runner())
+        for method in ("wachter", "nun"):
+            find_recourse(fit.lender(0), method, fit.dataset.values)
+        ESTIMATORS[BASELINE](fit, Runner())

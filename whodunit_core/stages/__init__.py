@@ -1,0 +1,1 @@
+"""The steps of an audit, which `pipeline.audit` runs in order."""

@@ -1,0 +1,109 @@
+"""Put the starting figures, the scores and the checks on the data into one result."""
+
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+
+import numpy as np
+import pandas as pd
+
+from whodunit_core.attribution.scores import Scores
+from whodunit_core.figures import RowGroup
+from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.result import AuditResult, Summary
+from whodunit_core.stages.cautions import model_warnings, sampling_notices
+from whodunit_core.stages.ranking import by_input_row, score_tables
+from whodunit_core.stages.starting_point import StartingPoint
+from whodunit_core.suspicion.leaks import find_leaks, find_proxies
+from whodunit_core.suspicion.rules import find_rules
+from whodunit_core.suspicion.scoring import Suspicion
+from whodunit_core.table.cells import Table
+from whodunit_core.table.dataset import Dataset
+from whodunit_core.table.preparation import Prepared
+from whodunit_core.verification.row_groups import DISCOVERY_FOLD
+
+LIBRARIES = ("whodunit", "numpy", "pandas", "scipy", "scikit-learn", "torch", "numba", "pyarrow")
+
+
+def assemble(
+    table: Table,
+    prepared: Prepared,
+    fit: CrossFit,
+    start: StartingPoint,
+    scores: Mapping[str, Scores],
+    suspicion: Suspicion,
+) -> AuditResult:
+    dataset, config, chosen = fit.dataset, fit.config, scores[fit.config.ranked_by]
+    leaks, proxies = find_leaks(dataset, config.seed), find_proxies(dataset, config.seed)
+    summary = Summary(
+        usable_rows=len(dataset),
+        features=tuple(feature.name for feature in dataset.features),
+        outcome_names=dataset.outcome_names,
+        warnings=(*model_warnings(start), *(found.message for found in (*leaks, *proxies))),
+        notices=tuple(
+            dict.fromkeys(
+                (
+                    *table.notices,
+                    *prepared.notices,
+                    *sampling_notices(fit, start),
+                    *chosen.notices,
+                    *suspicion.notices,
+                )
+            )
+        ),
+        baseline=start.figures,
+        gap=start.gap,
+        other_gap=start.other_gap,
+        acceptance_ratio=start.acceptance_ratio,
+        importance=start.importance,
+        convergence=(chosen.convergence,),
+        leaks=leaks,
+        proxies=proxies,
+        group_excess=suspicion.group_excess,
+        groups=_row_groups(fit, chosen, suspicion),
+        versions={"python": platform.python_version()}
+        | {name: version(name) for name in LIBRARIES},
+    )
+    tables = score_tables(scores, table, dataset)
+    rows = by_input_row(_usable_rows(dataset, start, suspicion), table, dataset)
+    rows = rows.fillna({"flag": False, "kind": "", "group": "", "reason": prepared.unusable})
+    rows["flag"] = rows["flag"].astype(bool)
+    if config.flag_top is not None:
+        _flag_by_influence(rows, tables[config.ranked_by]["rank"], config.flag_top)
+    return AuditResult(
+        table=table,
+        config=config,
+        rows=rows,
+        scores=tables,
+        counterfactuals=start.counterfactuals,
+        summary=summary,
+        prepared=dataset,
+    )
+
+
+def _usable_rows(dataset: Dataset, start: StartingPoint, suspicion: Suspicion) -> pd.DataFrame:
+    # The extra name is what NO_GROUP, which is -1, picks.
+    names = pd.array([*dataset.group_names, ""], dtype="str")
+    return pd.DataFrame(
+        {
+            "suspicion": suspicion.score,
+            "flag": pd.array(suspicion.flag, dtype="boolean"),
+            "kind": pd.array(suspicion.kind, dtype="str"),
+            "reason": pd.array(suspicion.reason, dtype="str"),
+            "label": pd.array(dataset.labels, dtype="boolean"),
+            "accepted": pd.array(start.accepted, dtype="boolean"),
+            "group": names.take(dataset.groups),
+        }
+    )
+
+
+def _flag_by_influence(rows: pd.DataFrame, rank: pd.Series, count: int) -> None:
+    rows["flag"] = (rank <= count).fillna(False).astype(bool)
+    reason = f"Among the top {count:,} by influence, which is no sign that the row is wrong. "
+    rows.loc[rows["flag"], "reason"] = (reason + rows.loc[rows["flag"], "reason"]).str.rstrip()
+
+
+def _row_groups(fit: CrossFit, chosen: Scores, suspicion: Suspicion) -> tuple[RowGroup, ...]:
+    discovery = fit.training_side(DISCOVERY_FOLD)
+    influence = chosen.by_fold[DISCOVERY_FOLD, discovery].astype(np.float64)
+    return tuple(find_rules(fit.dataset, discovery, influence, suspicion, fit.config.seed))

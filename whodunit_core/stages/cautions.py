@@ -1,0 +1,66 @@
+"""Warnings about the fitted model, and notices of where a sample stood in for the table."""
+
+from collections.abc import Iterator
+
+from whodunit_core.figures import Figures
+from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.stages.starting_point import StartingPoint
+from whodunit_core.table.folds import fold_notice
+
+WEAK_AUC = 0.65
+CHANCE_AUC = 0.55
+MANY_STUCK = 0.05
+
+
+def model_warnings(start: StartingPoint) -> Iterator[str]:
+    figures = start.figures
+    if weakness := _weakness(figures):
+        yield weakness
+    if not figures.rejected_rows:
+        yield "The model rejects no held-out row, so the cost of recourse is undefined."
+    elif figures.no_recourse_rows > MANY_STUCK * figures.rejected_rows:
+        yield (
+            f"No recourse was found for {figures.no_recourse_rows:,} of {figures.rejected_rows:,} "
+            "rejected rows. They are in no cost; check which columns a person may change."
+        )
+    if start.gap and start.gap.reason:
+        yield start.gap.reason
+    if figures.objective.value is None:
+        yield "The objective is undefined, so no row has an influence on it."
+
+
+def sampling_notices(fit: CrossFit, start: StartingPoint) -> Iterator[str]:
+    rows, study = len(fit.dataset), fit.studies[0]
+    if notice := fold_notice(fit.dataset, fit.config.folds):
+        yield notice
+    if len(study.train) < len(fit.training_side(0)):
+        yield (
+            f"Each model is fitted, and refitted, on a sample of about {len(study.train):,} of "
+            f"its {len(fit.training_side(0)):,} training rows. Every row is still scored."
+        )
+    if len(study.probes()) < len(study.train):
+        yield (
+            f"The objective is differentiated on a sample of {len(study.probes()):,} training "
+            "rows in each fold."
+        )
+    if start.figures.rows < rows:
+        yield (
+            f"Costs, gaps and accuracy are measured on a sample of {start.figures.rows:,} of the "
+            f"{rows:,} rows, each with a model that never saw it."
+        )
+
+
+def _weakness(figures: Figures) -> str | None:
+    auc, low = figures.auc.value, figures.auc.low
+    if auc is None or auc < CHANCE_AUC or (low is not None and low <= 0.5):
+        shown = "undefined" if auc is None else f"{auc:.2f}"
+        return (
+            f"The model learned nothing that can be told from chance (held-out AUC {shown}). Its "
+            "costs of recourse, and the ranking, describe noise."
+        )
+    if auc < WEAK_AUC:
+        return (
+            f"The model is too weak to audit with confidence (held-out AUC {auc:.2f}): these "
+            "columns explain little of the outcome."
+        )
+    return None

@@ -1,0 +1,41 @@
+"""Run estimators, and lay their scores out over every input row."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from whodunit_core.attribution.estimators import BASELINE, ESTIMATORS
+from whodunit_core.attribution.scores import Scores
+from whodunit_core.figures import Convergence
+from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.runtime import Runner
+from whodunit_core.stages.starting_point import StartingPoint
+from whodunit_core.table.cells import Table
+from whodunit_core.table.dataset import Dataset
+
+
+def rank(
+    fit: CrossFit, runner: Runner, start: StartingPoint, names: Sequence[str]
+) -> dict[str, Scores]:
+    """An objective that is undefined has no causes: its scores are left empty."""
+    scores = {}
+    for done, name in enumerate(names):
+        if start.figures.objective.value is None and name != BASELINE:
+            empty = np.full((len(fit.studies), len(fit.dataset)), np.nan, np.float32)
+            scores[name] = Scores(empty, Convergence(name, "computed directly", 0, None))
+        else:
+            with runner.part(1 / (len(names) - done)):
+                scores[name] = ESTIMATORS[name](fit, runner)
+    return scores
+
+
+def score_tables(
+    scores: Mapping[str, Scores], table: Table, dataset: Dataset
+) -> dict[str, pd.DataFrame]:
+    return {name: by_input_row(each.pooled(), table, dataset) for name, each in scores.items()}
+
+
+def by_input_row(usable: pd.DataFrame, table: Table, dataset: Dataset) -> pd.DataFrame:
+    """From one row for each usable row to one for each input row, the others left empty."""
+    return usable.set_axis(dataset.row_numbers).reindex(table.cells.index)

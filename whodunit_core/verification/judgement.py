@@ -1,0 +1,54 @@
+"""Whether a refit's change in the objective may be read as a gain."""
+
+import numpy as np
+
+from whodunit_core.config import GAP_OBJECTIVES
+from whodunit_core.figures import Refit
+from whodunit_core.verification.measurement import Measurement
+
+COLLAPSED_SIDE = 0.25
+"""A model has collapsed when its rejections, or its acceptances, fall to this share."""
+COLLAPSED_SKILL = 0.5
+"""... or when it keeps only this share of its AUC's lead over chance."""
+LEAST_LEAD = 0.05
+MORE_STUCK = 0.02
+
+
+def judge(after: Measurement, before: Measurement) -> Refit:
+    change, collapse = after.size_over(before), _collapse(after, before)
+    fell = change.value is not None and change.value < 0
+    caveat = collapse or (_false_gain(after, before) if fell else None)
+    return Refit(after.figures(), change, collapsed=collapse is not None, caveat=caveat)
+
+
+def _collapse(after: Measurement, before: Measurement) -> str | None:
+    now, then = after.pooled, before.pooled
+    for side, verb in (("all rejected", "accepts"), ("all accepted", "rejects")):
+        if now[side] < COLLAPSED_SIDE * then[side]:
+            return f"The refitted model has collapsed: it {verb} {1 - now[side]:.0%} of rows."
+    lead = then["auc"] - 0.5
+    if lead > LEAST_LEAD and now["auc"] - 0.5 < COLLAPSED_SKILL * lead:
+        return (
+            f"The refitted model has collapsed: its AUC fell from {then['auc']:.2f} "
+            f"to {now['auc']:.2f}."
+        )
+    if np.isnan(now["objective"]) and not np.isnan(then["objective"]):
+        return "The refitted model has collapsed: too few rejected rows have a counterfactual."
+    return None
+
+
+def _false_gain(after: Measurement, before: Measurement) -> str | None:
+    now, then, objective = after.pooled, before.pooled, after.studies[0].config.objective
+    is_gap = objective in GAP_OBJECTIVES
+    for key in ("0", "1") if is_gap else ("all",):
+        if now[f"{key} stuck"] > then[f"{key} stuck"] + MORE_STUCK:
+            return (
+                f"The share of {'one group’s ' if is_gap else ''}rejected rows with no recourse "
+                f"rose from {then[f'{key} stuck']:.0%} to {now[f'{key} stuck']:.0%}, so the figure "
+                "may have fallen only because hard cases left it."
+            )
+    worse_off = "0" if then["objective"] > 0 else "1"
+    cost = f"{worse_off} worst cost" if objective == "worst-gap" else f"{worse_off} cost"
+    if is_gap and now[cost] >= then[cost]:
+        return "The gap narrowed only because the better-off group's cost rose."
+    return None

@@ -1,0 +1,181 @@
+"""Figures of fitted models on held-out rows, pooled over folds and averaged over seeds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.figures import Estimate, Figures, GroupFigures
+from whodunit_core.model.importance import importance
+from whodunit_core.recourse.objectives import OBJECTIVES, Objective
+from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.study import Study
+from whodunit_core.table.dataset import Dataset
+from whodunit_core.verification.gaps import LEAST_ROWS
+from whodunit_core.verification.intervals import around, defined, share_around
+
+MEAN, WORST = Objective(worst=False, gap=False), Objective(worst=True, gap=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One model on one fold's rows. `cost` is NaN for a row without a counterfactual."""
+
+    margins: Floats
+    cost: Floats
+    importance_shift: float = 0.0
+    """The L1 distance from the starting model's feature importance."""
+
+
+def observe(study: Study, lender: Lender, rows: Dataset, starting: Lender) -> Outcome:
+    recourse, shift = study.recourse(lender, rows), 0.0
+    if study.config.objective == "feature-importance":
+        shift = np.abs(importance_on(lender, rows) - importance_on(starting, rows)).sum()
+    return Outcome(recourse.margins, recourse.cost, shift)
+
+
+def importance_on(lender: Lender, rows: Dataset) -> Floats:
+    model = lender.model
+    points = model.tensor(model.encoder.encode(rows.values))
+    return importance(
+        model.encoder, model.architecture, model.tensor(model.parameters)[None], points
+    )[0]
+
+
+def objective_of(name: str, outcome: Outcome, groups: Ints) -> float:
+    if name == "feature-importance":
+        return outcome.importance_shift
+    return OBJECTIVES[name].value(outcome.cost, groups)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """Each statistic on all folds' held-out rows together, and on each fold's."""
+
+    studies: Sequence[Study]
+    pooled: "pd.Series[float]"
+    by_fold: pd.DataFrame
+
+    @classmethod
+    def of(cls, studies: Sequence[Study], outcomes: Sequence[Sequence[Outcome]]) -> "Measurement":
+        """`outcomes` is by fold, then seed. What is undefined for one seed is undefined."""
+        name = studies[0].config.objective
+
+        def statistics(folds: Sequence[int]) -> "pd.Series[float]":
+            labels = np.concatenate([studies[fold].held_out.labels for fold in folds])
+            groups = np.concatenate([studies[fold].held_out.groups for fold in folds])
+            by_seed = [
+                _statistics(name, labels, groups, _joined(parts))
+                for parts in zip(*(outcomes[fold] for fold in folds), strict=True)
+            ]
+            return pd.Series(np.mean([list(seed.values()) for seed in by_seed], 0), by_seed[0])
+
+        folds = range(len(studies))
+        pooled = statistics(folds)
+        if name in OBJECTIVES and OBJECTIVES[name].gap:
+            fewest = min(pooled[f"{g} rejected rows"] - pooled[f"{g} stuck rows"] for g in "01")
+            pooled["objective"] = pooled["objective"] if fewest >= LEAST_ROWS else np.nan
+        return cls(studies, pooled, pd.DataFrame([statistics([fold]) for fold in folds]))
+
+    def figures(self) -> Figures:
+        names = self.studies[0].train.group_names
+        return Figures(
+            objective=around(
+                self.pooled["objective"], self._folds("objective"), averages=self._averages
+            ),
+            mean_cost=self._cost("all"),
+            rejected=self._share("all rejected", "all rows"),
+            no_recourse=self._share("all stuck", "all rejected rows"),
+            f1=around(self.pooled["f1"], self._folds("f1"), least=0, most=1),
+            accuracy=self._share("accuracy", "all rows"),
+            auc=around(self.pooled["auc"], self._folds("auc"), least=0, most=1),
+            rows=self._count("all rows"),
+            rejected_rows=self._count("all rejected rows"),
+            no_recourse_rows=self._count("all stuck rows"),
+            groups=tuple(self._group(str(number), name) for number, name in enumerate(names)),
+        )
+
+    def size_over(self, other: "Measurement") -> Estimate:
+        """This objective's size minus the other's, paired by fold."""
+        (mine, my_folds), (theirs, their_folds) = self._sizes(), other._sizes()
+        return around(mine - theirs, my_folds - their_folds, averages=self._averages)
+
+    def _sizes(self) -> tuple[float, Floats]:
+        # Folds take the pooled sign; their own absolute values would be biased upwards.
+        value = self.pooled["objective"]
+        return abs(value), self._folds("objective") * (-1 if value < 0 else 1)
+
+    @property
+    def _averages(self) -> bool:
+        objective = OBJECTIVES.get(self.studies[0].config.objective)
+        return not (objective and objective.worst)
+
+    def _group(self, key: str, name: str) -> GroupFigures:
+        return GroupFigures(
+            name=name,
+            rows=self._count(f"{key} rows"),
+            rejected_rows=self._count(f"{key} rejected rows"),
+            no_recourse_rows=self._count(f"{key} stuck rows"),
+            acceptance=self._share(f"{key} accepted", f"{key} rows"),
+            no_recourse=self._share(f"{key} stuck", f"{key} rejected rows"),
+            mean_cost=self._cost(key),
+            worst_cost=defined(self.pooled[f"{key} worst cost"]),
+        )
+
+    def _cost(self, key: str) -> Estimate:
+        return around(self.pooled[f"{key} cost"], self._folds(f"{key} cost"), least=0)
+
+    def _share(self, name: str, among: str) -> Estimate:
+        return share_around(self.pooled[name], self._folds(name), self._count(among))
+
+    def _count(self, name: str) -> int:
+        return round(self.pooled[name])
+
+    def _folds(self, name: str) -> Floats:
+        return self.by_fold[name].to_numpy()
+
+
+def _joined(parts: Sequence[Outcome]) -> Outcome:
+    return Outcome(
+        np.concatenate([part.margins for part in parts]),
+        np.concatenate([part.cost for part in parts]),
+        float(np.mean([part.importance_shift for part in parts])),
+    )
+
+
+def _statistics(objective: str, labels: Bools, groups: Ints, outcome: Outcome) -> dict[str, float]:
+    accepted = outcome.margins > 0
+    statistics = {
+        "objective": objective_of(objective, outcome, groups),
+        "accuracy": _ratio(np.sum(accepted == labels), len(labels)),
+        "f1": _ratio(2 * np.sum(accepted & labels), accepted.sum() + labels.sum()),
+        "auc": _auc(labels, outcome.margins),
+    }
+    for key, members in (("all", np.ones_like(labels)), ("0", groups == 0), ("1", groups == 1)):
+        rows, rejected, costs = members.sum(), np.sum(members & ~accepted), outcome.cost[members]
+        stuck = rejected - np.sum(~np.isnan(costs))
+        statistics |= {
+            f"{key} rows": rows,
+            f"{key} rejected rows": rejected,
+            f"{key} stuck rows": stuck,
+            f"{key} rejected": _ratio(rejected, rows),
+            f"{key} accepted": _ratio(rows - rejected, rows),
+            f"{key} stuck": _ratio(stuck, rejected),
+            f"{key} cost": MEAN.value(costs, groups[members]),
+            f"{key} worst cost": WORST.value(costs, groups[members]),
+        }
+    return statistics
+
+
+def _auc(labels: Bools, margins: Floats) -> float:
+    """By Mann and Whitney's ranks; scikit-learn's checks would cost more than the refits."""
+    favourable = labels.sum()
+    wins = rankdata(margins)[labels].sum() - favourable * (favourable + 1) / 2
+    return _ratio(wins, favourable * (len(labels) - favourable))
+
+
+def _ratio(part: float | np.number, whole: float | np.number) -> float:
+    return float(part / whole) if whole else np.nan

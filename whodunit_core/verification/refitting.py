@@ -1,0 +1,93 @@
+"""Refit every fold with changed training rows, and measure it on its held-out rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whodunit_core.arrays import Bools, Ints
+from whodunit_core.figures import Comparison
+from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.recourse.study import Study
+from whodunit_core.runtime import Runner
+from whodunit_core.verification.judgement import judge
+from whodunit_core.verification.measurement import Measurement, Outcome, observe
+
+
+@dataclass(frozen=True, eq=False)
+class Edits:
+    """(variants, training rows) masks of one fold's rows to remove, and to relabel."""
+
+    removed: Bools
+    relabelled: Bools | bool = False
+
+
+def measure_start(fit: CrossFit, runner: Runner, *, part: float = 1.0) -> Measurement:
+    """The starting models, over the same seeds as the refits with which they are paired."""
+    outcomes = runner.map(_observe_start, fit, range(len(fit.studies)), part=part)
+    return Measurement.of(fit.studies, outcomes)
+
+
+def measure_edits(
+    fit: CrossFit, runner: Runner, edit: Callable[[Study, int], Edits], *, part: float = 1.0
+) -> list[Measurement]:
+    """One measurement for each variant that `edit(study, seed)` gives."""
+    folds, seeds = range(len(fit.studies)), range(len(fit.parameters[0]))
+    tasks = [(fold, seed, edit(fit.studies[fold], seed)) for fold in folds for seed in seeds]
+    outcomes = runner.map(_refit, fit, tasks, part=part)
+    return [
+        Measurement.of(fit.studies, [variant[fold * len(seeds) :][: len(seeds)] for fold in folds])
+        for variant in zip(*outcomes, strict=True)
+    ]
+
+
+def compare(
+    fit: CrossFit,
+    runner: Runner,
+    before: Measurement,
+    removed: Bools,
+    relabelled: Bools | None = None,
+    *,
+    notes: Sequence[str] = (),
+    part: float = 1.0,
+) -> Comparison:
+    """Apply masks over the dataset to the training rows only, and likewise to a control."""
+    flipped = np.zeros_like(removed) if relabelled is None else relabelled
+    actions = np.select([removed, flipped], [1, 2], 0).astype(np.int8)
+
+    def edit(study: Study, seed: int) -> Edits:
+        chosen = actions[study.train_rows]
+        control = chosen[same_label_shuffle(study, seed)]
+        both = np.stack([chosen, control])
+        return Edits(removed=both == 1, relabelled=both == 2)
+
+    after, control = measure_edits(fit, runner, edit, part=part)
+    return Comparison(
+        before=before.figures(),
+        after=judge(after, before),
+        control=judge(control, before),
+        beyond_control=after.size_over(control),
+        notes=tuple(notes),
+    )
+
+
+def same_label_shuffle(study: Study, seed: int) -> Ints:
+    """A permutation that sends each training row to a random one with the same label."""
+    labels, rng = study.train.labels, study.rng("control", seed, study.replicate)
+    shuffled = np.arange(len(labels))
+    for members in (labels, ~labels):
+        shuffled[members] = rng.permutation(shuffled[members])
+    return shuffled
+
+
+def _observe_start(fit: CrossFit, fold: int) -> list[Outcome]:
+    study = fit.studies[fold]
+    lenders = [fit.lender(fold, seed) for seed in range(len(fit.parameters[fold]))]
+    return [observe(study, lender, study.held_out, lender) for lender in lenders]
+
+
+def _refit(fit: CrossFit, task: tuple[int, int, Edits]) -> list[Outcome]:
+    fold, seed, edits = task
+    study, starting = fit.studies[fold], fit.lender(fold, seed)
+    lenders = study.refit(~edits.removed, seed, study.train.labels ^ edits.relabelled)
+    return [observe(study, lender, study.held_out, starting) for lender in lenders]

@@ -1,0 +1,72 @@
+"""Removal curves: refit without each fold's own top rows, beside baselines and controls."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import numpy as np
+
+from whodunit_core.arrays import Floats
+from whodunit_core.attribution.estimators import BASELINE
+from whodunit_core.attribution.scores import Scores
+from whodunit_core.figures import Overlap, RemovalPoint
+from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.recourse.study import Study
+from whodunit_core.runtime import Runner
+from whodunit_core.verification.judgement import judge
+from whodunit_core.verification.measurement import Measurement
+from whodunit_core.verification.refitting import Edits, measure_edits, same_label_shuffle
+
+SHARES = np.array([0.01, 0.05, 0.1, 0.2, 0.3])
+CONTROL = "same-labels"
+
+
+def removal_curves(
+    fit: CrossFit, runner: Runner, start: Measurement, scores: Mapping[str, Scores]
+) -> Iterator[list[RemovalPoint]]:
+    """Yield one strategy's curve at a time, beginning with the chosen ranking and its control."""
+    strategies = {}
+    for name, ranking in scores.items():
+        if np.isnan(ranking.by_fold).all():
+            continue
+        strategies[name] = partial(_top_rows, ranking.by_fold)
+        if name != BASELINE:
+            control = CONTROL if name == fit.config.ranked_by else f"{CONTROL}:{name}"
+            strategies[control] = partial(_same_labels, ranking.by_fold)
+    strategies["random"] = partial(_random_rows)
+    for done, (name, edit) in enumerate(strategies.items()):
+        measured = measure_edits(fit, runner, edit, part=1 / (len(strategies) - done))
+        yield [
+            RemovalPoint(name, float(share), judge(after, start))
+            for share, after in zip([0, *SHARES], [start, *measured], strict=True)
+        ]
+
+
+def overlaps(ranks: Mapping[str, Floats]) -> list[Overlap]:
+    """How much of each ranking's top is also Data-SHAP's."""
+    baseline, found = ranks[BASELINE], []
+    for name, rank in ranks.items():
+        if name != BASELINE and not (np.isnan(rank).all() or np.isnan(baseline).all()):
+            for share, count in zip(SHARES, _counts(len(rank)), strict=True):
+                shared = np.sum((rank <= count) & (baseline <= count))
+                found.append(Overlap(name, float(share), float(shared / count)))
+    return found
+
+
+def _top_rows(by_fold: Floats, study: Study, _seed: int) -> Edits:
+    scores = by_fold[study.fold, study.train_rows]
+    places = np.argsort(np.argsort(-scores, kind="stable"))
+    # A fold whose objective is undefined has no ranking, and removes nothing.
+    return Edits((places < _counts(len(places))[:, None]) & ~np.isnan(scores))
+
+
+def _same_labels(by_fold: Floats, study: Study, seed: int) -> Edits:
+    return Edits(_top_rows(by_fold, study, seed).removed[:, same_label_shuffle(study, seed)])
+
+
+def _random_rows(study: Study, seed: int) -> Edits:
+    places = study.rng("random", seed).permutation(len(study.train))
+    return Edits(places < _counts(len(places))[:, None])
+
+
+def _counts(rows: int) -> np.ndarray:
+    return np.maximum(1, np.round(SHARES * rows))

@@ -1,0 +1,49 @@
+"""How far to trust a ranking: do its scores predict real refits?"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from whodunit_core.arrays import Bools, Floats
+from whodunit_core.attribution.scores import Scores
+from whodunit_core.figures import Trust
+from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.runtime import Runner
+from whodunit_core.verification.intervals import rank_correlation
+from whodunit_core.verification.measurement import objective_of, observe
+
+REMOVED_SHARE = 0.1
+
+
+def measure_trust(fit: CrossFit, runner: Runner, scores: Mapping[str, Scores]) -> list[Trust]:
+    """Refit each fold without random tenths, and measure the objective on its fixed probes."""
+    refits = runner.map(_random_refits, fit, range(len(fit.studies)))
+    actual = np.concatenate([changes for _, changes in refits])
+    trust = []
+    for name, ranking in scores.items():
+        predicted = np.concatenate(
+            [
+                -(removed @ ranking.by_fold[study.fold, study.train_rows])
+                for study, (removed, _) in zip(fit.studies, refits, strict=True)
+            ]
+        )
+        usable = int(np.sum(np.isfinite(predicted + actual)))
+        trust.append(Trust(name, rank_correlation(predicted, actual), usable))
+    return trust
+
+
+def _random_refits(fit: CrossFit, fold: int) -> tuple[Bools, Floats]:
+    """The rows that each refit left out, and its change in the objective's size."""
+    study, starting = fit.studies[fold], fit.lender(fold)
+    probes, rows = study.probes(), len(study.train)
+    count = -(-fit.config.budget.trust_refits // len(fit.studies))
+    tenth = np.tile(np.arange(rows) < REMOVED_SHARE * rows, (count, 1))
+    removed = study.rng("trust").permuted(tenth, axis=1)
+    outcomes = [
+        observe(study, lender, probes, starting) for lender in [starting, *study.refit(~removed)]
+    ]
+    values = np.array(
+        [objective_of(fit.config.objective, seen, probes.groups) for seen in outcomes]
+    )
+    # Along the starting gap's sign, which is what a sum of scores predicts.
+    return removed, (values[1:] - values[0]) * (-1 if values[0] < 0 else 1)
