@@ -1,0 +1,1 @@
+"""The Streamlit dashboard. It asks, shows and records; `whodunit_core` does the statistics."""

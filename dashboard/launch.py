@@ -1,0 +1,78 @@
+"""Start the server with the project's settings, from a clone or a wheel and from any folder."""
+
+import threading
+import tomllib
+import webbrowser
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from dashboard import services
+from dashboard.access import Access
+from dashboard.gate import Gate
+from dashboard.parts.text import show_error
+from whodunit_core import pipeline
+from whodunit_core.runtime import Compute
+from whodunit_core.table import limits
+
+PACKAGE = Path(__file__).resolve().parent
+
+
+def serve(*, port: int | None, host: str, open_browser: bool, compute: Compute) -> None:
+    """Serve until interrupted. Without `port`, the first free one from 8501 is used."""
+    access = Access.from_environment(host)
+    shared = services.start(access, compute)
+
+    @asynccontextmanager
+    async def lifespan(_app: st.App) -> AsyncIterator[None]:
+        address = page_address(host, st.get_option("server.port"))
+        print(f"Whodunit is at {address} (Ctrl+C stops it)", flush=True)
+        threading.Thread(target=pipeline.warm_up, daemon=True).start()
+        if open_browser:
+            threading.Timer(0.5, webbrowser.open, [address]).start()
+        yield
+        shared.jobs.stop_all()
+
+    app = st.App(
+        PACKAGE / "app.py",
+        lifespan=lifespan,
+        middleware=[Middleware(Gate)],
+        on_script_error=show_error,
+    )
+    try:
+        app.run(config=server_options(access, port))
+    except KeyboardInterrupt:
+        print("Stopped. Your audits and decisions are saved.")
+
+
+def server_options(access: Access, port: int | None) -> dict[str, Any]:
+    """Every option by its dotted name. These win over any other Streamlit configuration."""
+    in_wheel = PACKAGE / ".streamlit" / "config.toml"
+    path = in_wheel if in_wheel.exists() else PACKAGE.parent / ".streamlit" / "config.toml"
+    options = _dotted(tomllib.loads(path.read_text(encoding="utf-8")))
+    options["server.address"] = access.address
+    options["server.allowedHosts"] = access.allowed_hosts
+    options["server.maxUploadSize"] = limits.MAX_FILE_BYTES // limits.MEGABYTE
+    if port is not None:
+        options["server.port"] = port
+    return options
+
+
+def page_address(host: str, port: int) -> str:
+    if host in ("0.0.0.0", "::"):
+        host = "localhost"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _dotted(section: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    options = {}
+    for name, value in section.items():
+        if isinstance(value, Mapping):
+            options.update(_dotted(value, f"{prefix}{name}."))
+        else:
+            options[prefix + name] = value
+    return options

@@ -1,0 +1,156 @@
+"""How a table and each of its columns were read, with the user's corrections."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import session
+from dashboard.draft import Draft
+from dashboard.parts import profiles, text
+from dashboard.parts.controls import mirror
+from whodunit_core.presentation.formatting import count
+from whodunit_core.table.column import NUMERIC_KINDS
+from whodunit_core.table.columns import ColumnProfile, column_numbers
+
+PREVIEW_ROWS = 50
+BARS = 8
+KINDS = {
+    "number": "Number",
+    "integer": "Whole number",
+    "category": "Category",
+    "date": "Date",
+    "id": "Identifier",
+    "text": "Free text",
+}
+MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+AS_DETECTED = "detected"
+
+
+def this_table(draft: Draft) -> None:
+    table, found = draft.table, draft.profiles
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap="xsmall"):
+            text.finding(
+                f"{table.name} has {count(len(table.cells), 'row')} and "
+                f"{count(len(found), 'column')}. The model will use {len(draft.features):,}."
+            )
+            text.aside(table.reading)
+        if st.button("Next: the question", type="primary", icon=":material/arrow_forward:"):
+            session.go(session.QUESTION)
+    for notice in table.notices:
+        text.notice(notice)
+    if doubtful := _doubtful(draft):
+        text.notice(
+            f"Check the decimal mark of {', '.join(doubtful)}: either would fit.", "warning"
+        )
+    left, right = st.columns([5, 3])
+    with left:
+        _column_list(draft, found)
+    with right, st.container(border=True):
+        _column_editor(draft, found)
+    text.heading(f"The first {count(min(PREVIEW_ROWS, len(table.cells)), 'row')}, as typed")
+    st.dataframe(table.cells.head(PREVIEW_ROWS).rename_axis("Row"), height=280)
+
+
+def _doubtful(draft: Draft) -> list[str]:
+    settled = draft.settings["decimal_marks"]
+    found = draft.profiles.values()
+    return [f"“{each.name}”" for each in found if each.ambiguous and each.name not in settled]
+
+
+def _role(draft: Draft, name: str, features: set[str]) -> str:
+    roles = {"label": "Outcome", "protected": "Protected", "person": "Person"}
+    for setting, role in roles.items():
+        if draft.settings[setting] == name:
+            return role
+    return "Feature" if name in features else "Left out"
+
+
+def _column_list(draft: Draft, found: dict[str, ColumnProfile]) -> None:
+    features, names, key = set(draft.features), list(found), f"columns_{draft.token}"
+    frame = pd.DataFrame(
+        {
+            "Column": each.name,
+            "Read as": KINDS[each.kind],
+            "Role": _role(draft, each.name, features),
+            "Values": each.distinct,
+            "Missing": each.missing,
+            "Note": each.note,
+        }
+        for each in found.values()
+    )
+
+    def pick() -> None:
+        for position, _ in st.session_state[key]["selection"]["cells"]:
+            st.session_state[f"column_{draft.token}"] = names[position]
+
+    st.dataframe(
+        frame if frame["Note"].any() else frame.drop(columns="Note"),
+        key=key,
+        hide_index=True,
+        height=min(38 + 35 * len(frame), 458),
+        on_select=pick,
+        selection_mode="single-cell",
+    )
+
+
+def _column_editor(draft: Draft, found: dict[str, ColumnProfile]) -> None:
+    name = st.selectbox(
+        "Check or correct a column",
+        list(found),
+        key=f"column_{draft.token}",
+        help="Choose it here, or click it in the list.",
+    )
+    profile, settings, key = found[name], draft.settings, f"{draft.token}_{name}"
+    if profile.kind in NUMERIC_KINDS:
+        numbers = column_numbers(draft.table, name, settings["decimal_marks"].get(name))
+        st.altair_chart(profiles.number_chart(profiles.histogram(numbers), 180))
+    elif profile.commonest:
+        st.altair_chart(profiles.category_chart(profile.commonest[:BARS], 200))
+    if profile.note:
+        text.aside(profile.note)
+    with st.container(horizontal=True):
+        _correction(
+            draft,
+            "kinds",
+            name,
+            "Read as",
+            KINDS,
+            "Make codes such as 1, 2, 3 a category. Identifiers, dates and free text are not "
+            "features.",
+        )
+        if profile.decimal_mark:
+            _correction(
+                draft,
+                "decimal_marks",
+                name,
+                "Decimal mark",
+                MARKS,
+                "Decides whether 1,200 is twelve hundred or one and a fifth.",
+            )
+    st.toggle(
+        "Leave out of the model",
+        help="The column is still exported, and can still describe a group of rows.",
+        disabled=not profile.can_be_feature or name == settings["label"],
+        **mirror(
+            f"ignore_{key}", name in settings["ignore"], partial(draft.include, "ignore", name)
+        ),
+    )
+
+
+def _correction(
+    draft: Draft, setting: str, column: str, label: str, choices: dict[str, str], help_text: str
+) -> None:
+    titles = {AS_DETECTED: "As detected", **choices}
+    st.selectbox(
+        label,
+        list(titles),
+        format_func=titles.__getitem__,
+        help=help_text,
+        **mirror(
+            f"{setting}_{draft.token}_{column}",
+            draft.settings[setting].get(column, AS_DETECTED),
+            lambda value: draft.correct(setting, column, None if value == AS_DETECTED else value),
+        ),
+    )

@@ -1,0 +1,88 @@
+"""Counterfactuals as lists of changes, in the user's own units."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.library import OpenAudit
+from dashboard.parts import controls, text
+from whodunit_core.presentation import findings
+from whodunit_core.presentation.formatting import number
+from whodunit_core.presentation.names import CONCEPTS, METHODS
+from whodunit_core.table.dataset import Dataset
+
+PAGE_ROWS = 8
+NONE_FOUND = "No recourse found"
+ORDERS = ("In row order", "Cheapest first", "Costliest first", NONE_FOUND)
+
+
+def changes(dataset: Dataset, counterfactual: pd.Series) -> str:
+    """For example "income: 1200 → 1450; housing: rent → own"."""
+    if not counterfactual["whodunit_found"]:
+        return NONE_FOUND
+    values = dataset.values[np.searchsorted(dataset.row_numbers, counterfactual["whodunit_row"])]
+    steps = (
+        (feature.name, feature.show(value), counterfactual[feature.name])
+        for feature, value in zip(dataset.features, values, strict=True)
+    )
+    return "; ".join(
+        f"{name}: {old or 'missing'} → {new}" for name, old, new in steps if old != new
+    )
+
+
+def for_row(audit: OpenAudit, row: int) -> str:
+    result = audit.result
+    if result.rows.at[row, "accepted"]:
+        return "The model accepts this row, whatever was recorded, so it needs no recourse."
+    found = result.counterfactuals[result.counterfactuals["whodunit_row"] == row]
+    if found.empty:
+        return "The model rejects this row. Trace it to see its counterfactual."
+    if not found.iloc[0]["whodunit_found"]:
+        return "The model rejects this row, and no allowed change was found that it accepts."
+    cost, needed = number(found.iloc[0]["whodunit_cost"]), changes(result.dataset, found.iloc[0])
+    return f"The model rejects this row. It would accept it, at a cost of {cost}, with {needed}."
+
+
+def table(audit: OpenAudit, counterfactuals: pd.DataFrame) -> None:
+    result = audit.result
+    names, labels = result.summary.outcome_names, result.rows["label"]
+    text.table(
+        pd.DataFrame(
+            {
+                "Row": str(each["whodunit_row"]),
+                "Recorded": names[bool(labels.at[each["whodunit_row"]])],
+                "Cost": number(each["whodunit_cost"]) if each["whodunit_found"] else "",
+                "What would have to change": changes(result.dataset, each),
+            }
+            for _, each in counterfactuals.iterrows()
+        )
+    )
+
+
+def examples(audit: OpenAudit) -> None:
+    result, method = audit.result, METHODS[audit.result.config.method]
+    text.finding(findings.recourse(result.summary))
+    text.aside(
+        f"A counterfactual is {CONCEPTS['counterfactual'].explanation.lower()} "
+        f"{method.title}: {method.explanation}"
+    )
+    order = st.segmented_control(
+        "Show", ORDERS, default=ORDERS[0], required=True, label_visibility="collapsed"
+    )
+    chosen = _ordered(result.counterfactuals, order)
+    if chosen.empty:
+        text.notice("There is no such row.")
+        return
+    lines = st.container()
+    page = chosen.iloc[controls.pager(len(chosen), PAGE_ROWS, f"examples_{order}")]
+    with lines:
+        table(audit, page)
+
+
+def _ordered(counterfactuals: pd.DataFrame, order: str) -> pd.DataFrame:
+    found = counterfactuals["whodunit_found"]
+    if order == NONE_FOUND:
+        return counterfactuals[~found]
+    if order == ORDERS[0]:
+        return counterfactuals
+    return counterfactuals[found].sort_values("whodunit_cost", ascending=order == ORDERS[1])

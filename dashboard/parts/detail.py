@@ -1,0 +1,112 @@
+"""One row: its evidence, its values against their columns, and the rows most like it."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.library import OpenAudit
+from dashboard.parts import controls, counterfactuals, profiles, text
+from dashboard.parts.sources import local_time
+from whodunit_core.presentation.formatting import number, signed
+from whodunit_core.suspicion.neighbours import nearest_rows
+
+CHARTS_A_PAGE = 8
+CHART_HEIGHT = 105
+BARS = 5
+DIFFERS = "background-color: rgba(230, 159, 0, 0.14)"
+
+
+def influence(scores: pd.Series) -> str:
+    """A row's influence with its standard error; blank for a row with no score."""
+    if pd.isna(scores["influence"]):
+        return ""
+    return f"{signed(scores['influence'])} ± {number(scores['influence_se'])}"
+
+
+def outcome(audit: OpenAudit, favourable: object) -> str:
+    return "None" if pd.isna(favourable) else audit.result.summary.outcome_names[bool(favourable)]
+
+
+def summary(audit: OpenAudit, row: int, estimator: str) -> None:
+    found, scores = audit.result.rows.loc[row], audit.result.scores[estimator].loc[row]
+    text.heading(f"Row {row}: {found['kind']}" if found["kind"] else f"Row {row}")
+    text.say(found["reason"] or "There is no evidence that this row is wrong.")
+    if not pd.isna(found["suspicion"]):
+        facts = {
+            "Recorded": outcome(audit, found["label"]),
+            "Model says": outcome(audit, found["accepted"]),
+            "Rank": "None" if pd.isna(scores["rank"]) else f"{scores['rank']:,.0f}",
+            "Group": found["group"],
+        }
+        text.facts({name: value for name, value in facts.items() if value})
+    if decision := audit.decisions.of(row):
+        signed_by = ", ".join(filter(None, [decision.reviewer, local_time(decision.time)]))
+        text.notice(f"Decided: {decision.action} ({signed_by}). {decision.note}", "good")
+
+
+def evidence(audit: OpenAudit, row: int) -> None:
+    result = audit.result
+    if pd.isna(result.rows.at[row, "suspicion"]):
+        st.dataframe(result.table.cells.loc[[row]].rename_axis("Row"))
+        return
+    text.heading(f"Row {row} beside its nearest rows of each outcome")
+    _neighbours(audit, row)
+    text.aside(counterfactuals.for_row(audit, row))
+    text.heading(f"Row {row} against each column")
+    _against_columns(audit, row)
+
+
+def _neighbours(audit: OpenAudit, row: int) -> None:
+    result = audit.result
+    near = audit.remember(("nearest", row), lambda: nearest_rows(result.dataset, row))
+    near = near.sort_values("label", kind="stable")
+    cells = result.table.cells.loc[[row, *near["whodunit_row"]]]
+    label = result.config.label
+    cells = cells[[label, *cells.columns.drop(label)]]
+    shading = pd.DataFrame(
+        np.where(cells != cells.iloc[0], DIFFERS, ""), cells.index, cells.columns
+    )
+    # An upload never keeps a column with this prefix, so the name cannot clash.
+    cells.insert(0, "whodunit_distance", ["This row", *map(number, near["distance"])])
+    st.dataframe(
+        cells.style.apply(lambda _: shading, axis=None, subset=shading.columns),
+        column_config={
+            "_index": "Row",
+            "whodunit_distance": st.column_config.TextColumn(
+                "Distance",
+                pinned=True,
+                help="In standard deviations. Shaded cells differ from this row's.",
+            ),
+        },
+    )
+
+
+def _against_columns(audit: OpenAudit, row: int) -> None:
+    dataset = audit.result.dataset
+    values = dataset.values[np.searchsorted(dataset.row_numbers, row)]
+    weight = {each.column: each.share.value or 0 for each in audit.result.summary.importance}
+    order = sorted(range(len(values)), key=lambda at: -weight.get(dataset.features[at].name, 0))
+    grid = st.grid(4)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        page = order[controls.pager(len(order), CHARTS_A_PAGE, "columns_page")]
+        text.aside("The columns that matter most to the model come first. Orange marks this row.")
+    for position in page:
+        feature, value = dataset.features[position], values[position]
+        with grid, st.container(gap="xxsmall"):
+            text.say(f"{feature.name}: {feature.show(value) or 'missing'}")
+            _column_chart(audit, position, value)
+
+
+def _column_chart(audit: OpenAudit, position: int, value: float) -> None:
+    dataset = audit.result.dataset
+    feature, column = dataset.features[position], dataset.values[:, position]
+    if not feature.is_category:
+        bins = audit.remember(("bins", position), lambda: profiles.histogram(column))
+        st.altair_chart(profiles.number_chart(bins, CHART_HEIGHT, mark=value))
+        return
+    counts = audit.remember(("levels", position), lambda: np.bincount(column.astype(int)))
+    levels = np.argsort(-counts, kind="stable")[:BARS].tolist()
+    if int(value) not in levels:
+        levels[-1] = int(value)
+    bars = [(feature.levels[level], int(counts[level])) for level in levels]
+    st.altair_chart(profiles.category_chart(bars, CHART_HEIGHT, mark=feature.show(value)))

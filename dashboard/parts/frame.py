@@ -1,0 +1,119 @@
+"""What the three pages of results share: the open audit, its estimator and its warnings."""
+
+import streamlit as st
+
+from dashboard import services, session, work
+from dashboard.library import OpenAudit
+from dashboard.parts import text
+from dashboard.parts.controls import explained
+from whodunit_core.config import GAP_OBJECTIVES
+from whodunit_core.presentation import findings
+from whodunit_core.presentation.formatting import count
+from whodunit_core.presentation.names import ESTIMATORS, METHODS, OBJECTIVES
+
+WARNINGS_SHOWN = 2
+
+
+def open_audit() -> OpenAudit | None:
+    """Head the page with the audit's question. Without an audit, say how to get one."""
+    audit, job = session.audit(), session.job("audit")
+    if audit is None:
+        if job and job.active:
+            text.finding(
+                "The audit is under way. Its ranking will appear here as soon as it is ready."
+            )
+            text.aside("You can move between pages, or reload, without losing the run.")
+        elif st.session_state.draft:
+            stopped = job and job.state == "cancelled"
+            text.finding("The audit was cancelled." if stopped else "This table has no audit yet.")
+            st.page_link(session.QUESTION, label="Go to the question", icon=":material/arrow_back:")
+        else:
+            text.finding("No audit is open.")
+            st.page_link(
+                session.DATA, label="Choose a table or a saved audit", icon=":material/arrow_back:"
+            )
+        return None
+    with st.container():
+        _heading(audit)
+        if not audit.complete and not (job and job.active):
+            _offer_to_finish(audit)
+    return audit
+
+
+def estimator(audit: OpenAudit) -> str:
+    """The estimator that the user ranks by."""
+    return st.session_state.get(f"rank_by_{audit.id}") or audit.result.config.ranked_by
+
+
+def warnings(audit: OpenAudit) -> None:
+    """Reasons to doubt the result, which come before it."""
+    summary, shown = audit.result.summary, list(audit.result.summary.warnings)
+    if (
+        audit.result.config.objective in GAP_OBJECTIVES
+        and summary.gap
+        and not summary.gap.significant
+    ):
+        shown.insert(0, findings.gap(summary.gap, summary))
+    for warning in shown[:WARNINGS_SHOWN]:
+        text.notice(warning, "warning")
+    if more := shown[WARNINGS_SHOWN:]:
+        with st.expander(count(len(more), "more warning"), icon=":material/warning:"):
+            text.bullets(more)
+
+
+def checks_missing(audit: OpenAudit) -> str:
+    """Why there is nothing yet from refitting."""
+    if not audit.result.config.verify:
+        return "This audit skipped the checks by refitting. The Question page can turn them on."
+    job = session.job("audit")
+    if job and job.active:
+        return "The refits are running, and this fills in as they finish."
+    return (
+        "The refits could not measure this." if audit.complete else "The refits were not finished."
+    )
+
+
+def _heading(audit: OpenAudit) -> None:
+    result, config = audit.result, audit.result.config
+    choices = [config.ranked_by, *(name for name in ESTIMATORS if name in result.scores)]
+    about = [
+        result.table.name,
+        count(len(result.rows), "row"),
+        OBJECTIVES[config.objective].title,
+        METHODS[config.method].title,
+    ]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            text.heading(" · ".join(about))
+            text.aside(
+                "The findings are about a model that Whodunit fits to this table, not your own."
+            )
+        st.markdown("Rank by", width="content", help=explained(ESTIMATORS))
+        st.selectbox(
+            "Rank by",
+            list(dict.fromkeys(choices)),
+            format_func=lambda name: ESTIMATORS[name].title,
+            key=f"rank_by_{audit.id}",
+            persist_state="session",
+            label_visibility="collapsed",
+            width=210,
+        )
+
+
+def _offer_to_finish(audit: OpenAudit) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.notice(
+            "This run stopped before its checks ended. The ranking and your decisions are kept."
+        )
+        st.button(
+            "Finish the checks",
+            on_click=work.start_audit,
+            args=(
+                services.current(),
+                audit.owner,
+                audit.id,
+                audit.result.table,
+                audit.result.config,
+            ),
+            help="Runs the same audit again, with the same seed. Your decisions stay.",
+        )

@@ -1,0 +1,157 @@
+"""Where a table comes from: an upload, a sample, or a saved audit."""
+
+from datetime import UTC, datetime, timedelta, timezone
+
+import streamlit as st
+
+from dashboard import services, session
+from dashboard.access import LOCAL_OWNER
+from dashboard.draft import Draft
+from dashboard.parts import text
+from dashboard.parts.controls import pager
+from sample_data import SAMPLES, Sample
+from whodunit_core.errors import InputError
+from whodunit_core.presentation.formatting import count
+from whodunit_core.presentation.names import METHODS, OBJECTIVES
+from whodunit_core.storage import bundle
+from whodunit_core.storage.store import SavedAudit
+from whodunit_core.table import limits
+from whodunit_core.table.reading import read_table
+
+THIS_TABLE = "This table"
+AUDITS_A_PAGE = 8
+
+
+def new_table() -> None:
+    text.finding(
+        "Which rows of your data make it costly for a rejected person to be accepted, "
+        "and which of them look wrong?"
+    )
+    text.say(
+        "Give Whodunit a table of past decisions. It fits a model, traces the cost of recourse to "
+        "single training rows, checks that by refitting, and helps you flag poisoned or "
+        "mislabelled rows."
+    )
+    _uploader(
+        "Upload a table: CSV, TSV, xlsx or Parquet, with one row for each decision",
+        "table",
+        f"Up to {limits.MAX_ROWS:,} rows, {limits.MAX_COLUMNS:,} columns and "
+        f"{limits.MAX_CELLS:,} cells. The file goes to the machine that runs Whodunit and "
+        "nowhere else.",
+    )
+    text.heading("Or try a sample")
+    for column, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES, strict=True):
+        with column:
+            _sample_card(sample)
+
+
+def saved_audits() -> None:
+    store, owner = services.current().library.store, session.owner()
+    saved = store.list(owner=owner)
+    text.finding(
+        f"You have {count(len(saved), 'saved audit')}." if saved else "No audit is saved yet."
+    )
+    where = f"Each audit and decision is saved as it happens, in {store.folder}"
+    if owner == LOCAL_OWNER:
+        text.aside(f"{where}.")
+    else:
+        key = "login" if services.current().access.user_header else "browser's cookie"
+        text.aside(
+            f"{where} on the server. They are tied to your {key}; other visitors cannot see them."
+        )
+    lines = st.container()
+    for audit in saved[pager(len(saved), AUDITS_A_PAGE, "saved_page")]:
+        with lines:
+            _saved_line(audit)
+    _uploader(
+        f"Open a {bundle.SUFFIX} file",
+        "bundle",
+        "An audit saved from the Export page on any machine, or by the `whodunit audit` command.",
+    )
+
+
+def local_time(moment: datetime) -> str:
+    offset = st.context.timezone_offset
+    zone = UTC if offset is None else timezone(timedelta(minutes=-offset))
+    return moment.astimezone(zone).strftime("%d %b %Y, %H:%M" + (" UTC" if offset is None else ""))
+
+
+def _uploader(label: str, key: str, help_text: str) -> None:
+    """A file that is refused stays in the box, and the table that was open stays open."""
+    taken = st.session_state.setdefault("files_taken", 0)
+    file = st.file_uploader(label, key=f"{key}_{taken}", help=help_text)
+    if file is None:
+        return
+    refused, message = st.session_state.get("refusal", (None, ""))
+    if refused != file.file_id:
+        try:
+            with st.spinner("Reading the file"):
+                page, tab = _take(file.getvalue(), file.name, as_audit=key == "bundle")
+        except InputError as error:
+            message = str(error)
+            st.session_state.refusal = (file.file_id, message)
+        else:
+            st.session_state.files_taken += 1  # A new key lets Streamlit free the upload.
+            session.go(page, tab)
+    text.notice(message, "error")
+
+
+def _take(data: bytes, name: str, *, as_audit: bool) -> tuple[str, str | None]:
+    if as_audit or name.endswith(bundle.SUFFIX):
+        store = services.current().library.store
+        session.use_audit(store.add(bundle.from_bytes(data), owner=session.owner()))
+        return session.SUSPECTS, None
+    session.use_draft(Draft.guessed(read_table(data, name)))
+    return session.DATA, THIS_TABLE
+
+
+def _sample_card(sample: Sample) -> None:
+    with st.container(height="stretch", gap="xsmall"):
+        text.heading(sample.title)
+        text.say(sample.description)
+        text.aside(f"Source: {sample.credit}")
+    with st.container(horizontal=True):
+        audit = st.button(
+            "Audit this sample",
+            key=f"audit_{sample.key}",
+            type="primary" if sample is SAMPLES[0] else "secondary",
+            help="Runs at once, with a question that suits the sample.",
+        )
+        look = st.button("Look at it first", key=f"look_{sample.key}", type="tertiary")
+    if not (audit or look):
+        return
+    draft = Draft.of(read_table(sample.path.read_bytes(), sample.path.name), sample.config)
+    if audit:
+        session.run(draft)
+    session.use_draft(draft)
+    session.go(session.DATA, THIS_TABLE)
+
+
+def _saved_line(audit: SavedAudit) -> None:
+    job = services.current().jobs.find(session.owner(), audit.id, "audit")
+    running = bool(job and job.active)
+    about = [
+        local_time(audit.created),
+        count(audit.rows, "row"),
+        f"outcome “{audit.label}”",
+        OBJECTIVES[audit.objective].title,
+        METHODS[audit.method].title,
+        "" if audit.complete else "running" if running else "checks unfinished",
+        "open now" if audit.id == session.audit_id() else "",
+    ]
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            text.heading(audit.name)
+            text.aside(" · ".join(filter(None, about)))
+        if st.button("Open", key=f"open_{audit.id}"):
+            session.use_audit(audit.id)
+            session.go(session.SUSPECTS)
+        with st.popover("Delete", key=f"ask_{audit.id}", disabled=running):
+            text.say("This erases the table's copy, the findings and your decisions.")
+            st.button(
+                "Delete for good",
+                key=f"delete_{audit.id}",
+                type="primary",
+                on_click=session.delete,
+                args=(audit.id,),
+            )

@@ -1,0 +1,42 @@
+"""The damaged sample's answer key, set beside what the audit found."""
+
+import hashlib
+from functools import cache
+
+import pandas as pd
+
+from dashboard.library import OpenAudit
+from dashboard.parts import text
+from sample_data import SAMPLES
+from whodunit_core.presentation import effects
+from whodunit_core.presentation.formatting import count
+
+
+def planted_rows(audit: OpenAudit) -> pd.Index | None:
+    """None unless the table is a sample that has an answer key."""
+    return _answer_keys().get(audit.result.table.sha256)
+
+
+def tell(audit: OpenAudit) -> None:
+    planted = planted_rows(audit)
+    if planted is None:
+        return
+    flags = audit.result.rows["flag"]
+    caught, flagged = int(flags.loc[planted].sum()), int(flags.sum())
+    text.notice(
+        f"This sample has {len(planted):,} planted rows. Without seeing its answer key, the audit "
+        f"flags {caught:,} of them, and {count(flagged - caught, 'row')} that nobody planted. "
+        + (effects.without_flagged(audit.result) or ""),
+        "good",
+    )
+
+
+@cache
+def _answer_keys() -> dict[str, pd.Index]:
+    return {
+        hashlib.sha256(sample.path.read_bytes()).hexdigest(): pd.Index(
+            pd.read_csv(sample.answer_key)["whodunit_row"]
+        )
+        for sample in SAMPLES
+        if sample.answer_key
+    }

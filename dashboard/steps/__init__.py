@@ -1,0 +1,1 @@
+"""The five pages, each a script that `app.py` runs."""

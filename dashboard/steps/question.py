@@ -1,0 +1,129 @@
+"""Page 2: put the question, see what is wrong with the data, and run."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from dashboard import services, session
+from dashboard.draft import Draft
+from dashboard.parts import knobs, roles, text
+from whodunit_core import estimate_seconds
+from whodunit_core.config import EFFORTS, AuditConfig
+from whodunit_core.errors import InputError
+from whodunit_core.figures import ColumnFinding
+from whodunit_core.presentation.formatting import count
+from whodunit_core.storage.decisions import NO_DECISIONS, Decisions
+
+
+def main() -> None:
+    draft = session.draft()
+    if draft is None:
+        text.finding("There is no table to ask about yet.")
+        st.page_link(session.DATA, label="Choose a table", icon=":material/arrow_back:")
+        return
+    with st.container(gap="xsmall"):
+        text.finding(roles.in_words(draft))
+        text.aside(roles.what_recourse_is())
+    cards = (roles.outcome, roles.groups, roles.recourse)
+    for column, card in zip(st.columns(len(cards), border=True), cards, strict=True):
+        with column:
+            card(draft)
+    checks, start = st.container(), st.container()
+    knobs.folded(draft)
+    # Drawn last, so that a slow check on a large table holds up none of the controls.
+    with checks:
+        config = _checked(draft)
+    with start:
+        _start(draft, config)
+
+
+def _checked(draft: Draft) -> AuditConfig | None:
+    try:
+        config = draft.config()
+        with st.spinner("Checking the columns for leaks"):
+            checks = draft.checks(config)
+    except InputError as error:
+        text.notice(str(error), "warning")
+        return None
+    for leak in checks.leaks:
+        _offer_to_drop(draft, leak, "Leak")
+    for proxy in checks.proxies:
+        _offer_to_drop(draft, proxy, "Proxy")
+    if checks.notices:
+        with st.expander(f"{count(len(checks.notices), 'note')} on how the table is read"):
+            text.bullets(checks.notices)
+    return config
+
+
+def _offer_to_drop(draft: Draft, found: ColumnFinding, kind: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.notice(f"{kind}: {found.message}", "warning")
+        st.button(
+            "Leave it out",
+            key=f"drop_{kind}_{found.column}",
+            on_click=draft.include,
+            args=("ignore", found.column, True),
+            help="Bring it back under *Columns and evidence*.",
+        )
+
+
+def _start(draft: Draft, config: AuditConfig | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        clicked = st.button(
+            "Run the audit",
+            type="primary",
+            icon=":material/play_arrow:",
+            disabled=config is None,
+            width=200,
+        )
+        st.segmented_control(
+            "Effort",
+            list(EFFORTS),
+            format_func=str.capitalize,
+            required=True,
+            help="More effort fits on more rows and repeats more often, for narrower intervals.",
+            **roles.setting(draft, "effort"),
+        )
+        if config:
+            text.aside(_times(draft, config))
+    carried = _decisions_to_carry(config) if config else NO_DECISIONS
+    if clicked:
+        session.run(draft, carried)
+
+
+def _times(draft: Draft, config: AuditConfig) -> str:
+    rows, columns, compute = len(draft.table.cells), len(draft.features), services.current().compute
+    times = {
+        effort: _duration(estimate_seconds(rows, columns, replace(config, effort=effort), compute))  # type: ignore[arg-type]
+        for effort in EFFORTS
+    }
+    chosen = times.pop(config.effort)
+    others = "; ".join(f"{effort}: {time}" for effort, time in times.items())
+    return f"This will take about {chosen} ({others})."
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(5, 5 * round(seconds / 5))} seconds"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} minutes"
+    return f"{seconds / 3600:.1f} hours"
+
+
+def _decisions_to_carry(config: AuditConfig) -> Decisions:
+    """A relabelling means the same only while the outcome does."""
+    earlier = session.audit()
+    if earlier is None or earlier.decisions.current.empty:
+        return NO_DECISIONS
+    asked = earlier.result.config
+    if (asked.label, asked.favourable) != (config.label, config.favourable):
+        return NO_DECISIONS
+    carry = st.checkbox(
+        f"Copy my decisions on {count(len(earlier.decisions.current), 'row')} into the new audit",
+        value=True,
+        help="Each run is a new audit. The earlier one stays under *Saved audits* either way.",
+    )
+    return earlier.decisions if carry else NO_DECISIONS
+
+
+main()

@@ -1,0 +1,83 @@
+"""The long tasks, each handed to the job queue. None of this code calls Streamlit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+import whodunit_core as core
+from dashboard.jobs import Job
+from dashboard.library import OpenAudit
+from dashboard.services import Services
+from whodunit_core.config import AuditConfig
+from whodunit_core.result import AuditResult, PersonTrace
+from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
+from whodunit_core.table.cells import Table
+
+DRIVERS_KEPT = 10
+
+
+def start_audit(
+    shared: Services,
+    owner: str,
+    audit_id: str,
+    table: Table,
+    config: AuditConfig,
+    carried: Decisions = NO_DECISIONS,
+) -> Job:
+    """The ranking is saved before it is shown, so no decision is made on an unsaved audit."""
+    library = shared.library
+
+    def work(job: Job) -> None:
+        def publish(result: AuditResult, complete: bool = False) -> None:
+            if complete or not job.updates:
+                library.store.save(result, owner=owner, audit_id=audit_id, complete=complete)
+            audit = library.publish(owner, audit_id, result, complete=complete)
+            if not job.updates:
+                _carry_over(carried, audit)
+            job.updates += 1
+
+        publish(core.audit(table, config, on_update=publish, **_controls(shared, job)), True)
+
+    return shared.jobs.submit(Job(owner, audit_id, "audit"), work)
+
+
+def start_what_if(shared: Services, audit: OpenAudit) -> Job:
+    remove, relabel = (tuple(audit.decisions.rows(action)) for action in ("remove", "relabel"))
+
+    def work(job: Job) -> None:
+        found = core.what_if(audit.result, remove=remove, relabel=relabel, **_controls(shared, job))
+        what_if = WhatIf(found, remove, relabel)
+        shared.library.store.save_what_if(audit.id, what_if, owner=audit.owner)
+
+    return shared.jobs.submit(Job(audit.owner, audit.id, "what-if"), work)
+
+
+def start_trace(
+    shared: Services, audit: OpenAudit, rows: Sequence[int], remove: int, who: str
+) -> Job:
+    def work(job: Job) -> PersonTrace:
+        trace = core.trace_person(audit.result, rows, remove=remove, **_controls(shared, job))
+        # The queue keeps what a job found, so keep only the ends of the ranking.
+        ends = pd.concat([trace.drivers.head(DRIVERS_KEPT), trace.drivers.tail(DRIVERS_KEPT)])
+        return replace(trace, drivers=ends[~ends.index.duplicated()])
+
+    return shared.jobs.submit(Job(audit.owner, audit.id, "trace", subject=who), work)
+
+
+def start_drill(shared: Services, audit: OpenAudit) -> Job:
+    def work(job: Job) -> Any:
+        return core.drill(audit.result.table, audit.result.config, **_controls(shared, job))
+
+    return shared.jobs.submit(Job(audit.owner, audit.id, "drill"), work)
+
+
+def _controls(shared: Services, job: Job) -> dict[str, Any]:
+    return {"compute": shared.compute, "progress": job.report, "cancel": job.cancel}
+
+
+def _carry_over(decisions: Decisions, audit: OpenAudit) -> None:
+    alike = decisions.current.groupby(["action", "note", "reviewer"], sort=False)
+    for (action, note, reviewer), rows in alike:
+        audit.record(rows.index, action, note, reviewer)
