@@ -10,7 +10,7 @@ from whodunit_core.arrays import Bools, Floats
 from whodunit_core.config import ColumnKind, DecimalMark
 from whodunit_core.table import kinds
 from whodunit_core.table.categories import Categories, by_number, by_spelling
-from whodunit_core.table.dates import Dates, are_dates, read_dates
+from whodunit_core.table.dates import Dates, are_dates, are_serials, from_serials, read_dates
 from whodunit_core.table.numbers import LARGEST, Figures, precision, read_number, show_number
 from whodunit_core.table.text import BLANK, Spellings, is_missing_number, sample
 from whodunit_core.table.wording import counted, listed, quoted
@@ -19,6 +19,8 @@ COMMONEST = 50
 NUMERIC_KINDS = ("number", "integer")
 FEATURE_KINDS = (*NUMERIC_KINDS, "category")
 DATE_SAMPLE = 100
+
+_MAYBE_DATE = (None, "date", "category")
 
 
 @dataclass(frozen=True)
@@ -96,17 +98,21 @@ def _typed(
 ) -> Column:
     missing = is_missing_number(column.texts)
     glimpse = sample(column.texts.filter(~missing))
-    dated = kind in (None, "category") and are_dates(sample(glimpse, DATE_SAMPLE).to_pylist())
-    if dated or kind == "date":
+    dated = kind in _MAYBE_DATE and are_dates(sample(glimpse, DATE_SAMPLE).to_pylist())
+    if dated:
         return _date_column(name, column, read_dates(column.texts), missing, kind or "date")
     if kind in NUMERIC_KINDS or np.isfinite(Figures.of(glimpse).read_either(".")).any():
         reading = numbers()
+        if kind in _MAYBE_DATE and are_serials("date" if kind == "date" else name, reading.values):
+            return _date_column(name, column, from_serials(reading.values), missing, kind or "date")
         kind = kind or _kind_of_numbers(name, column, reading.values, missing)
         if kind in NUMERIC_KINDS:
             return _number_column(name, column, reading, missing, kind)
         exact = (missing | (np.abs(reading.values) <= LARGEST)).all()
         if kind == "category" and exact and not kinds.are_padded(column.texts):
             return _text_column(name, column, by_number(column, reading.values), kind, reading.mark)
+    if kind == "date":
+        return _date_column(name, column, read_dates(column.texts), missing, kind)
     return _text_column(name, column, by_spelling(column), kind)
 
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from whodunit_core.arrays import Floats
 from whodunit_core.table.limits import MAX_LEVELS
+from whodunit_core.table.text import words
 
 DATE_SHARE = 0.9
 
@@ -64,6 +65,7 @@ _CLEAR = _layouts(
     "{Y}{G}{NAME}{G}(?:{D})?",
 )
 _DAY_FIRST, _MONTH_FIRST = _layouts("{D}{S}{M}{S}{y}", "{M}{S}{D}{S}{y}")
+_SPREADSHEET_EPOCH = np.datetime64("1899-12-30")
 _CENTURY_PIVOT = 69
 
 
@@ -108,6 +110,23 @@ def read_dates(texts: pa.Array) -> Dates:
     better, worse = readings if fits[0] >= fits[1] else readings[::-1]
     months[unread] = np.where(np.isnan(better), worse, better)
     return Dates(months, bool(fits[0] == fits[1] and fits[0]))
+
+
+def from_serials(days: Floats) -> Dates:
+    """Dates that a spreadsheet has left as counts of days. NaN stays unknown."""
+    known = ~np.isnan(days)
+    dates = _SPREADSHEET_EPOCH + days[known].astype("timedelta64[D]")
+    months = np.full(len(days), np.nan)
+    months[known] = dates.astype("datetime64[M]").astype(int) + 1970 * 12
+    return Dates(months)
+
+
+def are_serials(name: str, values: Floats) -> bool:
+    """A header that says so, over counts of days from 1927 to 2064."""
+    known = values[~np.isnan(values)]
+    header = words(name)
+    named = bool({"date", "dob", "datum"}.intersection(header)) and "to" not in header
+    return named and bool(len(known)) and bool(known.min() >= 10_000 and known.max() <= 60_000)
 
 
 def _months(texts: pa.Array, layout: str) -> Floats:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -18,8 +19,9 @@ from whodunit_core.table import limits
 from whodunit_core.table.grid import Grid, Row, gather
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas"}
-ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+ENCODINGS = {"utf_16": "UTF-16", "utf_8": "UTF-8", "cp1252": "Windows-1252"}
 OPENING_CHARACTERS = 100_000
+STRAY_NULS = 10
 BLOCK_BYTES = 4_000_000
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
@@ -36,7 +38,7 @@ def read_delimited(data: bytes, name: str) -> Grid:
 
     def shortcut(first_line: int, width: int) -> list[pa.ChunkedArray] | None:
         lines = max(data.count(b"\n"), data.count(b"\r"))
-        limits.check_shape(lines - first_line, width, name)
+        limits.check_shape(lines - first_line + 1, width, name)
         return None if spaced else _regular_body(data, encoding, separator, first_line, width)
 
     return gather(rows, name, reading, can_shift=True, shortcut=shortcut)
@@ -88,12 +90,15 @@ def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _encoding(data: bytes, name: str) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=10).best()
-    if match is None or (match.encoding != "utf_16" and b"\0" in data):
+    """Of the encodings that fit, the strictest: a table is too unlike prose to judge by looks."""
+    fits = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=math.inf)
+    encoding = min((fit.encoding for fit in fits), key=list(ENCODINGS).index, default=None)
+    if encoding is None or (encoding != "utf_16" and data.count(b"\0", 0, 1_000) > STRAY_NULS):
         raise InputError(
-            f"{name} is not a table that can be read. Save it as CSV (UTF-8), .xlsx or Parquet."
+            f"{name} is neither text in {', '.join(ENCODINGS.values())}, nor .xlsx or Parquet. "
+            "Save it as CSV (UTF-8) or .xlsx."
         )
-    return match.encoding
+    return encoding
 
 
 def _open(data: bytes, encoding: str) -> io.TextIOWrapper:

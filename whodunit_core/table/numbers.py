@@ -26,6 +26,7 @@ _REWRITES = (
     (r"^([\d.,' ’]+)-$", r"-\1"),
     (r"^'|^([-+]) ", r"\1"),
 )
+_FULL_WIDTH = ".*[\uff10-\uff19].*"
 _SPACED_THOUSANDS = r"[-+]?\d{1,3}([ '’]\d{3})+([.,]\d+)?"
 
 
@@ -47,10 +48,11 @@ class Figures:
 
     @classmethod
     def of(cls, texts: pa.Array) -> "Figures":
-        dressed = ~matches(texts, r"[-+]?[\d.,]*")
+        dressed = ~matches(texts, "[-+]?[\\d.,]*|[^\\d\uff10-\uff19]*")
         if not dressed.any():
             return cls(texts)
         bare = texts.filter(dressed)
+        bare = pc.if_else(matches(bare, _FULL_WIDTH), pc.utf8_normalize(bare, "NFKC"), bare)
         for pattern, replacement in _REWRITES:
             bare = pc.replace_substring_regex(bare, pattern, replacement)
         joined = pc.replace_substring_regex(bare, "[ '’]", "")

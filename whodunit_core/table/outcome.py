@@ -11,7 +11,7 @@ from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.table.categories import Categories
 from whodunit_core.table.choices import find_levels, read_setting
-from whodunit_core.table.column import Column
+from whodunit_core.table.column import NUMERIC_KINDS, Column
 from whodunit_core.table.columns import Columns
 from whodunit_core.table.limits import MIN_CLASS_ROWS
 from whodunit_core.table.numbers import show_number
@@ -41,6 +41,10 @@ def read_outcome(columns: Columns, config: AuditConfig) -> Outcome:
     mark = config.decimal_marks.get(config.label)
     column = columns.get(config.label, None, mark)
     values = columns.values(config.label, mark)
+    if column.numbers is None and (
+        values.numbers is not None or config.kinds.get(config.label) in NUMERIC_KINDS
+    ):
+        column = columns.get(config.label, "number", mark)
     found = {typed: find_levels(typed, column, values) for typed in config.favourable}
     unknown = [typed for typed, levels in found.items() if not len(levels)]
     if not unknown:
@@ -100,7 +104,7 @@ def _no_such_value(typed: str, column: Column, values: Categories) -> str:
     if not len(values.levels):
         return f"The outcome {name} is blank in every row. Choose another column."
     advice = "Choose among them"
-    if column.numbers is not None and len(values.levels) > 2:
+    if column.numbers is not None and column.profile.distinct > 2:
         median = show_number(float(np.nanmedian(column.numbers)))
         advice += f", or give one threshold such as >={median}"
     held = listed(values.names(values.by_count()), 10)

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from whodunit_core.table.numbers import Figures
+from whodunit_core.arrays import Floats
+from whodunit_core.table.numbers import LARGEST, Figures
 from whodunit_core.table.text import clean, matches
 
 TOTALS = "a totals row"
@@ -15,10 +16,9 @@ LAST_ROWS = 10
 GLIMPSE_ROWS = 200
 FEWEST_SUMMED = 10
 
-_TOTAL = (
-    r"(?i)\s*((grand|sub)[- ]?)?(totals?|totaal|totale|sum|summe|gesamt\w*|average|mean)"
-    r"(\s*:|\s[(\w].*)?\s*|.+ total\s*"
-)
+_WORD = r"((grand|sub)[- ]?)?(totals?|totaal|totale|sum|summe|gesamt\w*|average|mean)"
+_TOTAL = rf"(?i)\s*{_WORD}[\s:]*"
+_CAPTION = rf"(?i)\s*({_WORD}([\s:].*)?|.+ total\s*)"
 
 
 def find_strays(cells: pd.DataFrame, headers: tuple[str, ...]) -> dict[int, str]:
@@ -43,20 +43,20 @@ def _repeated_headers(cells: pd.DataFrame, headers: tuple[str, ...]) -> list[int
     for column, header in zip(cells.columns, headers, strict=True):
         same = cells[column].iloc[positions].str.strip(" \ufeff") == header.strip()
         positions = positions[same.to_numpy()]
+        if not len(positions):
+            break
     return list(positions.tolist())
 
 
 def _subtotals(cells: pd.DataFrame) -> list[int]:
-    """Rows that open with a word for a total, and are blank where hardly any other row is."""
-    named = matches(as_array(cells.iloc[:, 0]), _TOTAL)
+    """Rows that open with a word for a total, and are blank where no other row is."""
+    named = matches(as_array(cells.iloc[:, 0]), _CAPTION)
     if not named.any():
         return []
-    odd = np.zeros(len(cells), dtype=bool)
-    for _, column in cells.items():
-        blank = (column.str.strip() == "").to_numpy()
-        if blank[named].all() and not blank[~named].any():
-            odd |= named
-    return list(np.flatnonzero(odd).tolist())
+    blanks = ((column.str.strip() == "").to_numpy() for _, column in cells.items())
+    if any(np.array_equal(blank, named) for blank in blanks):
+        return list(np.flatnonzero(named).tolist())
+    return []
 
 
 def _closing_row(cells: pd.DataFrame, position: int) -> str | None:
@@ -65,34 +65,39 @@ def _closing_row(cells: pd.DataFrame, position: int) -> str | None:
     if filled.empty:
         return None
     first = as_array(filled.iloc[:1])
-    if matches(first, _TOTAL)[0]:
+    # In a full row, "Total Energies" is a customer.
+    if matches(first, _TOTAL if len(filled) == len(row) else _CAPTION)[0]:
         # In a column where "Total" is a category, other rows say so too.
         earlier = as_array(cells[filled.index[0]].iloc[: max(position - 2, 0)])
         if not matches(earlier, _TOTAL).any():
             return TOTALS
-    if len(filled) == 1 and len(row) > 2 and matches(first, r".*\pL.*[ :].+|.+[ :].*\pL.*")[0]:
+    if len(filled) == 1 and len(row) > 2 and _is_prose(filled.iloc[0]):
         return NOTE if filled.index[0] == row.index[0] else None
-    return TOTALS if _adds_up(cells, position, list(filled.index)) else None
+    return TOTALS if _adds_up(cells, position, filled) else None
 
 
-def _adds_up(cells: pd.DataFrame, position: int, columns: list[str]) -> bool:
+def _is_prose(text: str) -> bool:
+    return len(text.split()) > 1 and any(map(str.isalpha, text))
+
+
+def _adds_up(cells: pd.DataFrame, position: int, filled: pd.Series) -> bool:
     """Whether a row with no caption holds the sums of two columns, or of the one it fills."""
     if position < FEWEST_SUMMED:
         return False
-    numeric = np.isfinite(Figures.of(clean(as_array(cells.iloc[position]))).read_either("."))
+    numeric = [name for name, cell in filled.items() if any(map(str.isdigit, cell))]
     sums = 0
-    for name in cells.columns[numeric]:
+    for name in numeric:
         upto = cells[name].iloc[: position + 1]
         glimpse = _numbers(upto.iloc[-GLIMPSE_ROWS:])
         if len(glimpse) > 2 and glimpse[-1] > glimpse[:-1].max() > 0:
             values = _numbers(upto)
             sums += bool(np.isclose(values[-1], values[:-1].sum(), rtol=1e-4))
-        if sums >= min(2, len(columns)):
+        if sums >= min(2, len(filled)):
             return True
     return False
 
 
-def _numbers(cells: pd.Series) -> np.ndarray:
+def _numbers(cells: pd.Series) -> Floats:
     figures = Figures.of(clean(as_array(cells)))
     values = figures.read_either(figures.evident_mark() or ".")
-    return values[np.abs(values) < 1e300]
+    return values[np.abs(values) <= LARGEST]

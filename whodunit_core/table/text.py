@@ -14,7 +14,11 @@ SAMPLE_SIZE = 2_000
 
 _MISSING_ANYWHERE = r"|\?+|#(N/A|NV|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)"
 _MISSING_WORDS = r"(?i:n\.?/?a\.?|nan|nat|null|<na>|\\N|missing|\(blank\)|[-–—.]+)"
-_MISSING_NUMBER = r"(?i:none|nil|unknown|not (available|applicable)|n\.?/?d\.?|k\.a\.)"
+_MISSING_NUMBER = (
+    r"(?i:[-+]?(inf|infinity|∞)|none|nil|unknown|not (available|applicable)|n\.?/?d\.?|k\.a\.)"
+)
+_INVISIBLE = "[\\x00\x1a\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+_SPACES = "[\\s\xa0\u2000-\u200a\u2028\u2029\u202f\u3000]+"
 _UNTIDY = r"^[ '=]| $|  |[^ -~]"
 
 
@@ -29,8 +33,8 @@ def clean(texts: pa.Array) -> pa.Array:
     untidy = pc.match_substring_regex(texts, _UNTIDY)
     if not pc.any(untidy).as_py():
         return texts
-    tidied = pc.replace_substring_regex(texts.filter(untidy), r"\p{Cf}|\x1a", "")
-    tidied = pc.utf8_trim(pc.replace_substring_regex(tidied, r"[\s\p{Z}]+", " "), " ")
+    tidied = pc.replace_substring_regex(texts.filter(untidy), _INVISIBLE, "")
+    tidied = pc.utf8_trim(pc.replace_substring_regex(tidied, _SPACES, " "), " ")
     tidied = pc.replace_substring_regex(tidied, r"^' ?([-=+@])", r"\1")
     tidied = pc.replace_substring_regex(tidied, r'^="([^"]*)"$', r"\1")
     return pc.replace_with_mask(texts, untidy, tidied)

@@ -25,7 +25,8 @@ def read_parquet(data: bytes, name: str) -> Grid:
         for batch in _batches(data, metadata, name):
             for column, values in zip(chunks, batch.columns, strict=True):
                 column.append(_as_text(values))
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+                column[-1].validate(full=True)
+    except (pa.ArrowException, OSError, OverflowError, UnicodeDecodeError) as error:
         raise InputError(
             f"{name} is not a Parquet file that can be read ({error}). Save it again."
         ) from error

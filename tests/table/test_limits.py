@@ -1,0 +1,84 @@
+import io
+import zipfile
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlsxwriter
+
+from tests.table.loans import as_csv, as_table, loans, prepared
+from whodunit_core.errors import InputError
+from whodunit_core.table import limits
+
+
+def workbook(cells):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for (row, column), text in cells.items():
+            sheet.write(row, column, text)
+    return file.getvalue()
+
+
+def parquet(column):
+    pq.write_table(pa.table({"a": column, "b": column}), file := io.BytesIO(), store_schema=False)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("form", [loans, lambda: as_csv(loans()), lambda: loans().to_parquet()])
+@pytest.mark.parametrize(("limit", "size"), [("ROWS", 60), ("COLUMNS", 5), ("CELLS", 300)])
+def test_a_table_is_read_at_a_limit_and_refused_past_it(monkeypatch, form, limit, size):
+    monkeypatch.setattr(limits, f"MAX_{limit}", size)
+    assert as_table(form()).cells.shape == (60, 5)
+    monkeypatch.setattr(limits, f"MAX_{limit}", size - 1)
+    with pytest.raises(InputError, match=f"more than {size - 1} {limit.lower()}"):
+        as_table(form())
+
+
+def test_a_large_file_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100)
+    with pytest.raises(InputError, match="the limit is"):
+        as_table(as_csv(loans()))
+
+
+def test_too_many_lines_are_refused_before_they_are_parsed():
+    with pytest.raises(InputError, match="5,000,000 rows"):
+        as_table(b"a,b\n" + b"1,2\n" * 200 + b"1,2,too long\n" + b"1,2\n" * limits.MAX_ROWS)
+
+
+def test_an_endless_row_is_refused():
+    with pytest.raises(InputError, match=r"Line 2 .* too long"):
+        as_table("a,b\n1" + "," * limits.MAX_ROW_CHARACTERS)
+
+
+def test_an_archive_is_measured_without_unpacking():
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("part", bytes(2_000_001))
+    limits.check_archive(file.getvalue(), "audit", limit=2_000_001)
+    with pytest.raises(InputError, match="audit unpacks to more than 2 MB"):
+        limits.check_archive(file.getvalue(), "audit", limit=2_000_000)
+
+
+def test_a_small_parquet_file_that_spells_out_to_gigabytes_is_refused():
+    data = parquet(pa.DictionaryArray.from_arrays([0] * 100_000, ["x" * 100_000]))
+    assert len(data) < 100_000
+    with pytest.raises(InputError, match="unpacks to more than"):
+        as_table(data)
+
+
+def test_a_small_workbook_that_repeats_one_long_string_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1_000_000)
+    data = workbook({(row, column): "x" * 30_000 for row in range(50) for column in range(2)})
+    limits.check_archive(data, "book")
+    with pytest.raises(InputError, match="unpacks to more than"):
+        as_table(data)
+
+
+def test_a_cell_in_the_far_corner_of_a_sheet_is_refused():
+    with pytest.raises(InputError, match="2,000 columns"):
+        as_table(workbook({(0, 0): "a", (0, 1): "b", (1_000, 16_383): "x"}))
+
+
+def test_too_many_model_inputs_are_refused():
+    towns = {f"town {i}": [f"t{row % 60}" for row in range(180)] for i in range(34)}
+    with pytest.raises(InputError, match=r"2,045 model inputs.*'town 0'"):
+        prepared(loans(180, **towns))
