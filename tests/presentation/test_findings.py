@@ -152,8 +152,8 @@ def test_nothing_is_claimed_without_verification():
     ("spearman", "verdict"),
     [
         (Estimate(0.93, 0.88, 0.96), "well"),
-        (Estimate(0.85, 0.6, 0.95), "only roughly"),
-        (Estimate(0.1, -0.3, 0.4), "poorly"),
+        (Estimate(0.85, 0.6, 0.95), "roughly"),
+        (Estimate(0.1, -0.3, 0.4), "do not rely"),
         (Estimate(), "undefined"),
     ],
 )

@@ -21,8 +21,8 @@ _MEASURES = {
 }
 _TRUST_LEVELS = (
     (0.8, "The ranking predicts real refits well"),
-    (0.5, "The ranking predicts real refits only roughly"),
-    (-1.0, "The ranking predicts real refits poorly, so do not rely on its order"),
+    (0.5, "The ranking predicts real refits at least roughly"),
+    (-1.0, "The ranking is not shown to predict real refits, so do not rely on its order"),
 )
 
 
@@ -95,8 +95,9 @@ def trust(result: AuditResult, estimator: str | None = None) -> str | None:
     least = spearman.value if spearman.low is None else spearman.low
     verdict = next((text for floor, text in _TRUST_LEVELS if least >= floor), _TRUST_LEVELS[-1][1])
     return (
-        f"{verdict}: over {found.refits:,} refits without random rows, predicted and measured "
-        f"objectives agree at Spearman {estimate(spearman)}, where 1 is perfect and 0 is chance."
+        f"{verdict}: over {found.refits:,} refits, each without a random set of rows, predicted "
+        f"and measured objectives agree at Spearman {estimate(spearman)}, where 1 is perfect and "
+        "0 is chance."
     )
 
 

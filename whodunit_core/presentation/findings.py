@@ -77,7 +77,9 @@ def gap(found: Gap, summary: Summary) -> str:
     what = "worst-case cost" if found.kind == "worst-gap" else "mean cost"
     groups = [f"“{group.name}”" for group in summary.baseline.groups]
     if found.value is None or len(groups) != 2:
-        return f"The gap in the {what} of recourse is undefined. {found.reason or ''}".strip()
+        reason = (found.reason or "").removeprefix("The gap is undefined: ")
+        reason = reason[:1].upper() + reason[1:]
+        return f"The gap in the {what} of recourse is undefined. {reason}".strip()
     size = estimate(Estimate(found.value, found.low, found.high), signed)
     figures = f"{groups[0]} minus {groups[1]} is {size}, {p_value(found.p_value)}."
     if not found.significant:
@@ -104,7 +106,8 @@ def suspects(result: AuditResult) -> str:
     kinds = result.rows["kind"].value_counts().drop("", errors="ignore")
     kinds = kinds[kinds > 0]
     total, usable = int(kinds.sum()), result.summary.usable_rows
-    flagged = count(int(result.rows["flag"].sum()), "row")
+    flags = int(result.rows["flag"].sum())
+    flagged = count(flags, "row")
     if total:
         each = listing([f"{rows:,} {kind}" for kind, rows in kinds.items()])
         verb = "is a suspect" if total == 1 else "are suspects"
@@ -115,6 +118,8 @@ def suspects(result: AuditResult) -> str:
         return f"{found} As asked, the flags mark the top {flagged} by influence, wrong or not."
     if not total:
         return found
+    if not flags:
+        return f"{found} The evidence is too weak to suggest a flag."
     return f"{found} A flag is suggested for {flagged}; it is a reason to look, not proof."
 
 

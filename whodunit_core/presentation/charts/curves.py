@@ -1,6 +1,11 @@
-"""What happens to the refitted model as more rows are removed. Bands are 95% intervals."""
+"""What happens to the refitted model as more rows are removed.
+
+Bands are 95% intervals. Only a ranking and its control have one, since six would hide the lines;
+every point gives its interval on hover.
+"""
 
 from collections.abc import Callable, Mapping
+from itertools import groupby
 from typing import Literal
 
 import plotly.graph_objects as go
@@ -60,6 +65,7 @@ def group_costs(result: AuditResult, estimator: str | None = None) -> go.Figure:
             return figures.groups[position].mean_cost if figures.groups else Estimate()
 
         name, colour = short(group.name), GROUP_COLOURS[position]
+        _add_band(figure, refits, cost, name, colour)
         _add_curve(figure, refits, cost, number, name, colour, "solid")
         _add_curve(figure, control, cost, number, f"{name}, control", colour, "dash")
     return _explain_crosses(figure, [*refits.values(), *control.values()])
@@ -75,7 +81,10 @@ def _by_strategy(result: AuditResult, title: str, measure: Measure, show: Format
     for strategy in dict.fromkeys(point.strategy for point in points):
         name, colour = short(strategy_term(strategy).title, 40), strategy_colour(strategy)
         dash = _DASHES.get(strategy.partition(":")[0], "solid")
-        _add_curve(figure, curve(result, strategy), measure, show, name, colour, dash)
+        refits = curve(result, strategy)
+        if strategy in (result.config.ranked_by, "same-labels"):
+            _add_band(figure, refits, measure, name, colour)
+        _add_curve(figure, refits, measure, show, name, colour, dash)
     return _explain_crosses(figure, [point.refit for point in points])
 
 
@@ -93,15 +102,13 @@ def _add_curve(
         return
     values = {share: measure(refit.figures) for share, refit in refits.items()}
     reasons = {share: reason for share, refit in refits.items() if (reason := caveat(refit))}
-    sound = {share: Estimate() if share in reasons else each for share, each in values.items()}
     hover = {
         share: f"{name}<br>{percent(share)} removed: {brief(each, show)}"
         for share, each in values.items()
     }
-    _add_band(figure, sound, name, translucent(colour, 0.14 if dash == "solid" else 0.07))
     figure.add_scatter(
-        x=list(sound),
-        y=[each.value for each in sound.values()],
+        x=list(values),
+        y=[None if share in reasons else each.value for share, each in values.items()],
         text=list(hover.values()),
         name=name,
         mode="lines+markers",
@@ -136,23 +143,26 @@ def _add_cross(
     )
 
 
-def _add_band(figure: go.Figure, values: Mapping[float, Estimate], name: str, fill: str) -> None:
-    """Shade the intervals, up to the first point that has none."""
-    shares = []
-    for share, each in values.items():
-        if each.low is None or each.high is None:
-            break
-        shares.append(share)
-    figure.add_scatter(
-        x=shares + shares[::-1],
-        y=[values[share].low for share in shares] + [values[share].high for share in shares[::-1]],
-        mode="none",
-        fill="toself",
-        fillcolor=fill,
-        hoverinfo="skip",
-        legendgroup=name,
-        showlegend=False,
-    )
+def _add_band(
+    figure: go.Figure, refits: Mapping[float, Refit], measure: Measure, name: str, colour: str
+) -> None:
+    """Shade each unbroken run of sound points that have an interval."""
+    values = {share: measure(refit.figures) for share, refit in refits.items()}
+
+    def has_band(share: float) -> bool:
+        return None not in (values[share].low, values[share].high) and not caveat(refits[share])
+
+    for shares in (list(run) for banded, run in groupby(refits, has_band) if banded):
+        figure.add_scatter(
+            x=shares + shares[::-1],
+            y=[*(values[at].low for at in shares), *(values[at].high for at in shares[::-1])],
+            mode="none",
+            fill="toself",
+            fillcolor=translucent(colour, 0.14),
+            hoverinfo="skip",
+            legendgroup=name,
+            showlegend=False,
+        )
 
 
 def _explain_crosses(figure: go.Figure, refits: list[Refit]) -> go.Figure:
