@@ -4,6 +4,7 @@ from whodunit_core.attribution.explanations import Model, p_norm, signed_differe
 from whodunit_core.config import AuditConfig, ColumnRule
 from whodunit_core.errors import CancelledError, InputError
 from whodunit_core.followups.data_checks import check_data
+from whodunit_core.followups.drill import drill
 from whodunit_core.followups.explanation import trace_explanation
 from whodunit_core.followups.person import trace_person
 from whodunit_core.followups.what_if import what_if
@@ -23,6 +24,7 @@ __all__ = [
     "Model",
     "audit",
     "check_data",
+    "drill",
     "estimate_seconds",
     "p_norm",
     "read_table",

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.table.dataset import Dataset
+from whodunit_core.runtime import checkpoint
+from whodunit_core.table.dataset import Dataset, Feature
 
 MOST_LEVELS = 32
 FARTHEST = 4.0
@@ -14,12 +16,32 @@ FARTHEST = 4.0
 
 
 def without_protected(dataset: Dataset) -> Dataset:
-    """The dataset with the protected attribute left out of its features."""
-    kept = [i for i, f in enumerate(dataset.features) if f.name != dataset.protected_name]
-    if len(kept) == len(dataset.features):
-        return dataset
-    features = tuple(dataset.features[i] for i in kept)
-    return replace(dataset, features=features, values=dataset.values[:, kept])
+    """The dataset with the protected attribute left out of its features and context."""
+    name = dataset.protected_name
+    features, values = _without(name, dataset.features, dataset.values)
+    context, context_values = _without(name, dataset.context, dataset.context_values)
+    return replace(
+        dataset, features=features, values=values, context=context, context_values=context_values
+    )
+
+
+def _without(
+    name: str | None, columns: tuple[Feature, ...], values: Floats
+) -> tuple[tuple[Feature, ...], Floats]:
+    kept = [place for place, column in enumerate(columns) if column.name != name]
+    if len(kept) == len(columns):
+        return columns, values
+    return tuple(columns[place] for place in kept), values[:, kept]
+
+
+def number_contents(values: Floats) -> Ints:
+    """A number for each row that depends on its cells alone, and is equal for equal rows."""
+    hashes = np.zeros(len(values), np.uint64)
+    for column in values.T:
+        checkpoint()
+        cells = np.where(np.isnan(column), np.inf, column + 0.0)
+        hashes = pd.util.hash_array(hashes ^ pd.util.hash_array(cells))
+    return np.unique(hashes, return_inverse=True)[1]
 
 
 def at_most(rows: Ints, count: int, rng: np.random.Generator) -> Ints:

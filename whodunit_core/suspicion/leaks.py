@@ -14,6 +14,7 @@ from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.figures import ColumnFinding
 from whodunit_core.runtime import checkpoint
 from whodunit_core.suspicion.evidence import at_most
+from whodunit_core.table.categories import BLANK_LEVEL
 from whodunit_core.table.dataset import Dataset, Feature
 
 LEAK_AUC = 0.97
@@ -88,7 +89,8 @@ def _telling_columns(
 
 
 def _blanks(feature: Feature, column: Floats) -> Floats:
-    return (np.isnan(column) | np.isin(column, feature.placeholders[:1])).astype(float)
+    blank = [level for level in feature.placeholders if BLANK_LEVEL in feature.levels[level]]
+    return (np.isnan(column) | np.isin(column, blank)).astype(float)
 
 
 def _held_out_guess(feature: Feature, column: Floats, target: Bools) -> Floats:

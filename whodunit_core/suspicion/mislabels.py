@@ -19,10 +19,10 @@ from scipy.special import expit, softmax
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import checkpoint
 
-RATES = np.array([0.001, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4])
+RATES = np.array([1e-4, 0.001, 0.003, 0.006, 0.01, 0.02, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.3])
 GROUP_RATES = np.array([0.05, 0.1, 0.2, 0.3, 0.45, 0.6])
-TYPICAL_RATE = 0.1
-"""The prior of a rate falls by a factor of e for each step of this size."""
+TYPICAL_RATE = 0.2
+"""The mean of a rate's exponential prior, as a part of the rarer label's share of the rows."""
 SAME_RATES = 0.9
 """The prior chance that flips are blind to the label, so that `up` equals `down`."""
 AGAINST = 0.9
@@ -33,11 +33,18 @@ BINS = 40
 SCORING_STEPS = 12
 
 
-def flip_chances(margin: Floats, labels: Bools, groups: Ints | None = None) -> Floats:
-    """P(flipped) for each row. With `groups`, one group may have flips of its own."""
+def flip_chances(
+    margin: Floats, labels: Bools, genuine: Floats, groups: Ints | None = None
+) -> Floats:
+    """P(flipped) for each row. With `groups`, one group may have flips of its own.
+
+    A row counts towards the rates by `genuine`, so that planted copies do not pass for flips.
+    """
     side = np.full(len(labels), 2) if groups is None else groups % 3
-    rates, log_prior = _table_rates() if groups is None else _group_rates()
-    centres, counts = _binned(margin, labels, side)
+    rates, log_prior = _table_rates(labels)
+    if groups is not None:
+        rates, log_prior = _with_group_rates(rates, log_prior)
+    centres, counts = _binned(margin, labels, side, genuine)
     curves, log_fit = _fit_curves(centres, counts, rates)
     weights = softmax(log_prior + log_fit * min(1.0, EFFECTIVE_ROWS / len(labels)))
 
@@ -53,17 +60,17 @@ def flip_chances(margin: Floats, labels: Bools, groups: Ints | None = None) -> F
     return chances
 
 
-def _table_rates() -> tuple[Floats, Floats]:
+def _table_rates(labels: Bools) -> tuple[Floats, Floats]:
     """(hypotheses, 3 groups, up and down), alike for all groups, and the log of each prior."""
-    prior = softmax(-RATES / TYPICAL_RATE)
+    typical = TYPICAL_RATE * min(labels.mean(), 1 - labels.mean())
+    prior = softmax(np.log(np.gradient(RATES)) - np.minimum(RATES / typical, 50))
     joint = SAME_RATES * np.diag(prior) + (1 - SAME_RATES) * np.outer(prior, prior)
     pairs = np.array(list(product(RATES, RATES)))
     return np.repeat(pairs[:, None, :], 3, axis=1), np.log(joint.ravel())
 
 
-def _group_rates() -> tuple[Floats, Floats]:
+def _with_group_rates(table: Floats, table_prior: Floats) -> tuple[Floats, Floats]:
     """The table's hypotheses, and as likely, those with more flips in one group and direction."""
-    table, table_prior = _table_rates()
     blind = table[:, 0, 0] == table[:, 0, 1]
     blind_prior = softmax(table_prior[blind])
     rates, log_priors = [table], [table_prior]
@@ -76,12 +83,12 @@ def _group_rates() -> tuple[Floats, Floats]:
     return np.concatenate(rates), np.concatenate(log_priors)
 
 
-def _binned(margin: Floats, labels: Bools, side: Ints) -> tuple[Floats, Floats]:
+def _binned(margin: Floats, labels: Bools, side: Ints, genuine: Floats) -> tuple[Floats, Floats]:
     """Each bin's mean margin, and its rows counted by (label, group, bin)."""
     edges = np.quantile(margin, np.linspace(0, 1, BINS + 1)[1:-1])
     bins = np.searchsorted(edges, margin)
-    counts = np.bincount((labels * 3 + side) * BINS + bins, minlength=6 * BINS).reshape(2, 3, BINS)
-    return np.bincount(bins, margin, BINS) / np.maximum(counts.sum(axis=(0, 1)), 1), counts * 1.0
+    counts = np.bincount((labels * 3 + side) * BINS + bins, genuine, 6 * BINS).reshape(2, 3, BINS)
+    return np.bincount(bins, margin, BINS) / np.bincount(bins, None, BINS).clip(1), counts
 
 
 def _fit_curves(centres: Floats, counts: Floats, rates: Floats) -> tuple[Floats, Floats]:
