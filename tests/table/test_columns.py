@@ -119,6 +119,21 @@ def test_spellings_of_one_value_are_merged_under_the_commonest():
     assert "count as one value" in shown.note
 
 
+@pytest.mark.parametrize(
+    ("usual", "other", "same"),
+    [
+        ("approved", "Approved.", True),
+        ("own", "\uff4f\uff57\uff4e", True),
+        ("O'Fallon", "O’Fallon", True),
+        ("unskilled - resident", "unskilled – resident", True),
+        ("A", "A-", False),
+        ("C", "C+", False),
+    ],
+)
+def test_typography_makes_no_new_value(usual, other, same):
+    assert profile([usual, usual, other]).commonest[0] == (usual, 2 + same)
+
+
 def test_cells_that_are_no_number_are_named():
     shown = profile([*np.arange(99) / 2, "twelve"])
     assert shown.missing == 1

@@ -10,6 +10,8 @@ from tests.table.loans import as_csv, as_table, loans, prepared
 from whodunit_core.errors import InputError
 from whodunit_core.table import limits
 
+SHEET = "xl/worksheets/sheet1.xml"
+
 
 def workbook(cells):
     with xlsxwriter.Workbook(file := io.BytesIO()) as book:
@@ -50,12 +52,45 @@ def test_an_endless_row_is_refused():
         as_table("a,b\n1" + "," * limits.MAX_ROW_CHARACTERS)
 
 
-def test_an_archive_is_measured_without_unpacking():
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("part", bytes(2_000_001))
-    limits.check_archive(file.getvalue(), "audit", limit=2_000_001)
-    with pytest.raises(InputError, match="audit unpacks to more than 2 MB"):
-        limits.check_archive(file.getvalue(), "audit", limit=2_000_000)
+def with_part(name, change, method=zipfile.ZIP_DEFLATED):
+    """A workbook of one row and its header, with one part changed."""
+    plain = workbook({(0, 0): "a", (0, 1): "b", (1, 0): 1, (1, 1): 2})
+    with (
+        zipfile.ZipFile(io.BytesIO(plain)) as old,
+        zipfile.ZipFile(file := io.BytesIO(), "w", method) as new,
+    ):
+        for part in old.namelist():
+            new.writestr(part, change(old.read(part)) if part == name else old.read(part))
+    return file.getvalue()
+
+
+def test_a_small_workbook_that_unpacks_large_is_refused():
+    data = with_part(SHEET, lambda xml: xml + b" " * limits.ALWAYS_UNPACKED_BYTES)
+    assert len(data) < 100_000
+    with pytest.raises(InputError, match="unpacks to more than 32 MB"):
+        as_table(data)
+
+
+@pytest.mark.parametrize(
+    ("part", "end"),
+    [(SHEET, b"</row>"), ("xl/styles.xml", b"</fonts>"), ("xl/workbook.xml", b"</sheets>")],
+)
+def test_xml_that_would_be_held_whole_is_measured_first(part, end):
+    data = with_part(part, lambda xml: xml.replace(end, b"<c/>" * 1_100_000 + end, 1))
+    with pytest.raises(InputError, match="1,000,000 XML tags"):
+        as_table(data)
+
+
+def test_many_short_rows_are_no_long_run(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_WORKBOOK_RUN_TAGS", 5_000)
+    data = workbook({(row, column): f"r{row}" for row in range(3_000) for column in range(2)})
+    assert len(as_table(data).cells) == 2_999
+
+
+def test_a_workbook_that_hides_its_size_is_refused():
+    assert len(as_table(with_part(SHEET, bytes)).cells) == 1
+    with pytest.raises(InputError, match="damaged"):
+        as_table(with_part(SHEET, bytes, zipfile.ZIP_BZIP2))
 
 
 def test_a_small_parquet_file_that_spells_out_to_gigabytes_is_refused():
@@ -68,7 +103,7 @@ def test_a_small_parquet_file_that_spells_out_to_gigabytes_is_refused():
 def test_a_small_workbook_that_repeats_one_long_string_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1_000_000)
     data = workbook({(row, column): "x" * 30_000 for row in range(50) for column in range(2)})
-    limits.check_archive(data, "book")
+    assert sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) < 100_000
     with pytest.raises(InputError, match="unpacks to more than"):
         as_table(data)
 

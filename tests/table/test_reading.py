@@ -186,6 +186,18 @@ def test_a_closing_row_stays_in_the_table_but_not_in_the_dataset(line, cause):
     assert noticed(result, cause, f"row {ROWS + 1}")
 
 
+def test_a_row_of_units_is_left_out():
+    frame = loans(children=repeated(0, 1, 2))
+    result = prepared(with_line(2, "EUR,years,,m/f,yes/no,count", as_csv(frame).splitlines()))
+    np.testing.assert_array_equal(result.dataset.values, prepared(frame).dataset.values)
+    assert list(result.unusable) == ["Left out as a row of units."]
+
+
+@pytest.mark.parametrize("line", ["?,N/A,Köln,f,denied", "refused,,Köln,f,denied"])
+def test_a_first_row_with_missing_numbers_is_no_row_of_units(line):
+    assert prepared(with_line(2, line)).unusable.empty
+
+
 def test_a_subtotal_is_left_out():
     assert "totals" in prepared(with_line(12, "Subtotal,400,,,5")).unusable[11]
 

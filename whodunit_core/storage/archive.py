@@ -27,8 +27,6 @@ MOST_RANKINGS = 8
 MOST_UNPACKED_BYTES = 2 * limits.MAX_UNPACKED_BYTES
 """The largest table, and as much again for its scores."""
 MOST_JSON_BYTES = 200 * limits.MEGABYTE
-MOST_INFLATION = 100
-ALWAYS_UNPACKED_BYTES = 32 * limits.MEGABYTE
 
 _TEXT, _NUMBER = (TEXT, "str"), (pa.float64(), "float64")
 _YES_NO, _YES_NO_OR_BLANK = (pa.bool_(), "bool"), (pa.bool_(), "boolean")
@@ -164,7 +162,7 @@ def opened(file: IO[bytes]) -> Iterator[ZipFile]:
         with ZipFile(file) as archive:
             _check_size(archive, file.seek(0, os.SEEK_END))
             yield archive
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except _FAULTS as error:
         raise InputError(
@@ -188,10 +186,10 @@ _FAULTS = (
 
 
 def _check_size(archive: ZipFile, packed_bytes: int) -> None:
-    most = min(MOST_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MOST_INFLATION * packed_bytes))
+    most = limits.most_unpacked(packed_bytes, MOST_UNPACKED_BYTES)
     if sum(member.file_size for member in archive.infolist()) > most:
         raise ValueError(
-            f"it unpacks to more than {most // limits.MEGABYTE:,} MB, the limit for its size"
+            f"it unpacks to more than {limits.megabytes(most)}, the limit for its size"
         )
 
 

@@ -201,7 +201,7 @@ def _text_column(
         note += f" ({counted(len(categories.levels), 'different value')}), so not a feature."
     elif categories.merged:
         note = (
-            "Spellings that differ only in case or spaces count as one value, "
+            "Spellings that differ only in case, spaces or punctuation count as one value, "
             f"such as {listed(categories.merged, 3)}."
         )
     profile = replace(_profile(name, kind, categories, note), decimal_mark=mark)

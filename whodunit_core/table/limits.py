@@ -1,16 +1,16 @@
 """The largest input that is read. `docs/tables.md` states the same figures."""
 
-import io
-import zipfile
-
 from whodunit_core.errors import InputError
 
 MEGABYTE = 1_000_000
 
 MAX_FILE_BYTES = 1_000 * MEGABYTE
 MAX_UNPACKED_BYTES = 1_000 * MEGABYTE
+MAX_INFLATION = 100
+ALWAYS_UNPACKED_BYTES = 32 * MEGABYTE
 MAX_WORKBOOK_TEXT_BYTES = 200 * MEGABYTE
-MAX_WORKBOOK_STYLE_BYTES = 20 * MEGABYTE
+MAX_WORKBOOK_RUN_BYTES = 20 * MEGABYTE
+MAX_WORKBOOK_RUN_TAGS = 1_000_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000
@@ -31,27 +31,23 @@ _SMALLER = "Audit a random sample of the rows, or leave out columns."
 def check_file_size(size: int, name: str) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(
-            f"{name} is {_megabytes(size)}; the limit is {_megabytes(MAX_FILE_BYTES)}. {_SMALLER}"
+            f"{name} is {megabytes(size)}; the limit is {megabytes(MAX_FILE_BYTES)}. {_SMALLER}"
         )
 
 
 def check_unpacked_size(size: int, name: str, limit: int | None = None) -> None:
     limit = limit or MAX_UNPACKED_BYTES
     if size > limit:
-        raise InputError(f"{name} unpacks to more than {_megabytes(limit)}, the limit. {_SMALLER}")
+        raise InputError(
+            f"{name} unpacks to more than {megabytes(limit)}, the limit for this file. Save the "
+            "table as CSV, or audit a random sample of the rows."
+        )
 
 
-def check_archive(data: bytes, name: str, limit: int | None = None) -> None:
-    """Refuse a zip archive that unpacks too large, without unpacking it.
-
-    The declared sizes can be trusted, because `zipfile` never reads past them.
-    """
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise InputError(f"{name} is damaged or incomplete. Save or copy it again.") from error
-    check_unpacked_size(size, name, limit)
+def most_unpacked(packed_bytes: int, limit: int | None = None) -> int:
+    """What a zip archive of this size may unpack to. Real tables shrink by far less."""
+    allowed = max(ALWAYS_UNPACKED_BYTES, MAX_INFLATION * packed_bytes)
+    return min(limit or MAX_UNPACKED_BYTES, allowed)
 
 
 def check_shape(rows: int, columns: int, name: str) -> None:
@@ -65,5 +61,5 @@ def check_shape(rows: int, columns: int, name: str) -> None:
             raise InputError(f"{name} has more than {limit:,} {what}, the limit. {_SMALLER}")
 
 
-def _megabytes(size: int) -> str:
+def megabytes(size: int) -> str:
     return f"{size / MEGABYTE:,.0f} MB"

@@ -1,4 +1,4 @@
-"""Rows that are no decision: totals, a header that is repeated, a note under the table."""
+"""Rows that are no decision: totals, units, a repeated header, a note under the table."""
 
 import numpy as np
 import pandas as pd
@@ -6,15 +6,16 @@ import pyarrow as pa
 
 from whodunit_core.arrays import Floats
 from whodunit_core.table.numbers import LARGEST, Figures
-from whodunit_core.table.text import clean, matches
+from whodunit_core.table.text import clean, is_missing_number, matches
 
 TOTALS = "a totals row"
 REPEATED_HEADER = "a repeat of the header"
+UNITS = "a row of units"
 NOTE = "a note under the table"
 
 LAST_ROWS = 10
 GLIMPSE_ROWS = 200
-FEWEST_SUMMED = 10
+FEWEST_ROWS = 10
 
 _WORD = r"((grand|sub)[- ]?)?(totals?|totaal|totale|sum|summe|gesamt\w*|average|mean)"
 _TOTAL = rf"(?i)\s*{_WORD}[\s:]*"
@@ -23,7 +24,8 @@ _CAPTION = rf"(?i)\s*({_WORD}([\s:].*)?|.+ total\s*)"
 
 def find_strays(cells: pd.DataFrame, headers: tuple[str, ...]) -> dict[int, str]:
     """The position of each stray row, and what it is."""
-    strays = dict.fromkeys(_repeated_headers(cells, headers), REPEATED_HEADER)
+    strays = {0: UNITS} if _opens_with_units(cells) else {}
+    strays |= dict.fromkeys(_repeated_headers(cells, headers), REPEATED_HEADER)
     strays |= dict.fromkeys(_subtotals(cells), TOTALS)
     for position in range(len(cells) - 1, max(len(cells) - LAST_ROWS, 1) - 1, -1):
         found = strays.get(position) or _closing_row(cells, position)
@@ -36,6 +38,23 @@ def find_strays(cells: pd.DataFrame, headers: tuple[str, ...]) -> dict[int, str]
 def as_array(cells: pd.Series) -> pa.Array:
     values = pa.array(cells, pa.large_string())
     return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+
+
+def _opens_with_units(cells: pd.DataFrame) -> bool:
+    """A first row with no number, and with words above two columns that hold only numbers."""
+    if len(cells) <= FEWEST_ROWS:
+        return False
+    first = clean(as_array(cells.iloc[0]))
+    if np.isfinite(Figures.of(first).read_either(".")).any():
+        return False
+    numeric = 0
+    for position in np.flatnonzero(~is_missing_number(first)):
+        below = clean(as_array(cells.iloc[1:GLIMPSE_ROWS, position]))
+        values = Figures.of(below.filter(~is_missing_number(below))).read_either(".")
+        numeric += len(values) >= FEWEST_ROWS and bool(np.isfinite(values).all())
+        if numeric == 2:
+            return True
+    return False
 
 
 def _repeated_headers(cells: pd.DataFrame, headers: tuple[str, ...]) -> list[int]:
@@ -82,7 +101,7 @@ def _is_prose(text: str) -> bool:
 
 def _adds_up(cells: pd.DataFrame, position: int, filled: pd.Series) -> bool:
     """Whether a row with no caption holds the sums of two columns, or of the one it fills."""
-    if position < FEWEST_SUMMED:
+    if position < FEWEST_ROWS:
         return False
     numeric = [name for name, cell in filled.items() if any(map(str.isdigit, cell))]
     sums = 0

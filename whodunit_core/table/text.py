@@ -19,6 +19,12 @@ _MISSING_NUMBER = (
 )
 _INVISIBLE = "[\\x00\x1a\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 _SPACES = "[\\s\xa0\u2000-\u200a\u2028\u2029\u202f\u3000]+"
+_TYPOGRAPHY = (
+    ("[\u2018\u2019\u02bc]", "'"),
+    ("[\u201c-\u201e]", '"'),
+    ("[\u2010-\u2015\u2212]", "-"),
+    (r"([\pL\pM])\.$", r"\1"),
+)
 _UNTIDY = r"^[ '=]| $|  |[^ -~]"
 
 
@@ -41,8 +47,11 @@ def clean(texts: pa.Array) -> pa.Array:
 
 
 def keys(texts: pa.Array) -> pa.Array:
-    """Equal for cleaned texts that differ only in case, or in how an accent is stored."""
-    return pc.utf8_lower(pc.utf8_normalize(texts, "NFD"))
+    """Equal for cleaned texts that differ only in case, typography or a closing full stop."""
+    folded = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
+    for pattern, replacement in _TYPOGRAPHY:
+        folded = pc.replace_substring_regex(folded, pattern, replacement)
+    return folded
 
 
 def key(text: str) -> str:

@@ -26,6 +26,8 @@ def read_parquet(data: bytes, name: str) -> Grid:
             for column, values in zip(chunks, batch.columns, strict=True):
                 column.append(_as_text(values))
                 column[-1].validate(full=True)
+    except MemoryError:  # Arrow's is an ArrowException too, but says nothing about the file.
+        raise
     except (pa.ArrowException, OSError, OverflowError, UnicodeDecodeError) as error:
         raise InputError(
             f"{name} is not a Parquet file that can be read ({error}). Save it again."

@@ -10,46 +10,45 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-import openpyxl
+from openpyxl.reader.excel import ExcelReader
 
 from whodunit_core.errors import InputError
 from whodunit_core.table import limits
 from whodunit_core.table.grid import OPENING_ROWS, Grid, Row, gather
 from whodunit_core.table.wording import listed, quoted
+from whodunit_core.table.workbook_archive import WorkbookArchive
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, SyntaxError, TypeError)
+# zipfile raises RuntimeError for an encrypted part, and the XML parser a SyntaxError.
+_DAMAGE = (
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 def read_workbook(data: bytes, name: str) -> Grid:
-    limits.check_archive(data, name)
     # Its warnings are about styles and extensions, which are not read.
     warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
     try:
-        _check_parts(data, name)
-        book = openpyxl.load_workbook(
-            io.BytesIO(data), read_only=True, data_only=True, keep_links=False
-        )
-        return _read_sheet(book, name)
+        # What `openpyxl.load_workbook` does, but through an archive that measures each part.
+        reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        reader.archive = WorkbookArchive(data, name)
+        reader.read()
+        return _read_sheet(reader.wb, name)
     except InputError:
         raise
-    except (*_DAMAGE, ValueError) as error:
+    except _DAMAGE as error:
+        if isinstance(error.__cause__, InputError):  # openpyxl wraps it in a message of its own.
+            raise error.__cause__ from None
         raise InputError(
             f"{name} is not an Excel workbook, or is damaged. Save it again as .xlsx or CSV."
         ) from error
-
-
-def _check_parts(data: bytes, name: str) -> None:
-    """Sheets are streamed, but these parts are held whole, at many times their size."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for part in archive.infolist():
-            if part.filename.endswith("sharedStrings.xml"):
-                limits.check_unpacked_size(
-                    part.file_size, f"The text of {name}", limits.MAX_WORKBOOK_TEXT_BYTES
-                )
-            elif part.filename.endswith("styles.xml"):
-                limits.check_unpacked_size(
-                    part.file_size, f"The formatting of {name}", limits.MAX_WORKBOOK_STYLE_BYTES
-                )
 
 
 def _read_sheet(book: Any, name: str) -> Grid:
