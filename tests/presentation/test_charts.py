@@ -38,6 +38,12 @@ def test_no_line_leads_to_a_collapsed_point():
     assert "The model accepts everyone." in crosses[0].text[0]
 
 
+def test_a_doubtful_cost_leaves_the_line_of_accuracy_whole():
+    result = handmade(removal=curves(refit(-1, f1=0.7, caveat="Hard cases became impossible.")))
+    assert line(charts.removal_curves(result), RANKING).y == (2.0, None, None)
+    assert line(charts.trade_off(result), RANKING).y == (0.8, 0.7, None)
+
+
 def test_an_undefined_point_is_a_hole_and_not_a_zero():
     undefined = replace(refit(0), figures=replace(figures(), objective=Estimate()))
     assert line(charts.removal_curves(handmade(removal=curves(undefined))), RANKING).y[1] is None

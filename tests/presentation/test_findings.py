@@ -112,7 +112,7 @@ def test_a_removal_claim_comes_with_its_control_and_its_price():
     assert "lowers the mean cost of recourse" in sentence
     assert "from 2.00 to 1.20" in sentence
     assert "same labels gives a change of −0.20" in sentence
-    assert "F1 goes from 0.800 to 0.760, AUC from 0.850 to 0.830" in sentence
+    assert "F1 goes from 0.800 to 0.760, AUC goes from 0.850 to 0.830" in sentence
     assert "not shown to beat" not in sentence
 
 
@@ -139,7 +139,45 @@ def test_a_collapsed_point_is_never_a_gain():
 def test_a_gap_closed_by_harming_one_group_is_visible():
     levelled_down = refit(-1.0, costs=(2.5, 2.5))
     sentence = effects.removal(handmade(config=BY_GAP, removal=curves(levelled_down)))
-    assert "from 2.50 to 2.50 for “women” and from 1.50 to 2.50 for “men”" in sentence
+    assert "stays at 2.50 for “women” and goes from 1.50 to 2.50 for “men”" in sentence
+
+
+@pytest.mark.parametrize(
+    ("end", "change", "wording"),
+    [
+        (-0.2, -0.8, "narrows the gap in mean cost: it goes from −1.00 to −0.20, so its size"),
+        (-1.5, 0.5, "widens the gap"),
+        (0.4, -0.6, "to +0.40, now against the other group"),
+    ],
+)
+def test_a_negative_gap_is_worded_by_its_size(end, change, wording):
+    after = replace(refit(change), figures=figures(end))
+    compared = replace(COMPARISON, before=figures(-1.0), after=after)
+    assert wording in effects.comparison(handmade(config=BY_GAP), compared, "This")
+
+
+def test_a_caveat_on_the_control_is_not_taken_for_one_on_the_ranking():
+    doubtful = effects.removal(handmade(removal=curves(control=refit(-0.2, caveat="Odd."))))
+    assert "a change of −0.20 (95% interval −0.30 to −0.10). (On that control: Odd.)" in doubtful
+    collapsed = effects.removal(handmade(removal=curves(control=refit(-1.9, collapsed=True))))
+    assert "no sound comparison" in collapsed
+    assert "−1.90" not in collapsed
+
+
+def test_each_point_that_is_no_gain_is_listed_with_its_reason():
+    assert effects.caveats(handmade()) == [
+        "True-cost influence, 30% removed: The model accepts everyone."
+    ]
+
+
+def test_a_group_with_nobody_rejected_has_no_share_without_recourse():
+    women, men = figures().groups
+    groups = (
+        replace(women, no_recourse_rows=0, no_recourse=Estimate(0.0)),
+        replace(men, rejected_rows=0, no_recourse=Estimate()),
+    )
+    summary = replace(SUMMARY, baseline=replace(figures(), groups=groups))
+    assert "0% for “women” and undefined for “men”" in findings.group_outcomes(summary)
 
 
 def test_nothing_is_claimed_without_verification():

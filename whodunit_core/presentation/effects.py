@@ -6,7 +6,15 @@ caveat is never worded as a gain.
 
 from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Comparison, Estimate, Figures, Refit
-from whodunit_core.presentation.formatting import estimate, listing, number, percent, score, signed
+from whodunit_core.presentation.formatting import (
+    Format,
+    estimate,
+    listing,
+    number,
+    percent,
+    score,
+    signed,
+)
 from whodunit_core.presentation.names import strategy_term
 from whodunit_core.result import AuditResult
 
@@ -15,8 +23,8 @@ HEADLINE_SHARE = 0.1
 
 _MEASURES = {
     "mean-recourse": "the mean cost of recourse",
-    "worst-gap": "the size of the worst-case gap",
-    "mean-gap": "the size of the gap in mean cost",
+    "worst-gap": "the worst-case gap",
+    "mean-gap": "the gap in mean cost",
     "feature-importance": "the shift in feature importance",
 }
 _TRUST_LEVELS = (
@@ -58,9 +66,9 @@ def removal(
     return _join(
         _chance_gap(result),
         _change(result, action, before, after),
-        _control(control) if control else "Its same-label control has not been measured.",
+        _control(result, control) if control else "Its same-label control has not been measured.",
         _against_control(result, after, control) if control else None,
-        _price(result, before, after.figures),
+        price(result, before, after.figures),
     )
 
 
@@ -70,12 +78,47 @@ def comparison(result: AuditResult, compared: Comparison, action: str) -> str:
     Show `compared.notes` beside it.
     """
     return _join(
+        verdict(result, compared, action), price(result, compared.before, compared.after.figures)
+    )
+
+
+def verdict(result: AuditResult, compared: Comparison, action: str) -> str:
+    """`comparison` without its price, for where a table or `price` gives that."""
+    return _join(
         _chance_gap(result),
         _change(result, action, compared.before, compared.after),
-        _control(compared.control),
+        _control(result, compared.control),
         _beyond_control(compared),
-        _price(result, compared.before, compared.after.figures),
     )
+
+
+def price(result: AuditResult, before: Figures, after: Figures) -> str:
+    """What a change did besides moving the objective."""
+    moves = [
+        f"F1 {_move(before.f1, after.f1, score)}",
+        f"AUC {_move(before.auc, after.auc, score)}",
+        f"the share rejected {_move(before.rejected, after.rejected, percent)}",
+    ]
+    if before.no_recourse_rows or after.no_recourse_rows:
+        stuck = _move(before.no_recourse, after.no_recourse, percent)
+        moves.append(f"the share with no recourse {stuck}")
+    if not _is_gap(result) or not after.groups:
+        return f"{listing(moves)}."
+    # A gap can close because one group is made worse off.
+    costs = [
+        f"{_move(old.mean_cost, new.mean_cost, number)} for “{old.name}”"
+        for old, new in zip(before.groups, after.groups, strict=False)
+    ]
+    return f"The mean cost {listing(costs)}. {listing(moves)}."
+
+
+def caveats(result: AuditResult) -> list[str]:
+    """Each point of the removal curves that is not a gain, and why."""
+    return [
+        f"{strategy_term(point.strategy).title}, {percent(point.share)} removed: {reason}"
+        for point in result.summary.removal
+        if (reason := caveat(point.refit))
+    ]
 
 
 def without_flagged(result: AuditResult) -> str | None:
@@ -93,9 +136,9 @@ def trust(result: AuditResult, estimator: str | None = None) -> str | None:
     if spearman.value is None:
         return "How far to trust this ranking is undefined: the refits could not be compared."
     least = spearman.value if spearman.low is None else spearman.low
-    verdict = next((text for floor, text in _TRUST_LEVELS if least >= floor), _TRUST_LEVELS[-1][1])
+    level = next((text for floor, text in _TRUST_LEVELS if least >= floor), _TRUST_LEVELS[-1][1])
     return (
-        f"{verdict}: over {found.refits:,} refits, each without a random set of rows, predicted "
+        f"{level}: over {found.refits:,} refits, each without a random set of rows, predicted "
         f"and measured objectives agree at Spearman {estimate(spearman)}, where 1 is perfect and "
         "0 is chance."
     )
@@ -128,7 +171,7 @@ def _direction(change: Estimate) -> int:
 
 def _chance_gap(result: AuditResult) -> str | None:
     gap = result.summary.gap
-    if result.config.objective in GAP_OBJECTIVES and gap and gap.significant is False:
+    if _is_gap(result) and gap and gap.significant is False:
         return "The groups cannot be told apart to begin with, so a change in the gap may be noise."
     return None
 
@@ -144,24 +187,37 @@ def _change(result: AuditResult, action: str, before: Figures, after: Refit) -> 
     if objective == "feature-importance":
         shift = estimate(after.figures.objective)
         return f"{action} shifts the columns' importance by {shift}."
-    if objective in GAP_OBJECTIVES:
-        ends = f"the signed gap goes from {signed(start)} to {signed(end)}"
-    else:
-        ends = f"it goes from {number(start)} to {number(end)}"
-    verb = {-1: "lowers", 0: "makes no clear difference to", 1: "raises"}[_direction(after.change)]
-    return f"{action} {verb} {measure}: {ends}, a change of {estimate(after.change, signed)}."
+    direction, change = _direction(after.change), estimate(after.change, signed)
+    if not _is_gap(result):
+        verb = {-1: "lowers", 0: "makes no clear difference to", 1: "raises"}[direction]
+        ends = f"from {number(start)} to {number(end)}"
+        return f"{action} {verb} {measure}: it goes {ends}, a change of {change}."
+    verb = {-1: "narrows", 0: "makes no clear difference to", 1: "widens"}[direction]
+    ends = f"from {signed(start)} to {signed(end)}"
+    if start and end and start * end < 0:
+        ends += ", now against the other group"
+    return f"{action} {verb} {measure}: it goes {ends}, so its size changes by {change}."
 
 
-def _control(control: Refit) -> str:
+def _control(result: AuditResult, control: Refit) -> str:
+    """Its caveat is bracketed, so that it cannot be taken for one about the change itself."""
     subject = "Doing the same to random rows with the same labels"
-    if reason := caveat(control):
-        return f"{subject} gives no sound comparison. {reason}"
-    return f"{subject} gives a change of {estimate(control.change, signed)}."
+    if control.collapsed or control.change.value is None:
+        sentence = f"{subject} gives no sound comparison."
+    else:
+        what = "changes the size by" if _is_gap(result) else "gives a change of"
+        sentence = f"{subject} {what} {estimate(control.change, signed)}."
+    reason = caveat(control)
+    return f"{sentence} (On that control: {reason})" if reason else sentence
+
+
+def _is_gap(result: AuditResult) -> bool:
+    return result.config.objective in GAP_OBJECTIVES
 
 
 def _against_control(result: AuditResult, after: Refit, control: Refit) -> str | None:
     ours, theirs = after.change, control.change
-    if caveat(after) or caveat(control):
+    if caveat(after) or control.collapsed:
         return None
     if ours.low is None or ours.high is None or theirs.low is None or theirs.high is None:
         return None
@@ -174,29 +230,12 @@ def _against_control(result: AuditResult, after: Refit, control: Refit) -> str |
 
 def _beyond_control(compared: Comparison) -> str | None:
     beyond = compared.beyond_control
-    if caveat(compared.after) or caveat(compared.control) or beyond.value is None:
+    if caveat(compared.after) or compared.control.collapsed or beyond.value is None:
         return None
     doubt = "" if _direction(beyond) else ", which may be chance"
     return f"Beyond that control, the change is {estimate(beyond, signed)}{doubt}."
 
 
-def _price(result: AuditResult, before: Figures, after: Figures) -> str:
-    moves = [
-        f"F1 goes from {score(before.f1.value)} to {score(after.f1.value)}",
-        f"AUC from {score(before.auc.value)} to {score(after.auc.value)}",
-        f"the share rejected from {percent(before.rejected.value)} to "
-        f"{percent(after.rejected.value)}",
-    ]
-    if before.no_recourse_rows or after.no_recourse_rows:
-        moves.append(
-            f"the share with no recourse from {percent(before.no_recourse.value)} to "
-            f"{percent(after.no_recourse.value)}"
-        )
-    if result.config.objective not in GAP_OBJECTIVES or not after.groups:
-        return f"{listing(moves)}."
-    # A gap can close because one group is made worse off.
-    costs = [
-        f"from {number(old.mean_cost.value)} to {number(new.mean_cost.value)} for “{old.name}”"
-        for old, new in zip(before.groups, after.groups, strict=False)
-    ]
-    return f"The mean cost goes {listing(costs)}. {listing(moves)}."
+def _move(before: Estimate, after: Estimate, show: Format) -> str:
+    start, end = show(before.value), show(after.value)
+    return f"stays at {start}" if start == end else f"goes from {start} to {end}"

@@ -1,7 +1,7 @@
 """What an audit found, in plain sentences. `effects` words what refitting showed."""
 
 from whodunit_core.config import GAP_OBJECTIVES
-from whodunit_core.figures import Convergence, DrillOutcome, Estimate, Gap, GroupExcess, RowGroup
+from whodunit_core.figures import Convergence, DrillOutcome, Estimate, Gap, GroupExcess
 from whodunit_core.presentation import effects
 from whodunit_core.presentation.formatting import (
     count,
@@ -23,22 +23,33 @@ LIMITS = (
     "so a row without a flag is not proved right.",
     "Influence says what a row does to the objective. Deleting correct rows to improve a figure "
     "is not data cleaning.",
-    "Costs count changes in standard deviations. They do not know what is hard for a person, "
-    "beyond the rules set for each column, and they assume no cause and effect between columns.",
+    "Costs count how far the columns move. They do not know what is hard for a person, beyond "
+    "the rules set for each column, and they assume no cause and effect between columns.",
     "A mean cost covers only the rejected rows for which recourse was found. Read it beside the "
     "share rejected and the share with none found.",
 )
 
 
 def headlines(result: AuditResult) -> list[str]:
-    """The main findings, starting with the answer to the audit's question."""
+    return list(by_topic(result).values())
+
+
+def by_topic(result: AuditResult) -> dict[str, str]:
+    """The main findings under short headings, starting with the answer to the audit's question."""
     summary, objective = result.summary, result.config.objective
-    cost, groups = recourse(summary), [main_gap(summary), group_outcomes(summary)]
-    opening = [*groups, cost] if objective in GAP_OBJECTIVES else [cost, *groups]
+    cost = {"Recourse": recourse(summary)}
+    groups = {"Gap": main_gap(summary), "Acceptance": group_outcomes(summary)}
+    opening = {**groups, **cost} if objective in GAP_OBJECTIVES else {**cost, **groups}
     if objective == "feature-importance":
-        opening.insert(0, importance(summary))
-    sentences = [*opening, suspects(result), effects.removal(result), effects.trust(result)]
-    return [sentence for sentence in sentences if sentence]
+        opening = {"Importance": importance(summary), **opening}
+    removal = effects.removal(result)
+    topics = {
+        **opening,
+        "Suspects": suspects(result),
+        "Ranking": removal and f"{removal} This tests the ranking; it is no advice to delete rows.",
+        "Trust": effects.trust(result),
+    }
+    return {topic: sentences for topic, sentences in topics.items() if sentences}
 
 
 def recourse(summary: Summary) -> str:
@@ -92,11 +103,16 @@ def group_outcomes(summary: Summary) -> str | None:
     if len(summary.baseline.groups) != 2:
         return None
     first, second = summary.baseline.groups
-    return (
+    accepted = (
         f"The model accepts {percent(first.acceptance.value)} of “{first.name}” and "
         f"{percent(second.acceptance.value)} of “{second.name}”; the ratio is "
-        f"{estimate(summary.acceptance_ratio or Estimate())}. Among the rejected, the share with "
-        f"no recourse is {percent(first.no_recourse.value)} for “{first.name}” and "
+        f"{estimate(summary.acceptance_ratio or Estimate())}."
+    )
+    if all(group.rejected_rows and not group.no_recourse_rows for group in (first, second)):
+        return f"{accepted} In both groups, recourse was found for every rejected row evaluated."
+    return (
+        f"{accepted} Among the rejected, the share with no recourse is "
+        f"{percent(first.no_recourse.value)} for “{first.name}” and "
         f"{percent(second.no_recourse.value)} for “{second.name}”."
     )
 
@@ -147,11 +163,6 @@ def convergence(stop: Convergence) -> str:
 def group_excess(excess: GroupExcess) -> str:
     """The excess with its interval, and both ways to read it."""
     return excess.message
-
-
-def row_group(group: RowGroup) -> str:
-    """A rule's rows and evidence. `effects.comparison` words its check."""
-    return f"The rule “{group.rule}” covers {count(group.rows, 'row')}. {group.evidence}"
 
 
 def drill_outcome(outcome: DrillOutcome) -> str:

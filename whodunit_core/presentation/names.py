@@ -12,8 +12,8 @@ class Term(NamedTuple):
 CONCEPTS: Mapping[str, Term] = {
     "recourse": Term(
         "Cost of recourse",
-        "How much a rejected person would have to change to be accepted. Moving a number by one "
-        "standard deviation costs 1, and so does changing a category.",
+        "How much a rejected person would have to change to be accepted. With the default cost, "
+        "moving a number by one standard deviation costs 1, and so does changing a category.",
     ),
     "counterfactual": Term(
         "Counterfactual", "A rejected row, changed just enough for the model to accept it."

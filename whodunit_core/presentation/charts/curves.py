@@ -25,6 +25,8 @@ from whodunit_core.presentation.names import (
 from whodunit_core.result import AuditResult
 
 Measure = Callable[[Figures], Estimate]
+Doubt = Callable[[Refit], str | None]
+"""Why a point is drawn as a cross and left off its line."""
 
 NOT_A_GAIN = "Not a gain (hover for why)"
 _HOVER = "%{text}<extra></extra>"
@@ -45,12 +47,14 @@ def removal_curves(result: AuditResult) -> go.Figure:
 def trade_off(result: AuditResult, measure: Literal["f1", "auc", "accuracy"] = "f1") -> go.Figure:
     """What each strategy costs in predictive quality."""
     title = "Held-out " + ("accuracy" if measure == "accuracy" else measure.upper())
-    return _by_strategy(result, title, lambda figures: getattr(figures, measure), score)
+    return _by_strategy(result, title, lambda figures: getattr(figures, measure), score, _collapse)
 
 
 def rejected_share(result: AuditResult) -> go.Figure:
     """Shows a cost that fell only because the model stopped rejecting people."""
-    figure = _by_strategy(result, "Share rejected", lambda figures: figures.rejected, percent)
+    figure = _by_strategy(
+        result, "Share rejected", lambda figures: figures.rejected, percent, _collapse
+    )
     return figure.update_yaxes(tickformat=".0%", rangemode="tozero")
 
 
@@ -71,21 +75,28 @@ def group_costs(result: AuditResult, estimator: str | None = None) -> go.Figure:
     return _explain_crosses(figure, [*refits.values(), *control.values()])
 
 
+def _collapse(refit: Refit) -> str | None:
+    """Other caveats are about the cost of recourse, and leave F1 or the rejected share sound."""
+    return caveat(refit) if refit.collapsed else None
+
+
 def _curve_canvas(title: str) -> go.Figure:
     figure = canvas("Share of training rows removed", title)
     return figure.update_xaxes(tickformat=".0%", zeroline=False).update_layout(showlegend=True)
 
 
-def _by_strategy(result: AuditResult, title: str, measure: Measure, show: Format) -> go.Figure:
+def _by_strategy(
+    result: AuditResult, title: str, measure: Measure, show: Format, doubt: Doubt = caveat
+) -> go.Figure:
     figure, points = _curve_canvas(title), result.summary.removal
     for strategy in dict.fromkeys(point.strategy for point in points):
         name, colour = short(strategy_term(strategy).title, 40), strategy_colour(strategy)
         dash = _DASHES.get(strategy.partition(":")[0], "solid")
         refits = curve(result, strategy)
         if strategy in (result.config.ranked_by, "same-labels"):
-            _add_band(figure, refits, measure, name, colour)
-        _add_curve(figure, refits, measure, show, name, colour, dash)
-    return _explain_crosses(figure, [point.refit for point in points])
+            _add_band(figure, refits, measure, name, colour, doubt)
+        _add_curve(figure, refits, measure, show, name, colour, dash, doubt)
+    return _explain_crosses(figure, [point.refit for point in points], doubt)
 
 
 def _add_curve(
@@ -96,12 +107,13 @@ def _add_curve(
     name: str,
     colour: str,
     dash: str,
+    doubt: Doubt = caveat,
 ) -> None:
     """A line through the sound points. One with a caveat is a cross that no line leads to."""
     if not refits:
         return
     values = {share: measure(refit.figures) for share, refit in refits.items()}
-    reasons = {share: reason for share, refit in refits.items() if (reason := caveat(refit))}
+    reasons = {share: reason for share, refit in refits.items() if (reason := doubt(refit))}
     hover = {
         share: f"{name}<br>{percent(share)} removed: {brief(each, show)}"
         for share, each in values.items()
@@ -144,13 +156,18 @@ def _add_cross(
 
 
 def _add_band(
-    figure: go.Figure, refits: Mapping[float, Refit], measure: Measure, name: str, colour: str
+    figure: go.Figure,
+    refits: Mapping[float, Refit],
+    measure: Measure,
+    name: str,
+    colour: str,
+    doubt: Doubt = caveat,
 ) -> None:
     """Shade each unbroken run of sound points that have an interval."""
     values = {share: measure(refit.figures) for share, refit in refits.items()}
 
     def has_band(share: float) -> bool:
-        return None not in (values[share].low, values[share].high) and not caveat(refits[share])
+        return None not in (values[share].low, values[share].high) and not doubt(refits[share])
 
     for shares in (list(run) for banded, run in groupby(refits, has_band) if banded):
         figure.add_scatter(
@@ -165,8 +182,8 @@ def _add_band(
         )
 
 
-def _explain_crosses(figure: go.Figure, refits: list[Refit]) -> go.Figure:
-    if any(map(caveat, refits)):
+def _explain_crosses(figure: go.Figure, refits: list[Refit], doubt: Doubt = caveat) -> go.Figure:
+    if any(map(doubt, refits)):
         marker = {"symbol": "x", "size": 9, "color": NEUTRAL_COLOUR}
         figure.add_scatter(x=[None], y=[None], name=NOT_A_GAIN, mode="markers", marker=marker)
     return figure.update_layout(legend_tracegroupgap=0)

@@ -37,6 +37,7 @@ def _suspects(result: AuditResult) -> pd.DataFrame:
             "Influence": scores["influence"].map(signed),
             "Standard error": scores["influence_se"].map(number),
             "Kind": rows["kind"],
+            "Flag": rows["flag"].map({True: "flagged", False: ""}),
             "Why": rows["reason"],
         }
     )
@@ -68,7 +69,7 @@ def _counterfactuals(result: AuditResult) -> pd.DataFrame:
             "What would have to change": _changes(result, example),
         }
         for _, example in examples.iterrows()
-    )
+    ).drop_duplicates("What would have to change")
 
 
 def _changes(result: AuditResult, example: pd.Series) -> str:
