@@ -9,6 +9,7 @@ from dashboard.memory import Recent
 from whodunit_core import check_data
 from whodunit_core.config import GAP_OBJECTIVES, AuditConfig, ColumnRule
 from whodunit_core.errors import InputError
+from whodunit_core.followups.data_checks import DataChecks
 from whodunit_core.table.cells import Table
 from whodunit_core.table.columns import ColumnProfile, describe_columns
 from whodunit_core.table.guessing import guess_roles
@@ -30,7 +31,7 @@ class Draft:
     audit_id: str | None = None
     """The audit that was last run from this draft, or that it came from."""
     token: str = field(default_factory=lambda: secrets.token_hex(4))
-    _checks: Recent[Any] = field(default_factory=lambda: Recent(16))
+    _checks: Recent[DataChecks] = field(default_factory=lambda: Recent(16))
 
     @classmethod
     def guessed(cls, table: Table) -> "Draft":
@@ -121,7 +122,7 @@ class Draft:
         immutable = tuple(name for name in settings["immutable"] if name in features)
         return AuditConfig(**settings | {"rules": rules, "immutable": immutable})
 
-    def checks(self, config: AuditConfig) -> Any:
+    def checks(self, config: AuditConfig) -> DataChecks:
         key = repr([getattr(config, name) for name in _CHECKED])
         return self._checks.fetch(key, lambda: check_data(self.table, config))
 

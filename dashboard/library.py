@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from dashboard.memory import Recent
 from whodunit_core.result import AuditResult
@@ -18,60 +20,71 @@ VIEWS_KEPT = 48
 ORDERS_KEPT = 8
 
 
-class OpenAudit:
-    """One audit, shared by every browser tab that shows it."""
+class Ledger:
+    """An audit's decisions. Each is in the store before any page shows it."""
 
-    def __init__(self, store: AuditStore, owner: str, audit_id: str, result: AuditResult) -> None:
-        self.id, self.owner = audit_id, owner
-        self.decisions: Decisions = store.decisions(audit_id, owner=owner)
-        self._store, self._lock = store, threading.Lock()
-        self.update(result, complete=False)
-
-    def update(self, result: AuditResult, *, complete: bool) -> None:
-        self.result, self.complete = result, complete
-        self._views: Recent[Any] = Recent(VIEWS_KEPT)
-        self.orders: Recent[Any] = Recent(ORDERS_KEPT)
-        """For arrays as long as the table."""
-
-    def remember(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        """Keep something small that is slow to derive from the result, such as a chart."""
-        return self._views.fetch(key, make)
+    def __init__(self, store: AuditStore, owner: str, audit_id: str) -> None:
+        self.decisions = store.decisions(audit_id, owner=owner)
+        self._store, self._owner, self._id = store, owner, audit_id
+        self._lock = threading.Lock()
 
     def record(
         self, rows: Iterable[int], action: StepAction, note: str = "", reviewer: str = ""
     ) -> None:
         with self._lock:
             self.decisions = self._store.record(
-                self.id, rows, action, owner=self.owner, note=note, reviewer=reviewer
+                self._id, rows, action, owner=self._owner, note=note, reviewer=reviewer
             )
 
 
+@dataclass(frozen=True, eq=False)
+class OpenAudit:
+    """One result, with what has been derived from it. A running audit publishes several."""
+
+    id: str
+    owner: str
+    result: AuditResult
+    complete: bool
+    ledger: Ledger
+    orders: Recent[Any] = field(default_factory=lambda: Recent(ORDERS_KEPT))
+    """For arrays as long as the table."""
+    _views: Recent[Any] = field(default_factory=lambda: Recent(VIEWS_KEPT))
+
+    @property
+    def decisions(self) -> Decisions:
+        return self.ledger.decisions
+
+    def remember(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """Keep something small that is slow to derive from the result, such as a chart."""
+        return self._views.fetch(key, make)
+
+
 class Library:
-    """Every method takes the owner, and the cache is keyed by it: no id opens another's audit."""
+    """Every method takes the owner, and the caches are keyed by it: no id opens another's audit."""
 
     def __init__(self) -> None:
         self.store = AuditStore()
         self._open: Recent[OpenAudit] = Recent(
             CELLS_KEPT, lambda audit: audit.result.table.cells.size + OVERHEAD_CELLS
         )
-        self._lock = threading.Lock()
+        self._ledgers: WeakValueDictionary[tuple[str, str], Ledger] = WeakValueDictionary()
+        self._lock = threading.RLock()
 
     def open(self, owner: str, audit_id: str) -> OpenAudit:
         if audit := self._open.get((owner, audit_id)):
             return audit
         with self._lock:
-            return self._open.fetch((owner, audit_id), lambda: self._read(owner, audit_id))
+            return self._open.get((owner, audit_id)) or self._read(owner, audit_id)
 
     def publish(
         self, owner: str, audit_id: str, result: AuditResult, *, complete: bool
     ) -> OpenAudit:
         """Show a newer result of an audit that is in the store."""
+        key = (owner, audit_id)
         with self._lock:
-            audit = self._open.fetch(
-                (owner, audit_id), lambda: OpenAudit(self.store, owner, audit_id, result)
-            )
-            audit.update(result, complete=complete)
-        return audit
+            ledger = self._ledgers.get(key) or Ledger(self.store, owner, audit_id)
+            self._ledgers[key] = ledger
+            return self._open.put(key, OpenAudit(audit_id, owner, result, complete, ledger))
 
     def delete(self, owner: str, audit_id: str) -> None:
         with self._lock:
@@ -79,10 +92,7 @@ class Library:
             self._open.drop((owner, audit_id))
 
     def _read(self, owner: str, audit_id: str) -> OpenAudit:
+        complete = any(each.complete for each in self.store.list(owner=owner) if each.id == audit_id)
         result = self.store.open(audit_id, owner=owner)
         _ = result.dataset  # Typing the columns is slow: do it now, not at the first click.
-        audit = OpenAudit(self.store, owner, audit_id, result)
-        audit.complete = any(
-            saved.complete for saved in self.store.list(owner=owner) if saved.id == audit_id
-        )
-        return audit
+        return self.publish(owner, audit_id, result, complete=complete)

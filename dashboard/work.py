@@ -80,4 +80,4 @@ def _controls(shared: Services, job: Job) -> dict[str, Any]:
 def _carry_over(decisions: Decisions, audit: OpenAudit) -> None:
     alike = decisions.current.groupby(["action", "note", "reviewer"], sort=False)
     for (action, note, reviewer), rows in alike:
-        audit.record(rows.index, action, note, reviewer)
+        audit.ledger.record(rows.index, action, note, reviewer)

@@ -45,7 +45,7 @@ def reviewer_box(audit: OpenAudit) -> None:
 def record(
     audit: OpenAudit, rows: Sequence[int] | Ints, action: StepAction, note: str = ""
 ) -> None:
-    audit.record(rows, action, note, reviewer(audit))
+    audit.ledger.record(rows, action, note, reviewer(audit))
     done = "Undone." if action == "undo" else f"Saved: {action} {count(len(rows), 'row')}."
     st.toast(done, duration=2)
 

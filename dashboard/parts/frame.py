@@ -42,7 +42,8 @@ def open_audit() -> OpenAudit | None:
 
 def estimator(audit: OpenAudit) -> str:
     """The estimator that the user ranks by."""
-    return st.session_state.get(f"rank_by_{audit.id}") or audit.result.config.ranked_by
+    chosen = st.session_state.get(f"rank_by_{audit.id}")
+    return str(chosen) if chosen in audit.result.scores else audit.result.config.ranked_by
 
 
 def warnings(audit: OpenAudit) -> None:

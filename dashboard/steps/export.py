@@ -40,7 +40,7 @@ def main(audit: OpenAudit) -> None:
 def _in_words(audit: OpenAudit, decisions: Decisions | None) -> str:
     if decisions is None:
         flagged = count(int(audit.result.rows["flag"].sum()), "row")
-        return f"The files flag the {flagged} that the audit suggests, whatever a reviewer decided."
+        return f"These files use the audit's own flags, on {flagged}, and not a reviewer's."
     remove, relabel, keep = (len(decisions.rows(each)) for each in ("remove", "relabel", "keep"))
     return (
         f"You flagged {count(remove + relabel, 'row')}: {remove:,} to remove and {relabel:,} to "
