@@ -56,6 +56,15 @@ def test_a_collapsed_point_with_no_value_is_still_marked():
     assert "collapsed" in mark.hovertext
 
 
+def test_a_chart_with_no_defined_value_says_so_and_shows_no_axis():
+    result = handmade(removal=())
+    result = replace(result, scores={"influence": scores(result.influence["influence"] * np.nan)})
+    for chart in (charts.top_rows, charts.influence_against_suspicion, charts.group_costs):
+        layout = chart(result).layout
+        assert "undefined" in layout.annotations[0].text
+        assert layout.yaxis.visible is False
+
+
 def test_a_gap_keeps_its_sign_and_says_whose_it_is():
     by_gap = replace(CONFIG, objective="mean-gap")
     figure = charts.removal_curves(handmade(config=by_gap, removal=curves(refit(-2.5))))

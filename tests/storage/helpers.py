@@ -1,5 +1,6 @@
 import csv
 import io
+import zipfile
 
 from pandas.testing import assert_frame_equal
 
@@ -18,6 +19,17 @@ def lines_of(data):
 def records_of(sheet):
     header, *lines = lines_of(sheet.to_bytes())
     return [dict(zip(header, line, strict=True)) for line in lines]
+
+
+def with_member(data, name, content, compression=zipfile.ZIP_DEFLATED):
+    """The same archive with one member replaced, or dropped if `content` is None."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out, "w") as new:
+        for other in set(old.namelist()) - {name}:
+            new.writestr(other, old.read(other))
+        if content is not None:
+            new.writestr(name, content, compression)
+    return out.getvalue()
 
 
 def assert_same_audit(found, expected):

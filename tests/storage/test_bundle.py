@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.presentation.handmade import COMPARISON, CONFIG, ROWS, applicants, handmade
-from tests.storage.helpers import assert_same_audit, decided
+from tests.storage.helpers import assert_same_audit, decided, with_member
 from whodunit_core.config import ColumnRule
 from whodunit_core.errors import InputError
 from whodunit_core.storage import archive
@@ -27,17 +27,6 @@ def data(result):
 def member(data, name):
     with zipfile.ZipFile(io.BytesIO(data)) as packed:
         return packed.read(name)
-
-
-def with_member(data, name, content, compression=zipfile.ZIP_DEFLATED):
-    """The same archive with one member replaced, or dropped if `content` is None."""
-    out = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out, "w") as new:
-        for other in set(old.namelist()) - {name}:
-            new.writestr(other, old.read(other))
-        if content is not None:
-            new.writestr(name, content, compression)
-    return out.getvalue()
 
 
 def with_cells(data, change, compression="none"):

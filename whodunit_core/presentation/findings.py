@@ -149,6 +149,8 @@ def importance(summary: Summary) -> str | None:
 
 def convergence(stop: Convergence) -> str:
     title = strategy_term(stop.estimator).title
+    if not stop.draws:
+        return f"{title} was not computed: the objective is undefined."
     draws = f"{stop.draws:,} {'fits' if stop.stopped == 'computed directly' else 'orderings'}"
     ending = {
         "settled": f"{title} settled after {draws}.",

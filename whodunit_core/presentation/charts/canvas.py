@@ -32,6 +32,12 @@ def canvas(x_title: str, y_title: str, height: int = 400) -> go.Figure:
     )
 
 
+def nothing_to_draw(reason: str) -> go.Figure:
+    """Stands in for a chart with no defined value, whose bare axes would suggest zeros."""
+    figure = canvas("", "", height=90).update_xaxes(visible=False).update_yaxes(visible=False)
+    return figure.add_annotation(text=reason, xref="paper", yref="paper", showarrow=False)
+
+
 def literal(text: str) -> str:
     """Stop Plotly from reading tags, or a placeholder such as %{y}, in the user's text."""
     return html.escape(text, quote=False).replace("%{", "%&#123;")

@@ -12,7 +12,13 @@ import plotly.graph_objects as go
 
 from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Estimate, Figures, Refit
-from whodunit_core.presentation.charts.canvas import canvas, short, translucent, wrapped
+from whodunit_core.presentation.charts.canvas import (
+    canvas,
+    nothing_to_draw,
+    short,
+    translucent,
+    wrapped,
+)
 from whodunit_core.presentation.effects import caveat, control_of, curve
 from whodunit_core.presentation.formatting import Format, brief, number, percent, score, signed
 from whodunit_core.presentation.names import (
@@ -72,7 +78,7 @@ def group_costs(result: AuditResult, estimator: str | None = None) -> go.Figure:
         _add_band(figure, refits, cost, name, colour)
         _add_curve(figure, refits, cost, number, name, colour, "solid")
         _add_curve(figure, control, cost, number, f"{name}, control", colour, "dash")
-    return _explain_crosses(figure, [*refits.values(), *control.values()])
+    return _finished(figure, [*refits.values(), *control.values()])
 
 
 def _collapse(refit: Refit) -> str | None:
@@ -96,7 +102,7 @@ def _by_strategy(
         if strategy in (result.config.ranked_by, "same-labels"):
             _add_band(figure, refits, measure, name, colour, doubt)
         _add_curve(figure, refits, measure, show, name, colour, dash, doubt)
-    return _explain_crosses(figure, [point.refit for point in points], doubt)
+    return _finished(figure, [point.refit for point in points], doubt)
 
 
 def _add_curve(
@@ -182,7 +188,9 @@ def _add_band(
         )
 
 
-def _explain_crosses(figure: go.Figure, refits: list[Refit], doubt: Doubt = caveat) -> go.Figure:
+def _finished(figure: go.Figure, refits: list[Refit], doubt: Doubt = caveat) -> go.Figure:
+    if all(value is None for trace in figure.data for value in trace.y):
+        return nothing_to_draw("There is nothing to draw: this figure is undefined at every point.")
     if any(map(doubt, refits)):
         marker = {"symbol": "x", "size": 9, "color": NEUTRAL_COLOUR}
         figure.add_scatter(x=[None], y=[None], name=NOT_A_GAIN, mode="markers", marker=marker)

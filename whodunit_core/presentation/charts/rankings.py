@@ -5,7 +5,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.presentation.charts.canvas import canvas, literal, short, translucent
+from whodunit_core.presentation.charts.canvas import (
+    canvas,
+    literal,
+    nothing_to_draw,
+    short,
+    translucent,
+)
 from whodunit_core.presentation.names import NEUTRAL_COLOUR, strategy_colour
 from whodunit_core.result import AuditResult
 
@@ -15,6 +21,7 @@ EXTREMES = 250
 MOST_WITHOUT_WEBGL = 6_000
 STANDARD_ERRORS_95 = 1.96
 
+_NO_INFLUENCE = "There is nothing to draw: every row's influence is undefined."
 _INFLUENCE = "Influence (positive raises the objective)"
 # Matched by a word, since a kind's wording follows the kind of outcome.
 _KIND_MARKERS = {"poison": ("#CC79A7", "diamond"), "duplicate": ("#56B4E9", "square")}
@@ -29,6 +36,8 @@ def influence_against_suspicion(
     scores = influence.to_numpy(float, na_value=np.nan)
     suspicion = result.rows["suspicion"].to_numpy(float, na_value=np.nan)
     scored = np.isfinite(scores) & np.isfinite(suspicion)
+    if not scored.any():
+        return nothing_to_draw(_NO_INFLUENCE)
     suspect = (result.rows["kind"] != "").to_numpy(bool)
     drawn = _rows_to_draw(scores, suspicion, scored, suspect, most_suspects)
     title = _INFLUENCE
@@ -62,6 +71,8 @@ def top_rows(result: AuditResult, estimator: str | None = None, count: int = 15)
     estimator = estimator or result.config.ranked_by
     scores = result.scores[estimator]
     top = scores.loc[scores["influence"].dropna().nlargest(count).index]
+    if top.empty:
+        return nothing_to_draw(_NO_INFLUENCE)
     figure = canvas(_INFLUENCE, "", height=110 + 22 * len(top))
     figure.add_scatter(
         x=top["influence"].tolist(),
