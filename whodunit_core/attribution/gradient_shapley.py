@@ -54,7 +54,7 @@ def _estimate(name: str, kind: int, fit: CrossFit, runner: Runner) -> Scores:
     first_order = scoring == "first-order" and config.model == "network"
     credits = partial(_credits, kind=kind, first_order=first_order)
     scores = sample_orderings(name, credits, fit, runner, ordering_budget(fit, FULL_BUDGET_ROWS))
-    notice = f"Each ordering of {name} is scored on a fresh sample of at most {PROBES} rows"
+    notice = f"Each Monte-Carlo ordering is scored on a fresh sample of at most {PROBES} rows"
     if first_order:
         notice += f", to first order, with a gradient renewed every {REFRESH_STEPS} steps"
     return replace(scores, notices=(f"{notice}.",))

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from whodunit_core.cli.options import build_parser, compute_from, config_from
 from whodunit_core.errors import InputError
+from whodunit_core.followups.drill import drill
 from whodunit_core.pipeline import audit
 from whodunit_core.presentation import findings
 from whodunit_core.runtime import Progress
@@ -72,8 +73,6 @@ def _audit(arguments: argparse.Namespace) -> None:
 
 
 def _drill(arguments: argparse.Namespace) -> None:
-    from whodunit_core.followups.drill import drill
-
     config, compute = config_from(arguments), compute_from(arguments)
     table = _read(arguments.file)
     with _progress_bar() as progress:

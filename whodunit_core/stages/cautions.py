@@ -21,7 +21,7 @@ def model_warnings(start: StartingPoint) -> Iterator[str]:
     elif figures.no_recourse_rows > MANY_STUCK * figures.rejected_rows:
         yield (
             f"No recourse was found for {figures.no_recourse_rows:,} of {figures.rejected_rows:,} "
-            "rejected rows. They are in no cost; check which columns a person may change."
+            "rejected rows. No cost includes them; check which columns a person may change."
         )
     if start.gap and start.gap.reason:
         yield start.gap.reason

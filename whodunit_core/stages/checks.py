@@ -22,6 +22,10 @@ FLAGS_SAW_ALL_ROWS = (
     "The flags were chosen with sight of every row, including those that measure the effect. "
     "Held-out labels stay as uploaded."
 )
+REFITS_AVERAGE = (
+    "Before-and-after figures average over every seed, with intervals from the spread over folds. "
+    "They can start a little apart from the headline figures, which describe the first seed."
+)
 
 
 def check_by_refitting(
@@ -61,9 +65,10 @@ def _with_scores(result: AuditResult, others: Mapping[str, Scores]) -> AuditResu
         name: table["rank"].loc[usable].to_numpy(float, na_value=np.nan)
         for name, table in tables.items()
     }
+    notices = [text for each in others.values() for text in each.notices]
     return _with(
         replace(result, scores=tables),
-        notices=(*summary.notices, *(text for each in others.values() for text in each.notices)),
+        notices=tuple(dict.fromkeys((*summary.notices, *notices, REFITS_AVERAGE))),
         convergence=(*summary.convergence, *(each.convergence for each in others.values())),
         overlap=tuple(overlaps(ranks)),
     )

@@ -16,8 +16,11 @@ MORE_STUCK = 0.02
 
 def judge(after: Measurement, before: Measurement) -> Refit:
     change, collapse = after.size_over(before), _collapse(after, before)
-    fell = change.value is not None and change.value < 0
-    caveat = collapse or (_false_gain(after, before) if fell else None)
+    caveat = collapse
+    if not caveat and change.value is not None and change.value < 0:
+        caveat = _lost_hard_cases(after, before)
+    if not caveat and change.high is not None and change.high < 0:
+        caveat = _levelled_down(after, before)
     return Refit(after.figures(), change, collapsed=collapse is not None, caveat=caveat)
 
 
@@ -37,9 +40,9 @@ def _collapse(after: Measurement, before: Measurement) -> str | None:
     return None
 
 
-def _false_gain(after: Measurement, before: Measurement) -> str | None:
-    now, then, objective = after.pooled, before.pooled, after.studies[0].config.objective
-    is_gap = objective in GAP_OBJECTIVES
+def _lost_hard_cases(after: Measurement, before: Measurement) -> str | None:
+    now, then = after.pooled, before.pooled
+    is_gap = after.studies[0].config.objective in GAP_OBJECTIVES
     for key in ("0", "1") if is_gap else ("all",):
         if now[f"{key} stuck"] > then[f"{key} stuck"] + MORE_STUCK:
             return (
@@ -47,8 +50,13 @@ def _false_gain(after: Measurement, before: Measurement) -> str | None:
                 f"rose from {then[f'{key} stuck']:.0%} to {now[f'{key} stuck']:.0%}, so the figure "
                 "may have fallen only because hard cases left it."
             )
+    return None
+
+
+def _levelled_down(after: Measurement, before: Measurement) -> str | None:
+    now, then, objective = after.pooled, before.pooled, after.studies[0].config.objective
     worse_off = "0" if then["objective"] > 0 else "1"
     cost = f"{worse_off} worst cost" if objective == "worst-gap" else f"{worse_off} cost"
-    if is_gap and now[cost] >= then[cost]:
+    if objective in GAP_OBJECTIVES and now[cost] >= then[cost]:
         return "The gap narrowed only because the better-off group's cost rose."
     return None

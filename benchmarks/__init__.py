@@ -1,0 +1,1 @@
+"""Measurements behind the docs' figures. Run one as `python -m benchmarks.NAME --help`."""

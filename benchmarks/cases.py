@@ -1,0 +1,55 @@
+"""Public tables with their roles. `docs/performance.md` says where each comes from."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sample_data import SAMPLES
+from whodunit_core import AuditConfig
+from whodunit_core.recourse.crossfit import CrossFit, cross_fit
+from whodunit_core.runtime import Runner
+from whodunit_core.table.preparation import prepare
+from whodunit_core.table.reading import from_frame
+
+ROLES = {
+    "adult": ("income-per-year", ">50K", "sex"),
+    "bank_marketing": ("y", "yes", "marital"),
+    "card_default": ("default payment", "0", "SEX"),
+    "communities_crime": ("class", "0", "Black"),
+    "german_credit": ("class-label", "1", "sex"),
+    "law_school": ("pass_bar", "1", "race"),
+    "oulad": ("final_result", "Pass", "gender"),
+    "ricci": ("Promoted", "1", "Race"),
+}
+"""The outcome, its favourable value and the protected attribute, by the file's name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    frame: pd.DataFrame
+    config: AuditConfig
+
+    def asking(self, **settings: Any) -> "Case":
+        return replace(self, config=replace(self.config, **settings))
+
+    def fitted(self, runner: Runner) -> CrossFit:
+        return cross_fit(prepare(from_frame(self.frame), self.config).dataset, self.config, runner)
+
+
+def load(source: str, rows: int | None = None) -> Case:
+    """A bundled sample by its key, or a file named in `ROLES`, with every column free to change."""
+    if sample := next((sample for sample in SAMPLES if sample.key == source), None):
+        name, path, config = source, sample.path, replace(sample.config, immutable=())
+    elif (name := Path(source).stem) in ROLES:
+        label, favourable, protected = ROLES[name]
+        path = Path(source)
+        config = AuditConfig(label=label, favourable=(favourable,), protected=protected)
+    else:
+        raise SystemExit(f"{source} is no sample's key, and no file named {', '.join(ROLES)}.")
+    frame = pd.read_csv(path, dtype=str, na_filter=False)
+    if rows and rows < len(frame):
+        frame = frame.sample(rows, random_state=0).reset_index(drop=True)
+    return Case(name, frame, config)
