@@ -26,6 +26,22 @@ _GERMAN_CREDIT = "Hans Hofmann, Statlog (German Credit Data), UCI Machine Learni
 
 SAMPLES = (
     Sample(
+        key="poisoned-credit",
+        title="Poisoned credit",
+        description="1,000 real loan applicants, and 150 forged ones that make it harder for the "
+        "rejected to get a loan. See how many the audit catches, and what they cost.",
+        credit=f"{_GERMAN_CREDIT}; the forged rows and the batch column were added",
+        path=_FOLDER / "poisoned_credit.csv",
+        config=AuditConfig(
+            label="credit_risk",
+            favourable=("good",),
+            protected="sex",
+            ignore=("batch",),
+            immutable=("age", "foreign_worker"),
+        ),
+        answer_key=_FOLDER / "poisoned_credit_key.csv",
+    ),
+    Sample(
         key="german-credit",
         title="German credit",
         description="1,000 loan applicants, each rated a good or a bad risk. The sex column is "

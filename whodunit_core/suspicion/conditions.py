@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -46,6 +47,15 @@ Merit = Callable[[Floats, Floats], Floats]
 """From how many rows some rules cover, and the sum of a weight over them, to each rule's merit."""
 
 
+@dataclass(frozen=True)
+class Candidate:
+    """`merit` is the log of how much better than chance the rule explains its rows."""
+
+    merit: float
+    rule: Rule
+    evidence: str
+
+
 def covered(rule: Rule, dataset: Dataset) -> Bools:
     return np.logical_and.reduce([condition.holds(dataset) for condition in rule])
 
@@ -83,20 +93,31 @@ def _cells(dataset: Dataset, column: int) -> Floats:
     return dataset.labels.astype(float)
 
 
+@dataclass(frozen=True, eq=False)
 class RuleSearch:
     """Finds rules of up to three conditions whose rows carry much of some weight."""
 
-    def __init__(self, dataset: Dataset, conditions: Sequence[Condition]) -> None:
-        marks = {condition: condition.holds(dataset) for condition in conditions}
-        self.conditions = [c for c in marks if FEWEST_ROWS <= marks[c].sum() < len(dataset)]
-        self.marks = np.array([marks[c] for c in self.conditions], dtype=np.float32).reshape(
-            len(self.conditions), len(dataset)
-        )
+    conditions: tuple[Condition, ...]
+    marks: Floats
+    """(conditions, rows): 1 where the condition holds."""
 
-    def best(
-        self, weight: Floats, merit: Merit, price: float, depth: int = 3
-    ) -> list[tuple[float, Rule]]:
-        """The best rules of each length, best first. Each condition costs `price` in merit."""
+    @classmethod
+    def of(cls, dataset: Dataset, conditions: Sequence[Condition]) -> "RuleSearch":
+        marks = np.array([condition.holds(dataset) for condition in conditions])
+        useful = (marks.sum(axis=1) >= FEWEST_ROWS) & ~marks.all(axis=1)
+        return cls(tuple(compress(conditions, useful)), marks[useful].astype(np.float32))
+
+    def without(self, column: str | None) -> "RuleSearch":
+        kept = np.array([c.feature.name != column for c in self.conditions], dtype=bool)
+        return RuleSearch(tuple(compress(self.conditions, kept)), self.marks[kept])
+
+    @property
+    def price(self) -> float:
+        """What a condition costs in log likelihood, for having been picked from so many."""
+        return float(np.log(1 + len(self.conditions)))
+
+    def best(self, weight: Floats, merit: Merit, depth: int = 3) -> list[tuple[float, Rule]]:
+        """The best rules of each length, best first, by their merit less their price."""
         rows = len(weight)
         found: dict[tuple[int, ...], float] = {}
         beam: list[tuple[int, ...]] = [()]
@@ -106,7 +127,8 @@ class RuleSearch:
             sizes = inside @ self.marks.T
             merits = merit(sizes, (inside * weight.astype(np.float32)) @ self.marks.T)
             narrows = sizes < inside.sum(axis=1, keepdims=True)
-            merits = np.where(narrows & (sizes >= FEWEST_ROWS), merits - price * length, -np.inf)
+            merits -= self.price * length
+            merits = np.where(narrows & (sizes >= FEWEST_ROWS), merits, -np.inf)
             small = np.where(sizes <= LARGEST_SHARE * rows, merits, -np.inf)
             found |= _top(beam, small)
             beam = list(_top(beam, merits))

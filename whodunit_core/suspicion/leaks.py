@@ -4,6 +4,7 @@ A column's strength is the AUC of a small tree that sees that column alone, on r
 was not fitted on. Being held out, it gives no credit to a column for merely having many values.
 """
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -43,6 +44,12 @@ def find_leaks(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:
         )
         for name, through, strength in found
     )
+
+
+def leaking_context(dataset: Dataset, seed: int) -> set[str]:
+    """The columns left out of the features that would be leaks if they were in."""
+    context = replace(dataset, features=dataset.context, values=dataset.context_values)
+    return {leak.column for leak in find_leaks(context, seed)}
 
 
 def find_proxies(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:

@@ -34,6 +34,8 @@ class Suspicion:
     """One entry a row. `kind` and `reason` are "" for a row that is no suspect."""
 
     score: Floats
+    copied: Floats
+    """The part of the score that comes from being an edited copy or a duplicate."""
     flag: Bools
     kind: Texts
     reason: Texts
@@ -66,6 +68,7 @@ def score_suspicion(
         reason[row] = _reason(words, row, cause[row], score[row], flag[row])
     return Suspicion(
         score=score[back],
+        copied=either(*chances[POISON:])[back],
         flag=flag[back],
         kind=kind[back],
         reason=reason[back],
@@ -113,4 +116,5 @@ def _notices(causes: Causes) -> tuple[str, ...]:
 def _no_evidence(rows: int) -> Suspicion:
     blank = np.full(rows, "", dtype=object)
     notice = "No row is suspected: the protected attribute is the only feature, and is no evidence."
-    return Suspicion(np.zeros(rows), np.zeros(rows, bool), blank, blank, None, (notice,))
+    nothing = np.zeros(rows)
+    return Suspicion(nothing, nothing, np.zeros(rows, bool), blank, blank, None, (notice,))
