@@ -66,6 +66,7 @@ class Draft:
         if name == "label":
             guess = guess_roles(self.table)
             settings["favourable"] = guess.favourable if value == guess.label else ()
+            self.include("ignore", value, False)
         if name in ("label", "protected") and value is not None:
             for other in ("protected", "person"):
                 if other != name and settings[other] == value:

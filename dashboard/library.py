@@ -92,7 +92,9 @@ class Library:
             self._open.drop((owner, audit_id))
 
     def _read(self, owner: str, audit_id: str) -> OpenAudit:
-        complete = any(each.complete for each in self.store.list(owner=owner) if each.id == audit_id)
+        complete = any(
+            each.complete for each in self.store.list(owner=owner) if each.id == audit_id
+        )
         result = self.store.open(audit_id, owner=owner)
         _ = result.dataset  # Typing the columns is slow: do it now, not at the first click.
         return self.publish(owner, audit_id, result, complete=complete)

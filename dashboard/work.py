@@ -11,6 +11,7 @@ from dashboard.jobs import Job
 from dashboard.library import OpenAudit
 from dashboard.services import Services
 from whodunit_core.config import AuditConfig
+from whodunit_core.figures import DrillOutcome
 from whodunit_core.result import AuditResult, PersonTrace
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 from whodunit_core.table.cells import Table
@@ -40,7 +41,7 @@ def start_audit(
 
         publish(core.audit(table, config, on_update=publish, **_controls(shared, job)), True)
 
-    return shared.jobs.submit(Job(owner, audit_id, "audit"), work)
+    return shared.jobs.submit(Job(owner, audit_id, "audit", subject=table.name), work)
 
 
 def start_what_if(shared: Services, audit: OpenAudit) -> Job:
@@ -67,7 +68,7 @@ def start_trace(
 
 
 def start_drill(shared: Services, audit: OpenAudit) -> Job:
-    def work(job: Job) -> Any:
+    def work(job: Job) -> tuple[DrillOutcome, ...]:
         return core.drill(audit.result.table, audit.result.config, **_controls(shared, job))
 
     return shared.jobs.submit(Job(audit.owner, audit.id, "drill"), work)

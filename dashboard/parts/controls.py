@@ -10,6 +10,8 @@ import streamlit as st
 from whodunit_core.presentation.names import Term
 
 PLOTLY_CONFIG = {"displayModeBar": False}
+PAGE_BUTTONS = 5
+PAGE_BUTTON_PIXELS = 44
 _UNSET = object()
 
 
@@ -49,7 +51,11 @@ def pager(total: int, size: int, key: str) -> slice:
         st.session_state[key] = pages
     page = 1
     if pages > 1:
-        page = st.pagination(pages, key=key, max_visible_pages=5, persist_state="session")
+        # With its default width, it hides page numbers whenever it shares a row.
+        width = PAGE_BUTTON_PIXELS * (min(pages, PAGE_BUTTONS) + 2)
+        page = st.pagination(
+            pages, key=key, max_visible_pages=PAGE_BUTTONS, width=width, persist_state="session"
+        )
     return slice((page - 1) * size, page * size)
 
 

@@ -61,7 +61,7 @@ def table(audit: OpenAudit, counterfactuals: pd.DataFrame) -> None:
 
 def examples(audit: OpenAudit) -> None:
     result, method = audit.result, METHODS[audit.result.config.method]
-    text.finding(findings.recourse(result.summary))
+    text.lead(findings.recourse(result.summary))
     text.aside(
         f"A counterfactual is {CONCEPTS['counterfactual'].explanation.lower()} "
         f"{method.title}: {method.explanation}"

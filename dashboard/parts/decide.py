@@ -1,23 +1,24 @@
 """Making, undoing and looking back over decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
 import streamlit as st
 
 from dashboard.library import OpenAudit
 from dashboard.parts import controls, text
-from dashboard.parts.sources import local_time
 from whodunit_core.arrays import Ints
 from whodunit_core.presentation.formatting import count
 from whodunit_core.storage.decisions import LONGEST_NAME, LONGEST_NOTE, StepAction
 
-IN_HAND = "row_in_hand"
+IN_HAND, MOVED_ON = "row_in_hand", "moved_on"
 HISTORY_LINES = 15
 ROWS_NAMED = 12
-BUTTONS: dict[StepAction, str] = {
-    "remove": "Flag the rows, and leave them out of the corrected table.",
-    "relabel": "Flag the rows, and give them the other outcome in the corrected table.",
-    "keep": "Record that the rows were looked at and are right.",
+BUTTONS: dict[StepAction, tuple[str | None, str]] = {
+    "remove": ("X", "Flag, and leave out of the corrected table."),
+    "relabel": ("L", "Flag, and give the other outcome in the corrected table."),
+    "keep": ("K", "Record that you looked, and found nothing wrong."),
+    "clear": (None, "Leave undecided again."),
 }
 
 
@@ -50,62 +51,88 @@ def record(
     st.toast(done, duration=2)
 
 
-def panel(audit: OpenAudit, row: int, ticked: list[int], listed: Ints, page: Ints) -> None:
-    """Buttons that decide about the row in hand, the ticked rows, or the top of the list."""
-    single = f"{count(len(ticked), 'ticked row')}" if ticked else f"Row {row}"
-    targets = {
-        "hand": single,
-        "top": "The top of the list",
-        "all": f"All {len(listed):,} in the list",
-    }
-    with st.container(horizontal=True):
-        # The key holds the labels, which a select box would otherwise go on showing stale.
-        target = st.selectbox(
-            "Decide about",
-            list(targets),
-            format_func=targets.__getitem__,
-            key=f"target_{single}_{len(listed)}_{len(audit.decisions.steps)}",
-            help="To flag the top rows by influence, list *All rows* in the order *Raises the "
-            "objective*. But an influential row need not be wrong.",
-        )
-        rows: Sequence[int] | Ints = listed if target == "all" else ticked or [row]
-        if target == "top":
-            most = len(listed)
-            rows = listed[: st.number_input("How many", 1, most, min(10, most), width=90)]
-        st.text_input(
-            "Note",
-            key="note",
-            max_chars=LONGEST_NOTE,
-            placeholder="Why",
-            help="Exported with the decision.",
-        )
+def flag_button(
+    audit: OpenAudit,
+    label: str,
+    rows: Sequence[int] | Ints,
+    note: str,
+    key: str,
+    primary: bool = False,
+) -> None:
+    """One click marks these rows for removal. It overrules no decision that was already made."""
+    wanted = np.asarray(rows)
+    undecided = wanted[~np.isin(wanted, audit.decisions.current.index)]
+    st.button(
+        label if len(undecided) else "All decided",
+        key=key,
+        type="primary" if primary else "secondary",
+        icon=":material/flag:" if len(undecided) else ":material/check:",
+        disabled=not len(undecided),
+        on_click=record,
+        args=(audit, undecided, "remove", note[:LONGEST_NOTE]),
+        help="Marks the undecided ones for removal, as one step that you can undo.",
+    )
 
-    def decide(action: StepAction) -> None:
-        record(audit, rows, action, st.session_state.note)
-        st.session_state.note = ""
-        later = page[page.tolist().index(row) + 1 :]
-        if len(later) and len(rows) == 1:
-            st.session_state[IN_HAND] = int(later[0])
+
+def panel(audit: OpenAudit, row: int, ticked: list[int], listed: Ints) -> None:
+    """Decide about the ticked rows, or else about the row in hand, and move on to the next."""
+    about = f"the {count(len(ticked), 'ticked row')}" if ticked else f"row {row}"
+    _note_box(f"Your decision on {about}", "note")
+
+    def move_on(action: StepAction) -> None:
+        later = listed[int(np.argmax(listed == row)) + 1 :]
+        if len(later) and not ticked and action != "clear":
+            st.session_state[IN_HAND], st.session_state[MOVED_ON] = int(later[0]), True
 
     with st.container(horizontal=True, gap="xsmall"):
-        for action, help_text in BUTTONS.items():
-            st.button(
-                action.capitalize(),
-                key=action,
-                type="primary",
-                on_click=decide,
-                args=(action,),
-                help=help_text,
-            )
-        st.button(
-            "Clear",
-            key="clear",
-            on_click=decide,
-            args=("clear",),
-            disabled=not audit.decisions.current.index.isin(rows).any(),
-            help="Leave the rows undecided again.",
+        _buttons(audit, np.array(ticked or [row]), "note", shortcuts=True, then=move_on)
+
+
+def in_bulk(audit: OpenAudit, listed: Ints) -> None:
+    """Decide about the top of the list, or all of it."""
+    most = len(listed)
+    with st.popover("Decide in bulk", key="bulk", icon=":material/checklist:"):
+        whole = st.toggle(f"All {most:,} in the list", key="bulk_all")
+        top = st.number_input(
+            "Or the first", 1, most, min(10, most), key=f"bulk_top_{most}", disabled=whole
         )
-        undo_button(audit)
+        rows = listed if whole else listed[:top]
+        _note_box(f"Your decision on these {count(len(rows), 'row')}", "bulk_note")
+        with st.container(horizontal=True, gap="xsmall"):
+            _buttons(audit, rows, "bulk_note", shortcuts=False)
+
+
+def _note_box(label: str, key: str) -> None:
+    st.text_input(
+        label, key=key, max_chars=LONGEST_NOTE, placeholder="A note, exported with the decision"
+    )
+
+
+def _buttons(
+    audit: OpenAudit,
+    rows: Ints,
+    note_key: str,
+    shortcuts: bool,
+    then: Callable[[StepAction], None] = lambda _action: None,
+) -> None:
+    def decide(action: StepAction) -> None:
+        record(audit, rows, action, st.session_state[note_key])
+        st.session_state[note_key] = ""
+        then(action)
+
+    any_decided = np.isin(rows, audit.decisions.current.index).any()
+    for action, (shortcut, help_text) in BUTTONS.items():
+        st.button(
+            action.capitalize(),
+            # Tied to the first row, so that a double click cannot decide the next one unseen.
+            key=f"{action}_{note_key}_{rows[0]}",
+            type="tertiary" if action == "clear" else "primary",
+            on_click=decide,
+            args=(action,),
+            disabled=action == "clear" and not any_decided,
+            shortcut=shortcut if shortcuts else None,
+            help=help_text,
+        )
 
 
 def undo_button(audit: OpenAudit) -> None:
@@ -144,7 +171,7 @@ def history(audit: OpenAudit) -> None:
     table.dataframe(
         {
             "Step": log.index,
-            "Time": [local_time(step.time) for step in steps],
+            "Time": [text.local_time(step.time) for step in steps],
             "Reviewer": log["reviewer"].tolist(),
             "Action": log["action"].str.capitalize().tolist(),
             "Rows": [_named(step.rows) for step in steps],

@@ -5,8 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.library import OpenAudit
-from dashboard.parts import controls, counterfactuals, profiles, text
-from dashboard.parts.sources import local_time
+from dashboard.parts import controls, counterfactuals, jumps, profiles, text
 from whodunit_core.presentation.formatting import number, signed
 from whodunit_core.suspicion.neighbours import nearest_rows
 
@@ -34,13 +33,13 @@ def summary(audit: OpenAudit, row: int, estimator: str) -> None:
     if not pd.isna(found["suspicion"]):
         facts = {
             "Recorded": outcome(audit, found["label"]),
-            "Model says": outcome(audit, found["accepted"]),
-            "Rank": "None" if pd.isna(scores["rank"]) else f"{scores['rank']:,.0f}",
+            "The model": "accepts" if found["accepted"] else "rejects",
+            "Influence rank": "None" if pd.isna(scores["rank"]) else f"{scores['rank']:,.0f}",
             "Group": found["group"],
         }
         text.facts({name: value for name, value in facts.items() if value})
     if decision := audit.decisions.of(row):
-        signed_by = ", ".join(filter(None, [decision.reviewer, local_time(decision.time)]))
+        signed_by = ", ".join(filter(None, [decision.reviewer, text.local_time(decision.time)]))
         text.notice(f"Decided: {decision.action} ({signed_by}). {decision.note}", "good")
 
 
@@ -51,7 +50,10 @@ def evidence(audit: OpenAudit, row: int) -> None:
         return
     text.heading(f"Row {row} beside its nearest rows of each outcome")
     _neighbours(audit, row)
-    text.aside(counterfactuals.for_row(audit, row))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.say(counterfactuals.for_row(audit, row))
+        if not result.rows.at[row, "accepted"]:
+            st.button("Trace this person", on_click=jumps.trace_row, args=(audit, row))
     text.heading(f"Row {row} against each column")
     _against_columns(audit, row)
 
@@ -70,6 +72,7 @@ def _neighbours(audit: OpenAudit, row: int) -> None:
     cells.insert(0, "whodunit_distance", ["This row", *map(number, near["distance"])])
     st.dataframe(
         cells.style.apply(lambda _: shading, axis=None, subset=shading.columns),
+        key=f"nearest_{row}",  # A new grid fits its columns to the new cells.
         column_config={
             "_index": "Row",
             "whodunit_distance": st.column_config.TextColumn(
@@ -86,14 +89,14 @@ def _against_columns(audit: OpenAudit, row: int) -> None:
     values = dataset.values[np.searchsorted(dataset.row_numbers, row)]
     weight = {each.column: each.share.value or 0 for each in audit.result.summary.importance}
     order = sorted(range(len(values)), key=lambda at: -weight.get(dataset.features[at].name, 0))
-    grid = st.grid(4)
+    grid = st.grid(4, gap="medium")
     with st.container(horizontal=True, vertical_alignment="center"):
         page = order[controls.pager(len(order), CHARTS_A_PAGE, "columns_page")]
         text.aside("The columns that matter most to the model come first. Orange marks this row.")
     for position in page:
         feature, value = dataset.features[position], values[position]
         with grid, st.container(gap="xxsmall"):
-            text.say(f"{feature.name}: {feature.show(value) or 'missing'}")
+            text.label(f"{feature.name}: {feature.show(value) or 'missing'}")
             _column_chart(audit, position, value)
 
 

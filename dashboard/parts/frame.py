@@ -9,7 +9,7 @@ from dashboard.parts.controls import explained
 from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.presentation import findings
 from whodunit_core.presentation.formatting import count
-from whodunit_core.presentation.names import ESTIMATORS, METHODS, OBJECTIVES
+from whodunit_core.presentation.names import CONCEPTS, ESTIMATORS, METHODS, OBJECTIVES
 
 WARNINGS_SHOWN = 2
 
@@ -23,6 +23,7 @@ def open_audit() -> OpenAudit | None:
                 "The audit is under way. Its ranking will appear here as soon as it is ready."
             )
             text.aside("You can move between pages, or reload, without losing the run.")
+            glossary()
         elif st.session_state.draft:
             stopped = job and job.state == "cancelled"
             text.finding("The audit was cancelled." if stopped else "This table has no audit yet.")
@@ -46,20 +47,33 @@ def estimator(audit: OpenAudit) -> str:
     return str(chosen) if chosen in audit.result.scores else audit.result.config.ranked_by
 
 
-def warnings(audit: OpenAudit) -> None:
-    """Reasons to doubt the result, which come before it."""
-    summary, shown = audit.result.summary, list(audit.result.summary.warnings)
-    if (
-        audit.result.config.objective in GAP_OBJECTIVES
-        and summary.gap
-        and not summary.gap.significant
-    ):
-        shown.insert(0, findings.gap(summary.gap, summary))
-    for warning in shown[:WARNINGS_SHOWN]:
+def open_with(audit: OpenAudit, sentences: str) -> None:
+    """The finding, then the reasons to doubt it. A gap that may be chance comes before both."""
+    summary = audit.result.summary
+    traces_gap = audit.result.config.objective in GAP_OBJECTIVES
+    if traces_gap and summary.gap and not summary.gap.significant:
+        text.notice(findings.gap(summary.gap, summary), "warning")
+    text.lead(sentences)
+    for warning in summary.warnings[:WARNINGS_SHOWN]:
         text.notice(warning, "warning")
-    if more := shown[WARNINGS_SHOWN:]:
+    if more := summary.warnings[WARNINGS_SHOWN:]:
         with st.expander(count(len(more), "more warning"), icon=":material/warning:"):
             text.bullets(more)
+
+
+def glossary() -> None:
+    terms = [CONCEPTS[name] for name in ("recourse", "influence", "suspicion")]
+    for column, term in zip(st.columns(len(terms), gap="medium"), terms, strict=True):
+        with column, st.container(gap="xxsmall"):
+            text.heading(term.title)
+            text.aside(term.explanation)
+
+
+def next_page(page: str, title: str) -> None:
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        st.page_link(
+            page, label=f"Next: {title}", icon=":material/arrow_forward:", icon_position="right"
+        )
 
 
 def checks_missing(audit: OpenAudit) -> str:
@@ -78,14 +92,13 @@ def _heading(audit: OpenAudit) -> None:
     result, config = audit.result, audit.result.config
     choices = [config.ranked_by, *(name for name in ESTIMATORS if name in result.scores)]
     about = [
-        result.table.name,
         count(len(result.rows), "row"),
         OBJECTIVES[config.objective].title,
         METHODS[config.method].title,
     ]
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
-            text.heading(" · ".join(about))
+        with st.container(gap="xxsmall"):
+            text.subject(result.table.name, about)
             text.aside(
                 "The findings are about a model that Whodunit fits to this table, not your own."
             )

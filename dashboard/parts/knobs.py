@@ -183,7 +183,7 @@ def _estimator(draft: Draft) -> None:
     )
     third.number_input(
         "Folds",
-        2,
+        3,
         10,
         help="Each fold ranks its own training rows, and is checked on the rows it held out.",
         **setting(draft, "folds"),

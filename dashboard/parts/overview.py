@@ -3,12 +3,15 @@
 import streamlit as st
 
 from dashboard.library import OpenAudit
-from dashboard.parts import controls, frame, queue, story, text
+from dashboard.parts import controls, decide, figures, frame, jumps, story, text
+from dashboard.review import View, rows_in
 from whodunit_core.presentation import charts, findings
 from whodunit_core.presentation.formatting import count
-from whodunit_core.presentation.names import CONCEPTS, NEUTRAL_COLOUR
+from whodunit_core.presentation.names import ESTIMATORS, NEUTRAL_COLOUR
 
 MOST_POINTS = 2_500
+TOP_ROWS = 10
+CHART_HEIGHT = 310
 TOOL_COLOURS = {"bgcolor": "rgba(0,0,0,0)", "color": NEUTRAL_COLOUR, "activecolor": "#2487b0"}
 SELECTION_TOOLS = {
     "modeBarButtons": [["select2d", "lasso2d", "zoom2d", "resetScale2d"]],
@@ -18,21 +21,21 @@ SELECTION_TOOLS = {
 
 def overview(audit: OpenAudit) -> None:
     result, estimator = audit.result, frame.estimator(audit)
-    frame.warnings(audit)
-    text.finding(audit.remember("suspects", lambda: findings.suspects(result)))
+    frame.open_with(audit, audit.remember("suspects", lambda: findings.suspects(result)))
     story.tell(audit)
-    left, right = st.columns([3, 2], gap="medium")
-    with left:
+    text.tiles(figures.audit(result, estimator))
+    left, right = st.columns([3, 2])
+    with left.card(
+        "What each row does, and whether it looks wrong",
+        caption="Drag a box round some points to review just those.",
+    ):
         _scatter(audit, estimator)
-    with right:
-        text.heading("The rows that raise the objective most")
-        top = audit.remember(("top", estimator), lambda: charts.top_rows(result, estimator, 12))
-        controls.chart(top, "top_rows")
-        text.aside("The bars are 95% intervals.")
-    for column, concept in zip(st.columns(3), ("recourse", "influence", "suspicion"), strict=True):
-        with column, st.container(gap="xxsmall"):
-            text.heading(CONCEPTS[concept].title)
-            text.aside(CONCEPTS[concept].explanation)
+    with right.card(
+        "The rows that raise the objective most",
+        caption="With 95% intervals. An influential row need not be wrong.",
+    ):
+        _top_rows(audit, estimator)
+    frame.glossary()
     if result.summary.group_excess:
         text.notice(findings.group_excess(result.summary.group_excess))
     with st.expander("The main findings, and how they were reached"):
@@ -49,23 +52,55 @@ def _scatter(audit: OpenAudit, estimator: str) -> None:
         ("scatter", estimator),
         lambda: charts.influence_against_suspicion(
             audit.result, estimator, most_suspects=MOST_POINTS
-        ).update_layout(dragmode="select", height=374, modebar=TOOL_COLOURS),
+        ).update_layout(dragmode="select", height=CHART_HEIGHT, modebar=TOOL_COLOURS),
     )
-    text.heading("What each row does, and whether it looks wrong")
     event = st.plotly_chart(
         figure, key=f"scatter_{audit.id}_{estimator}", on_select="rerun", config=SELECTION_TOOLS
     )
-    rows = tuple(int(point["customdata"][0]) for point in event["selection"]["points"])
+    selected = [int(point["customdata"][0]) for point in event["selection"]["points"]]
     with st.container(horizontal=True, vertical_alignment="center"):
-        if rows:
+        if selected:
             st.button(
-                f"Review the {count(len(rows), 'selected row')}",
+                f"Review the {count(len(selected), 'selected row')}",
                 type="primary",
-                on_click=queue.show_rows,
-                args=(audit, rows, "Selected in the chart"),
+                on_click=jumps.review_rows,
+                args=(audit, selected, "Selected in the chart"),
             )
-        else:
-            st.button(
-                "Start the review", type="primary", on_click=controls.open_tab, args=(queue.TAB,)
-            )
-            text.aside("Or drag a box round some points to review just those.")
+            return
+        st.button(
+            "Start the review", type="primary", on_click=controls.open_tab, args=(jumps.REVIEW,)
+        )
+        if len(suggested := rows_in(audit, View(estimator, scope="flags"))):
+            label = f"Accept {count(len(suggested), 'suggested flag')}"
+            decide.flag_button(audit, label, suggested, "Suggested flag", key="flag_suggested")
+
+
+def _top_rows(audit: OpenAudit, estimator: str) -> None:
+    figure = audit.remember(
+        ("top", estimator),
+        lambda: charts.top_rows(audit.result, estimator, TOP_ROWS).update_layout(
+            height=CHART_HEIGHT, margin_t=5
+        ),
+    )
+    controls.chart(figure, "top_rows")
+    scored = audit.remember(
+        ("scored", estimator), lambda: int(audit.result.scores[estimator]["influence"].count())
+    )
+    if not scored:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        top = st.number_input(
+            "How many top rows",
+            1,
+            scored,
+            min(TOP_ROWS, scored),
+            label_visibility="collapsed",
+            width=130,
+        )
+        decide.flag_button(
+            audit,
+            f"Flag the top {top:,}",
+            rows_in(audit, View(estimator, scope="all", order="raising"))[:top],
+            note=f"Top {top:,} by {ESTIMATORS[estimator].title}",
+            key="flag_top",
+        )

@@ -61,7 +61,7 @@ def category_chart(
     frame = pd.DataFrame(counts, columns=["value", "rows"])
     others = BAR_COLOUR if mark is None else f"{NEUTRAL_COLOUR}8C"
     frame["colour"] = np.where(frame["value"] == mark, MARK_COLOUR, others)
-    labels = alt.Axis(labelLimit=150 if mark is None else 110, labelOverlap=False)
+    labels = alt.Axis(labelLimit=150 if mark is None else 110, labelOverlap=False, labelFlush=False)
     return (
         alt.Chart(frame, height=height)
         .mark_bar()
@@ -96,7 +96,7 @@ def group_cost_chart(costs: Sequence[Floats], groups: Sequence[GroupFigures]) ->
         alt.Chart(frame, height=340)
         .mark_area(interpolate="step", opacity=0.35, line=True)
         .encode(
-            x=alt.X("cost:Q", title="Cost of recourse"),
+            x=alt.X("cost:Q", title="Cost of recourse", axis=alt.Axis(grid=False, tickCount=8)),
             y=alt.Y("share:Q", title="Share of the group", stack=None, axis=alt.Axis(format="%")),
             color=alt.Color("group:N", scale=colours, title=None, legend=alt.Legend(orient="top")),
         )

@@ -7,49 +7,61 @@ from dashboard.jobs import Job
 from dashboard.parts import text
 from whodunit_core.presentation.formatting import count
 
-POLL_SECONDS = 0.7
+POLL_SECONDS = 1
+BESIDE_RESULTS_POLL_SECONDS = 2.5
+"""Each poll redraws the page, and a busy browser draws no new chart between close polls."""
+CANCEL_WAIT_SECONDS = 2
 
 
 def audit_status() -> None:
-    """Shown above every page for as long as the open audit runs."""
-    job = session.job("audit")
-    if job and job.active:
-        _watch(job, job.updates)
-    elif job and job.error:
-        text.notice(f"The audit stopped. {job.error} Your table and settings are kept.", "error")
+    """Shown above every page: each of this owner's audits that is running or waiting."""
+    for job in services.current().jobs.owned_by(session.owner()):
+        is_open = job.audit_id == session.audit_id()
+        if job.kind == "audit" and job.active:
+            _watch(job, prefix="" if is_open else f"Another audit, of {job.subject}: ")
+        elif job.kind == "audit" and job.error and is_open:
+            text.notice(
+                f"The audit stopped. {job.error} Your table and settings are kept.", "error"
+            )
 
 
-def follow(job: Job | None) -> bool:
-    """Show a job that follows an audit. Return whether it is still at work."""
+def follow(job: Job | None) -> None:
+    """Show a job that follows an audit."""
     if job is None:
-        return False
+        return
     if job.active:
-        _watch(job, job.updates)
-        return True
-    if job.error:
+        _watch(job)
+    elif job.error:
         text.notice(job.error, "error")
     elif job.state == "cancelled":
         text.notice("Cancelled.")
-    return False
 
 
-@st.fragment(run_every=POLL_SECONDS)
-def _watch(job: Job, updates_shown: int) -> None:
+def _watch(job: Job, prefix: str = "") -> None:
+    seconds = BESIDE_RESULTS_POLL_SECONDS if job.updates or prefix else POLL_SECONDS
+    st.fragment(_bar, run_every=seconds)(job, job.updates, prefix)
+
+
+def _bar(job: Job, updates_shown: int, prefix: str) -> None:
     if not job.active or job.updates != updates_shown:
         st.rerun()
-    queue = services.current().jobs
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap="xsmall"):
-            text.say(_doing(job, queue.ahead_of(job)))
+            text.say(prefix + _doing(job, services.current().jobs.ahead_of(job)))
             st.progress(job.share)
         st.button(
             "Cancel",
-            key=f"cancel_{job.kind}",
-            on_click=queue.stop,
+            key=f"cancel_{id(job)}",
+            on_click=_cancel,
             args=(job,),
             disabled=job.cancel.is_set(),
             help="Stops the work. A ranking that is already shown is kept.",
         )
+
+
+def _cancel(job: Job) -> None:
+    services.current().jobs.stop(job)
+    job.finished.wait(CANCEL_WAIT_SECONDS)
 
 
 def _doing(job: Job, ahead: int) -> str:

@@ -1,5 +1,6 @@
 """The review queue: a filtered page of rows, beside the row in hand and the decision on it."""
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -7,11 +8,10 @@ from dashboard.library import OpenAudit
 from dashboard.parts import controls, decide, detail, frame, story, text
 from dashboard.review import UNDECIDED, View, rows_in
 from whodunit_core.arrays import Ints
-from whodunit_core.presentation.formatting import count
+from whodunit_core.presentation.formatting import count, listing
 from whodunit_core.presentation.names import CONCEPTS
 from whodunit_core.storage.decisions import ACTIONS
 
-TAB = "Review"
 PAGE_ROWS = 10
 SCOPES = {"suspects": "Suspects", "flags": "Suggested flags", "all": "All rows"}
 ORDERS = {
@@ -22,16 +22,6 @@ ORDERS = {
     "row": "Row number",
 }
 HIGHLIGHT = "background-color: rgba(36, 135, 176, 0.18)"
-
-
-def show_rows(audit: OpenAudit, rows: tuple[int, ...], title: str) -> None:
-    """Open the queue on these rows alone, with no filter hiding any of them."""
-    st.session_state[f"picked_{audit.id}"] = (title, rows)
-    st.session_state[f"scope_{audit.id}"] = "picked"
-    st.session_state[f"search_{audit.id}"] = ""
-    for name in ("decision", "kind", "label", "group"):
-        st.session_state[f"{name}_{audit.id}"] = None
-    controls.open_tab(TAB)
 
 
 def queue(audit: OpenAudit) -> None:
@@ -48,30 +38,40 @@ def queue(audit: OpenAudit) -> None:
         return
     with left:
         grid = st.container()
-        with st.container(horizontal=True, vertical_alignment="center"):
-            page = rows[controls.pager(len(rows), PAGE_ROWS, f"page_{hash((view, decision))}")]
-            text.aside(
-                f"{count(len(rows), 'row')} in this list. Click one to see it, or tick several."
-            )
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            page = _page(rows, f"page_{hash((view, decision))}")
+            st.space("stretch")
+            decide.in_bulk(audit, rows)
+            decide.undo_button(audit)
+        text.aside(f"{count(len(rows), 'row')} in this list. Click one to see it, or tick several.")
         with grid:
             row, ticked = _grid(audit, page, view.estimator)
     with right, st.container(border=True):
         detail.summary(audit, row, view.estimator)
-        decide.panel(audit, row, ticked, rows, page)
+        decide.panel(audit, row, ticked, rows)
     detail.evidence(audit, row)
+
+
+def _page(rows: Ints, key: str) -> Ints:
+    """A decision on the last row of a page turns to the next."""
+    if st.session_state.pop(decide.MOVED_ON, False):
+        position = int(np.argmax(rows == st.session_state[decide.IN_HAND]))
+        st.session_state[key] = position // PAGE_ROWS + 1
+    return rows[controls.pager(len(rows), PAGE_ROWS, key)]
 
 
 def _progress(audit: OpenAudit, suspects: Ints) -> str:
     decisions = audit.decisions
-    made = ", ".join(f"{len(decisions.rows(action)):,} to {action}" for action in ACTIONS)
+    waiting = np.count_nonzero(~np.isin(suspects, decisions.current.index))
     if not len(suspects):
-        return (
-            f"No row is a suspect, so the list shows all rows by influence. Your decisions: {made}."
-        )
-    waiting = int((~pd.Index(suspects).isin(decisions.current.index)).sum())
-    return (
-        f"{waiting:,} of {count(len(suspects), 'suspect')} still to review. Your decisions: {made}."
-    )
+        state = "No row is a suspect."
+    elif waiting:
+        state = f"{waiting:,} of {count(len(suspects), 'suspect')} still to review."
+    else:
+        state = "Every suspect is reviewed."
+    made = decisions.current["action"].value_counts()
+    each = [f"{made[action]:,} to {action}" for action in ACTIONS if action in made]
+    return f"{state} You marked {listing(each)}." if each else state
 
 
 def _filters(audit: OpenAudit, any_suspects: bool) -> tuple[View, str | None]:

@@ -87,6 +87,7 @@ def groups(draft: Draft) -> None:
         "What a person cannot change",
         list(dict.fromkeys([*draft.features, *settings["immutable"]])),
         placeholder="Nothing is fixed",
+        wrap=True,
         help="No counterfactual alters these columns. Finer rules are folded away below.",
         **setting(draft, "immutable"),
     )

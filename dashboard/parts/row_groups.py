@@ -3,11 +3,10 @@
 import streamlit as st
 
 from dashboard.library import OpenAudit
-from dashboard.parts import decide, frame, queue, text
+from dashboard.parts import decide, frame, jumps, text
 from whodunit_core.figures import RowGroup
 from whodunit_core.presentation import effects
 from whodunit_core.presentation.formatting import count
-from whodunit_core.storage.decisions import LONGEST_NOTE
 
 
 def row_groups(audit: OpenAudit) -> None:
@@ -30,29 +29,29 @@ def row_groups(audit: OpenAudit) -> None:
 
 
 def _card(audit: OpenAudit, group: RowGroup, position: int) -> None:
-    flagged = set(group.members) <= set(audit.decisions.flagged)
+    suspicious = group.kind == "suspicious"
     with st.container(horizontal=True, vertical_alignment="center"):
         text.heading(group.rule)
-        st.badge(f"Jointly {group.kind}", color="orange" if group.kind == "suspicious" else "blue")
+        st.badge(f"Jointly {group.kind}", color="orange" if suspicious else "blue")
         st.button(
             "Review",
             key=f"review_group_{position}",
-            on_click=queue.show_rows,
+            on_click=jumps.review_rows,
             args=(audit, group.members, f"Group {position + 1}"),
         )
-        st.button(
-            "Flagged" if flagged else f"Flag {count(group.rows, 'row')}",
+        decide.flag_button(
+            audit,
+            f"Flag {count(group.rows, 'row')}",
+            group.members,
+            note=f"Group: {group.rule}",
             key=f"flag_group_{position}",
-            type="primary" if group.kind == "suspicious" else "secondary",
-            disabled=flagged,
-            on_click=decide.record,
-            args=(audit, group.members, "remove", f"Group: {group.rule}"[:LONGEST_NOTE]),
-            help="Marks them for removal, as one step that you can undo.",
+            primary=suspicious,
         )
-    text.say(group.evidence)
-    if group.check:
-        text.aside(effects.comparison(audit.result, group.check, "Removing these rows"))
-        for note in group.check.notes:
-            text.aside(note)
-    else:
+    if group.check is None:
+        text.say(group.evidence)
         text.aside(f"Not checked by refitting. {frame.checks_missing(audit)}")
+        return
+    effect, rest = text.split_first(effects.comparison(audit.result, group.check, "Removing them"))
+    with st.container(gap="xsmall"):
+        text.say(f"{group.evidence} {effect}")
+        text.aside(" ".join([rest, *group.check.notes]))

@@ -1,7 +1,5 @@
 """Where a table comes from: an upload, a sample, or a saved audit."""
 
-from datetime import UTC, datetime, timedelta, timezone
-
 import streamlit as st
 
 from dashboard import services, session
@@ -27,13 +25,18 @@ def new_table() -> None:
         "Which rows of your data make it costly for a rejected person to be accepted, "
         "and which of them look wrong?"
     )
-    text.say(
-        "Give Whodunit a table of past decisions. It fits a model, traces the cost of recourse to "
-        "single training rows, checks that by refitting, and helps you flag poisoned or "
-        "mislabelled rows."
+    text.steps(
+        {
+            "Trace": "Whodunit fits a model to your past decisions, and finds the rows that make "
+            "it hard for a rejected person to be accepted.",
+            "Check": "It refits without those rows to test the ranking, and looks for poisoned, "
+            "mislabelled and leaking data.",
+            "Decide": "You review each suspect with its evidence, then export the flags, a "
+            "corrected table and a report.",
+        }
     )
     _uploader(
-        "Upload a table: CSV, TSV, xlsx or Parquet, with one row for each decision",
+        "Upload or drop a table: CSV, TSV, xlsx or Parquet, with one row for each decision",
         "table",
         f"Up to {limits.MAX_ROWS:,} rows, {limits.MAX_COLUMNS:,} columns and "
         f"{limits.MAX_CELLS:,} cells. The file goes to the machine that runs Whodunit and "
@@ -70,16 +73,10 @@ def saved_audits() -> None:
     )
 
 
-def local_time(moment: datetime) -> str:
-    offset = st.context.timezone_offset
-    zone = UTC if offset is None else timezone(timedelta(minutes=-offset))
-    return moment.astimezone(zone).strftime("%d %b %Y, %H:%M" + (" UTC" if offset is None else ""))
-
-
 def _uploader(label: str, key: str, help_text: str) -> None:
     """A file that is refused stays in the box, and the table that was open stays open."""
     taken = st.session_state.setdefault("files_taken", 0)
-    file = st.file_uploader(label, key=f"{key}_{taken}", help=help_text)
+    file = st.file_uploader(label, key=f"upload_{key}_{taken}", help=help_text)
     if file is None:
         return
     refused, message = st.session_state.get("refusal", (None, ""))
@@ -131,7 +128,7 @@ def _saved_line(audit: SavedAudit) -> None:
     job = services.current().jobs.find(session.owner(), audit.id, "audit")
     running = bool(job and job.active)
     about = [
-        local_time(audit.created),
+        text.local_time(audit.created),
         count(audit.rows, "row"),
         f"outcome “{audit.label}”",
         OBJECTIVES[audit.objective].title,
@@ -140,9 +137,7 @@ def _saved_line(audit: SavedAudit) -> None:
         "open now" if audit.id == session.audit_id() else "",
     ]
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
-            text.heading(audit.name)
-            text.aside(" · ".join(filter(None, about)))
+        text.subject(audit.name, about)
         if st.button("Open", key=f"open_{audit.id}"):
             session.use_audit(audit.id)
             session.go(session.SUSPECTS)

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.library import OpenAudit
-from dashboard.parts import frame, profiles, text
+from dashboard.parts import figures, frame, profiles, text
 from dashboard.parts.refits import remembered_chart
 from whodunit_core.presentation import charts, effects, findings, tables
 from whodunit_core.presentation.formatting import brief, percent, score
@@ -14,17 +14,15 @@ from whodunit_core.presentation.question import question
 
 def gap(audit: OpenAudit) -> None:
     result, summary, estimator = audit.result, audit.result.summary, frame.estimator(audit)
-    text.finding(findings.main_gap(summary) or "There is no gap to measure.")
+    text.lead(findings.main_gap(summary) or "There is no gap to measure.")
     text.say(findings.group_outcomes(summary) or "")
     text.table(tables.groups(summary.baseline))
     if summary.other_gap:
         text.aside(findings.gap(summary.other_gap, summary))
-    left, right = st.columns(2, gap="medium")
-    with left:
-        text.heading("The cost of recourse within each group")
+    left, right = st.columns(2)
+    with left.card("The cost of recourse within each group"):
         _cost_spread(audit)
-    with right:
-        text.heading("Each group's cost as the top rows are removed")
+    with right.card("Each group's cost as the top rows are removed"):
         if effects.curve(result, estimator):
             remembered_chart(
                 audit,
@@ -42,7 +40,7 @@ def gap(audit: OpenAudit) -> None:
 
 def trust(audit: OpenAudit) -> None:
     result, estimator = audit.result, frame.estimator(audit)
-    text.finding(effects.trust(result, estimator) or frame.checks_missing(audit))
+    text.lead(effects.trust(result, estimator) or frame.checks_missing(audit))
     text.table(
         pd.DataFrame(
             {
@@ -69,21 +67,21 @@ def trust(audit: OpenAudit) -> None:
 
 def model(audit: OpenAudit) -> None:
     result, summary = audit.result, audit.result.summary
-    text.finding(findings.model_fit(summary))
+    text.lead(findings.model_fit(summary))
     for warning in summary.warnings:
         text.notice(warning, "warning")
-    text.facts(
-        {
-            "Agreement with the outcome": brief(summary.baseline.accuracy, percent),
-            "F1": brief(summary.baseline.f1, score),
-            "AUC": brief(summary.baseline.auc, score),
-            "Rejected": brief(summary.baseline.rejected, percent),
-        }
+    text.tiles(
+        [
+            figures.tile("Agreement with the outcome", summary.baseline.accuracy, percent),
+            figures.tile("F1", summary.baseline.f1, score),
+            figures.tile("AUC", summary.baseline.auc, score),
+            figures.tile("Share rejected", summary.baseline.rejected, percent),
+        ]
     )
     if sensitive := findings.importance(summary):
-        text.heading("Feature importance")
-        text.say(sensitive)
-        remembered_chart(audit, "importance", lambda: charts.importance(result))
+        with st.card("Feature importance"):
+            text.say(sensitive)
+            remembered_chart(audit, "importance", lambda: charts.importance(result))
     with st.expander("The question that was asked"):
         text.bullets(f"{heading}: {answer}" for heading, answer in question(result).items())
 

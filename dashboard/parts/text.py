@@ -1,8 +1,10 @@
 """Sentences on the page. They may hold users' text, so none of them goes through Markdown."""
 
+import re
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta, timezone
 from html import escape
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 import streamlit as st
@@ -10,6 +12,16 @@ import streamlit as st
 from dashboard.jobs import explain
 
 Tone = Literal["info", "good", "warning", "error"]
+
+_FIRST_SENTENCE = re.compile(r"((?:“[^”]*”|[^“])*?\.) ")
+
+
+class Tile(NamedTuple):
+    """One figure, what it is, and what must be read beside it."""
+
+    title: str
+    figure: str
+    beside: str
 
 
 def finding(sentence: str) -> None:
@@ -19,10 +31,22 @@ def finding(sentence: str) -> None:
 
 def lead(sentences: str) -> None:
     """Open with the first sentence, and set the rest smaller beneath it."""
-    first, stop, rest = sentences.partition(". ")
+    first, rest = split_first(sentences)
     with st.container(gap="xsmall"):
-        finding(first + stop.strip())
-        say(rest)
+        finding(first)
+        if rest:
+            say(rest)
+
+
+def split_first(sentences: str) -> tuple[str, str]:
+    """A full stop inside a quoted name ends no sentence."""
+    first = _FIRST_SENTENCE.match(sentences)
+    return (first[1], sentences[first.end() :]) if first else (sentences, "")
+
+
+def label(words: str) -> None:
+    """One line, cut short where it does not fit."""
+    st.html(f'<p class="wd-label" title="{escape(words)}">{escape(words)}</p>')
 
 
 def say(sentence: str) -> None:
@@ -56,6 +80,29 @@ def facts(values: Mapping[str, str]) -> None:
     st.html(f'<dl class="wd-facts">{items}</dl>')
 
 
+def tiles(figures: Iterable[Tile]) -> None:
+    items = "".join(
+        f"<div><dt>{escape(title)}</dt><dd>{escape(figure)}</dd><dd>{escape(beside)}</dd></div>"
+        for title, figure, beside in figures
+    )
+    st.html(f'<dl class="wd-tiles">{items}</dl>')
+
+
+def steps(explained: Mapping[str, str]) -> None:
+    """Steps, side by side."""
+    items = "".join(
+        f"<li><b>{escape(title)}</b>{escape(sentence)}</li>"
+        for title, sentence in explained.items()
+    )
+    st.html(f'<ol class="wd-steps">{items}</ol>')
+
+
+def subject(name: str, about: Iterable[str]) -> None:
+    """A name, followed by short facts about it."""
+    chips = "".join(f"<span>{escape(fact)}</span>" for fact in about if fact)
+    st.html(f'<p class="wd-subject"><b>{escape(name)}</b>{chips}</p>')
+
+
 def table(frame: pd.DataFrame) -> None:
     """A few lines of text. Its cells wrap, which a grid's cannot, and hold no Markdown."""
     if frame.empty:
@@ -64,6 +111,12 @@ def table(frame: pd.DataFrame) -> None:
     lines = ("".join(f"<td>{escape(cell)}</td>" for cell in line) for line in frame.to_numpy())
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     st.html(f'<table class="wd-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
+
+
+def local_time(moment: datetime) -> str:
+    offset = st.context.timezone_offset
+    zone = UTC if offset is None else timezone(timedelta(minutes=-offset))
+    return moment.astimezone(zone).strftime("%d %b %Y, %H:%M" + (" UTC" if offset is None else ""))
 
 
 def show_error(error: Exception) -> bool:

@@ -6,12 +6,12 @@ import streamlit as st
 
 from dashboard import services, session, work
 from dashboard.library import OpenAudit
-from dashboard.parts import counterfactuals, detail, progress, queue, text
+from dashboard.parts import counterfactuals, detail, figures, jumps, progress, text
 from whodunit_core.arrays import Bools, Ints
-from whodunit_core.presentation.formatting import brief, count
+from whodunit_core.presentation.formatting import count, number
 from whodunit_core.result import PersonTrace
 
-ONE, SUBGROUP = "One person", "A subgroup"
+SUBGROUP = "A subgroup"
 EXAMPLES = 5
 DRIVERS = 5
 
@@ -20,7 +20,7 @@ def trace(audit: OpenAudit) -> None:
     job = session.job("trace")
     found: PersonTrace | None = job.outcome if job else None
     if job and found:
-        text.lead(_in_words(found, job.subject))
+        text.finding(_in_words(found, job.subject))
     else:
         text.finding(
             "Which training rows make recourse expensive, or cheap, for one rejected person?"
@@ -33,10 +33,9 @@ def trace(audit: OpenAudit) -> None:
 
 def _in_words(found: PersonTrace, who: str) -> str:
     return (
-        f"For {who}, recourse costs {brief(found.cost_before)}. Refitted without the "
-        f"{count(len(found.removed), 'row')} that raise it most, it costs "
-        f"{brief(found.cost_after)}. Without random rows with the same labels, it costs "
-        f"{brief(found.cost_control)}. Brackets hold 95% intervals."
+        f"For {who}, the cost of recourse goes from {number(found.cost_before.value)} to "
+        f"{number(found.cost_after.value)} without the "
+        f"{count(len(found.removed), 'training row')} that raise it most."
     )
 
 
@@ -44,13 +43,13 @@ def _form(audit: OpenAudit, busy: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         mode = st.selectbox(
             "Trace",
-            [ONE, SUBGROUP],
+            [jumps.ONE_PERSON, SUBGROUP],
             key="trace_mode",
             persist_state="session",
             width=150,
             help="Only rows that the model rejects need recourse.",
         )
-        rows, who = _one_person(audit) if mode == ONE else _subgroup(audit)
+        rows, who = _one_person(audit) if mode == jumps.ONE_PERSON else _subgroup(audit)
         remove = st.number_input(
             "Rows to remove",
             1,
@@ -71,6 +70,8 @@ def _form(audit: OpenAudit, busy: bool) -> None:
         )
     if not len(rows):
         text.notice("The model rejects nobody there, so there is no recourse to trace.")
+    elif mode == jumps.ONE_PERSON:
+        text.aside(counterfactuals.for_row(audit, int(rows[0])))
 
 
 def _rejected(audit: OpenAudit) -> Bools:
@@ -82,11 +83,11 @@ def _one_person(audit: OpenAudit) -> tuple[Ints, str]:
     found = audit.result.counterfactuals
     costs = found["whodunit_cost"][found["whodunit_found"]]
     costliest = int(found.at[costs.idxmax(), "whodunit_row"]) if len(costs) else 1
+    st.session_state.setdefault(f"trace_row_{audit.id}", costliest)
     row = st.number_input(
         "Row",
         1,
         len(audit.result.rows),
-        costliest,
         width=150,
         key=f"trace_row_{audit.id}",
         persist_state="session",
@@ -124,6 +125,7 @@ def _subgroup(audit: OpenAudit) -> tuple[Ints, str]:
 
 
 def _outcome(audit: OpenAudit, found: PersonTrace) -> None:
+    text.tiles(figures.trace(found))
     before = found.before.head(EXAMPLES)
     after = found.after[found.after["whodunit_row"].isin(before["whodunit_row"])]
     left, right = st.columns(2, gap="medium")
@@ -146,7 +148,7 @@ def _outcome(audit: OpenAudit, found: PersonTrace) -> None:
             _drivers(audit, rows)
     st.button(
         f"Review the {count(len(found.removed), 'removed row')}",
-        on_click=queue.show_rows,
+        on_click=jumps.review_rows,
         args=(audit, found.removed, "From the trace"),
         disabled=not found.removed,
     )

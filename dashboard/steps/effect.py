@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from dashboard import session
 from dashboard.parts import controls, counterfactuals, frame, refits, standing
 
 GAP = "Gap between groups"
@@ -18,3 +19,4 @@ VIEWS = {
 if audit := frame.open_audit():
     shown = (title for title in VIEWS if title != GAP or audit.result.summary.gap)
     controls.tabs("effect", {title: partial(VIEWS[title], audit) for title in shown})
+    frame.next_page(session.EXPORT, "export")

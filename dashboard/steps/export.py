@@ -12,7 +12,7 @@ from dashboard.parts import frame, text
 from whodunit_core.presentation.formatting import count
 from whodunit_core.storage import bundle, exports
 from whodunit_core.storage.command_line import repeat_command
-from whodunit_core.storage.decisions import Decisions, WhatIf
+from whodunit_core.storage.decisions import ACTIONS, Decisions, WhatIf
 from whodunit_core.storage.report import render_report
 from whodunit_core.storage.sheets import FileFormat, Sheet
 
@@ -31,6 +31,8 @@ def main(audit: OpenAudit) -> None:
             _audit_file(audit)
     with opening:
         text.finding(_in_words(audit, decisions))
+        if not audit.complete:
+            text.notice("The report and the audit file hold only the checks that have finished.")
     with st.expander("The command that repeats this audit"):
         command = repeat_command(audit.result.config, audit.result.table.name)
         st.code(command, language=None, wrap_lines=True)
@@ -39,9 +41,11 @@ def main(audit: OpenAudit) -> None:
 
 def _in_words(audit: OpenAudit, decisions: Decisions | None) -> str:
     if decisions is None:
-        flagged = count(int(audit.result.rows["flag"].sum()), "row")
-        return f"These files use the audit's own flags, on {flagged}, and not a reviewer's."
-    remove, relabel, keep = (len(decisions.rows(each)) for each in ("remove", "relabel", "keep"))
+        if flagged := int(audit.result.rows["flag"].sum()):
+            return f"These files flag the {count(flagged, 'row')} that the audit suggests."
+        return "The audit suggests no flag. You can flag rows yourself on the Suspects page."
+    made = decisions.current["action"].value_counts()
+    remove, relabel, keep = (made.get(action, 0) for action in ACTIONS)
     return (
         f"You flagged {count(remove + relabel, 'row')}: {remove:,} to remove and {relabel:,} to "
         f"relabel. You chose to keep {keep:,}."
@@ -111,11 +115,15 @@ def _tables(audit: OpenAudit) -> Decisions | None:
                 audit,
                 title,
                 file_format,
-                lambda make=make: make().to_bytes(file_format, exact_cells=exact),  # type: ignore[misc]
+                partial(_sheet_bytes, make, file_format, exact),
                 disabled=bool(problem) or (needs_review and not reviewed),
             )
             text.aside(about)
     return decisions
+
+
+def _sheet_bytes(make: Callable[[], Sheet], file_format: FileFormat, exact: bool) -> bytes:
+    return make().to_bytes(file_format, exact_cells=exact)
 
 
 def _relabel_notes(audit: OpenAudit) -> list[str]:

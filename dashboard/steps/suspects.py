@@ -2,16 +2,28 @@
 
 from functools import partial
 
-from dashboard.parts import controls, decide, drill, frame, overview, queue, row_groups, trace
+from dashboard import session
+from dashboard.parts import (
+    controls,
+    decide,
+    drill,
+    frame,
+    jumps,
+    overview,
+    queue,
+    row_groups,
+    trace,
+)
 
 VIEWS = {
     "Overview": overview.overview,
-    queue.TAB: queue.queue,
+    jumps.REVIEW: queue.queue,
     "Groups of rows": row_groups.row_groups,
-    "Trace a person": trace.trace,
+    jumps.TRACE: trace.trace,
     "Drill": drill.drill,
     "History": decide.history,
 }
 
 if audit := frame.open_audit():
     controls.tabs("suspects", {title: partial(view, audit) for title, view in VIEWS.items()})
+    frame.next_page(session.EFFECT, "what removing rows does")
