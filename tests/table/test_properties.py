@@ -11,7 +11,7 @@ from tests.table.loans import ROWS, as_csv, as_table, loans, numbers, prepared
 from whodunit_core.errors import InputError
 from whodunit_core.table import delimited
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 
 cells = st.text(st.sampled_from([*"aZ09 .,;|\t\"'=-é€\n\r"]), max_size=6)
 

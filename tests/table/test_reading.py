@@ -25,6 +25,11 @@ CLEAN = as_csv(loans())
 LINES = CLEAN.splitlines()
 
 
+@pytest.fixture(scope="module")
+def clean_dataset():
+    return prepared(CLEAN).dataset
+
+
 def workbook(**sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
@@ -92,8 +97,8 @@ def test_the_clean_file_gives_its_own_values_and_no_notice():
 
 
 @pytest.mark.parametrize("form", SAVED_FORMS)
-def test_a_file_as_people_save_it_gives_the_clean_dataset(form):
-    assert_same(prepared(SAVED_FORMS[form]()).dataset, prepared(CLEAN).dataset)
+def test_a_file_as_people_save_it_gives_the_clean_dataset(form, clean_dataset):
+    assert_same(prepared(SAVED_FORMS[form]()).dataset, clean_dataset)
 
 
 def test_the_table_says_how_it_was_read():
@@ -178,10 +183,10 @@ def test_a_short_row_is_padded_with_a_notice():
         (LINES[0], "header"),
     ],
 )
-def test_a_closing_row_stays_in_the_table_but_not_in_the_dataset(line, cause):
+def test_a_closing_row_stays_in_the_table_but_not_in_the_dataset(line, cause, clean_dataset):
     result = prepared(CLEAN + line)
     assert len(as_table(CLEAN + line).cells) == ROWS + 1
-    assert_same(result.dataset, prepared(CLEAN).dataset)
+    assert_same(result.dataset, clean_dataset)
     assert cause in result.unusable[ROWS + 1]
     assert noticed(result, cause, f"row {ROWS + 1}")
 
