@@ -16,8 +16,7 @@ from whodunit_core.recourse.neighbours import cheapest_to_imitate, imitations
 from whodunit_core.recourse.search import Lender
 
 CROSSING_BISECTIONS = 12
-BOUNDARY_WIDTH = 0.05
-"""Acceptance is softened over this share of the margins' standard deviation."""
+BOUNDARY_WIDTH = 0.22
 NEIGHBOURS = 16
 PRESENCE = 0.9
 """Neighbours are differentiated where each is present with this chance, as after a removal."""
@@ -39,7 +38,14 @@ class CostSlopes:
 
 
 def boundary_width(lender: Lender) -> float:
-    return BOUNDARY_WIDTH * float(lender.model.margins(lender.training_values).std()) or 1.0
+    """Acceptance is softened over about as far as a refit without a tenth of the rows moves it.
+
+    That shrinks with the square root of the rows for each input, counted as if balanced.
+    """
+    share = lender.favourable.mean()
+    rows = 4 * share * (1 - share) * len(lender.favourable)
+    spread = lender.model.margins(lender.training_values).std()
+    return float(BOUNDARY_WIDTH * spread * (lender.model.encoder.width / rows) ** 0.5) or 1.0
 
 
 def at_the_boundary(lender: Lender, start: Floats, end: Floats) -> CostSlopes:

@@ -31,7 +31,8 @@ def score_training_side(
     for sensitivity in defined:
         total += sensitivity.response.influence(values, labels)
         total[sampled] += sensitivity.direct * len(sampled) / len(rows)
-    return total / len(defined)
+    # A score is a change in the gap's size. One sign serves all seeds, or theirs could cancel.
+    return total / len(defined) * (-1 if defined[0].value < 0 else 1)
 
 
 def _score_fold(fit: CrossFit, fold: int) -> Floats:

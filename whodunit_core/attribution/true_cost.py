@@ -18,12 +18,11 @@ from whodunit_core.table.dataset import Dataset
 class Sensitivity:
     """A row acts through the fitted model and, for NUN, directly as a neighbour to imitate."""
 
+    value: float
+    """The objective on the probes. For a gap, it and its derivatives are signed."""
     response: Response
     direct: Floats
     """One entry for each of the study's training rows."""
-
-    def on_sample(self, study: Study) -> Floats:
-        return self.response.influence(study.train.values, study.train.labels) + self.direct
 
 
 def differentiate(
@@ -35,7 +34,7 @@ def differentiate(
     leave it as the boundary moves, by a soft count.
     """
     recourse, model = study.recourse(lender, probes), lender.model
-    if np.isnan(objective.value(recourse.cost, probes.groups)):
+    if np.isnan(value := objective.value(recourse.cost, probes.groups)):
         return None
     found, width = recourse.found, boundary_width(lender)
     slopes = COST_SLOPES[study.config.method](lender, probes.values[found], recourse.values[found])
@@ -59,7 +58,7 @@ def differentiate(
     direct = np.zeros(len(study.train))
     np.add.at(direct, slopes.training_rows, by_cost[found, None] * slopes.by_weight)
     response = Response.solve(model, study.train, np.concatenate(points), np.concatenate(by_margin))
-    return Sensitivity(response, direct)
+    return Sensitivity(value, response, direct)
 
 
 def _boundary_density(margins: Floats, width: float) -> Floats:

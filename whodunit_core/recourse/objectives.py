@@ -34,13 +34,12 @@ class Objective:
     def derivatives(
         self, costs: Floats, groups: Ints, entry_costs: Floats
     ) -> tuple[Floats, Floats]:
-        """How the objective's size moves with each row's cost, and with its being rejected.
+        """How the value moves with each row's cost, and with its being rejected.
 
         A row that crosses the boundary joins or leaves the mean at its entry cost. The worst
         case, a soft maximum here, is too far from the boundary to notice.
         """
         by_cost, by_rejection = np.zeros(len(costs)), np.zeros(len(costs))
-        orientation = -1.0 if self.value(costs, groups) < 0 else 1.0
         for sign, members in self._sides(groups):
             counted = members & ~np.isnan(costs)
             known = costs[counted]
@@ -49,7 +48,7 @@ class Objective:
             else:
                 by_cost[counted] = sign / len(known)
                 by_rejection[members] = sign * (entry_costs[members] - known.mean()) / len(known)
-        return orientation * by_cost, orientation * by_rejection
+        return by_cost, by_rejection
 
     def _sides(self, groups: Ints) -> list[tuple[float, Bools]]:
         if self.gap:

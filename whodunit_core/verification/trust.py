@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.attribution.scores import Scores
@@ -18,10 +19,10 @@ REMOVED_SHARE = 0.1
 def measure_trust(fit: CrossFit, runner: Runner, scores: Mapping[str, Scores]) -> list[Trust]:
     """Refit each fold without random tenths, and measure the objective on its fixed probes."""
     refits = runner.map(_random_refits, fit, range(len(fit.studies)))
-    actual = np.concatenate([changes for _, changes in refits])
+    actual = _within_folds([changes for _, changes in refits])
     trust = []
     for name, ranking in scores.items():
-        predicted = np.concatenate(
+        predicted = _within_folds(
             [
                 -(removed @ ranking.by_fold[study.fold, study.train_rows])
                 for study, (removed, _) in zip(fit.studies, refits, strict=True)
@@ -30,6 +31,11 @@ def measure_trust(fit: CrossFit, runner: Runner, scores: Mapping[str, Scores]) -
         usable = int(np.sum(np.isfinite(predicted + actual)))
         trust.append(Trust(name, rank_correlation(predicted, actual), usable))
     return trust
+
+
+def _within_folds(by_fold: list[Floats]) -> Floats:
+    """Each fold has its own starting model, so a refit is compared only with its fold's others."""
+    return np.concatenate([changes - pd.Series(changes).mean() for changes in by_fold])
 
 
 def _random_refits(fit: CrossFit, fold: int) -> tuple[Bools, Floats]:
