@@ -49,6 +49,8 @@ def nests(seen: Dataset, search: RuleSearch, copied: Floats) -> list[Candidate]:
     found = []
     for merit, rule in search.best(weight, _total):
         inside = covered(rule, seen)
+        if copied[inside].mean() < NEST_SHARE / 2:
+            continue
         evidence = (
             f"Of {inside.sum():,} such rows that were searched, {copied[inside].mean():.0%} look "
             f"like copies of other rows, against {copied[~inside].mean():.0%} elsewhere."

@@ -10,9 +10,11 @@ from whodunit_core.config import AuditConfig
 from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.doubt import Doubt, doubt_labels
 from whodunit_core.suspicion.duplicates import Duplicates, coincidence, find_duplicates
-from whodunit_core.suspicion.likeness import ALL_PAIRS_ROWS, Spans, find_matches
+from whodunit_core.suspicion.leads import crowd, honest_crowd, leads_over
+from whodunit_core.suspicion.likeness import ALL_PAIRS_ROWS, NO_ROW, Spans, find_matches
 from whodunit_core.suspicion.mislabels import flip_chances
-from whodunit_core.suspicion.twins import Twins, background, find_twins
+from whodunit_core.suspicion.near_duplicates import find_near_duplicates, nearly_equal
+from whodunit_core.suspicion.twins import Twins, find_twins
 from whodunit_core.table.dataset import Dataset
 
 
@@ -36,18 +38,7 @@ def weigh_causes(
     doubt = doubt_labels(dataset, folds, config.seed, runner, part=0.6)
     own_chance = np.where(labels, doubt.chance, 1 - doubt.chance)
 
-    # Equal rows are searched as one, or many copies of a row would pass for its natural crowd.
-    _, distinct, place = np.unique(2 * contents + labels, return_index=True, return_inverse=True)
-    spans = Spans.of(dataset.values, distinct, dataset.is_category)
-    matches = find_matches(
-        spans, labels[distinct], dataset.persons[distinct], contents[distinct], config.seed, runner
-    )
-    found = find_twins(matches, labels[distinct], doubt.linear_margin[distinct])
-    twins = Twins(found.traced[place], distinct[found.source][place], found.untraced[place])
-
-    exact, log_share = spans.of_exact_copy()
-    accident = coincidence(exact - background(matches.likeness), log_share, len(dataset))
-    duplicates = find_duplicates(contents, labels, dataset.persons, accident[place], own_chance)
+    twins, duplicates = _copies(dataset, contents, doubt, own_chance, config.seed, runner)
 
     def mislabel(groups: Ints | None) -> Floats:
         genuine = (1 - twins.traced) * (1 - twins.untraced)
@@ -63,7 +54,35 @@ def weigh_causes(
         mislabel_without_groups=blind,
         twins=twins,
         duplicates=duplicates,
-        all_pairs_compared=len(distinct) <= ALL_PAIRS_ROWS,
+        all_pairs_compared=len(np.unique(2 * contents + labels)) <= ALL_PAIRS_ROWS,
+    )
+
+
+def _copies(
+    dataset: Dataset, contents: Ints, doubt: Doubt, own_chance: Floats, seed: int, runner: Runner
+) -> tuple[Twins, Duplicates]:
+    # Equal rows are searched as one, or many copies of a row would pass for its natural crowd.
+    cell = 2 * contents + dataset.labels
+    _, rows, place = np.unique(cell, return_index=True, return_inverse=True)
+    labels, spans = dataset.labels[rows], Spans.of(dataset.values, rows, dataset.is_category)
+    matches = find_matches(spans, labels, dataset.persons[rows], contents[rows], seed, runner)
+    leads = leads_over(honest_crowd(matches, own_chance[rows]), matches.likeness)
+    best = matches.rows[:, 0]
+    close = (best != NO_ROW) & nearly_equal(dataset, rows, rows[best])
+    found = find_twins(matches, leads, close, labels, doubt.linear_margin[rows])
+    twins = Twins(found.traced[place], rows[found.source][place], found.untraced[place])
+
+    copy, log_share = spans.of_exact_copy()
+    accident = coincidence(copy - crowd(matches.likeness), log_share, len(dataset))
+    exact = find_duplicates(contents, dataset.labels, dataset.persons, accident[place], own_chance)
+    near = find_near_duplicates(best, close, leads[:, 0], labels, own_chance[rows])
+    # A row is not to blame for being near to the poison that was made from it.
+    near_chance = (near.chance * (1 - np.maximum(found.traced, found.traced[best])))[place]
+    is_near, is_first = near_chance > exact.chance, rows[place] == np.arange(len(place))
+    return twins, Duplicates(
+        chance=np.maximum(near_chance, exact.chance),
+        other=np.where(is_near, rows[near.other][place], exact.other),
+        keeper=np.where(is_near, near.keeper[place] & is_first, exact.keeper),
     )
 
 

@@ -13,6 +13,8 @@ from whodunit_core.table.dataset import Dataset, Feature
 MOST_LEVELS = 32
 FARTHEST = 4.0
 """Numbers are clipped at this many standard deviations, so that no outlier decides a chance."""
+NEARLY_EQUAL = 0.3
+"""Numbers that lie within this many standard deviations may be one number and some noise."""
 
 
 def without_protected(dataset: Dataset) -> Dataset:
@@ -42,6 +44,12 @@ def number_contents(values: Floats) -> Ints:
         cells = np.where(np.isnan(column), np.inf, column + 0.0)
         hashes = pd.util.hash_array(hashes ^ pd.util.hash_array(cells))
     return np.unique(hashes, return_inverse=True)[1]
+
+
+def spreads(values: Floats) -> Floats:
+    """Each column's standard deviation, or 1 where it has none."""
+    known = (column[~np.isnan(column)] for column in values.T)
+    return np.array([(cells.std() or 1.0) if len(cells) else 1.0 for cells in known])
 
 
 def at_most(rows: Ints, count: int, rng: np.random.Generator) -> Ints:

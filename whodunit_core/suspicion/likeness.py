@@ -25,7 +25,9 @@ EQUAL, NEAR, NEAREST = 2.0, 0.5, 0.01
 KEPT = 12
 ALL_PAIRS_ROWS = 6_000
 BLOCK_ROWS = 256
-TASKS, SORTS_A_TASK = 4, 6
+SORTS = 24
+MOST_TASKS, LIST_ROWS = 8, 2_000_000
+"""Each task holds lists for every row, so a long table is shared among fewer."""
 COARSENESS = (8, 32, 2**20)
 """Into how many steps a sort cuts each number. Coarse steps keep noisy copies together."""
 CELLS_A_CALL = 100_000_000
@@ -74,7 +76,8 @@ class Matches:
     rows: Ints
     likeness: Floats
     own_label_likeness: Floats
-    """The likeness of its best matches among the rows that have its label."""
+    other_label_likeness: Floats
+    """The likeness of its best matches among the rows that have its label, and the other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +86,7 @@ class _Job:
     labels: Ints
     persons: Ints
     contents: Ints
+    tasks: int
     seed: int
 
 
@@ -90,16 +94,18 @@ def find_matches(
     spans: Spans, labels: Bools, persons: Ints, contents: Ints, seed: int, runner: Runner
 ) -> Matches:
     """Rows of one person, or with equal `contents`, are never matched with each other."""
-    job = _Job(spans, *(ids.astype(np.int64) for ids in (labels, persons, contents)), seed)
-    found = runner.map(_search, job, range(TASKS))
+    tasks = int(np.clip(LIST_ROWS // len(labels), 2, MOST_TASKS))
+    sides, persons, contents = (ids.astype(np.int64) for ids in (labels, persons, contents))
+    job = _Job(spans, sides, persons, contents, tasks, seed)
+    found = runner.map(_search, job, range(tasks))
     rows, likeness = found.pop()
     while found:
         checkpoint()
         _merge(rows, likeness, *found.pop())
-    own_label = likeness[np.arange(len(labels)), job.labels]
+    own, other = (likeness[np.arange(len(labels)), side] for side in (job.labels, 1 - job.labels))
     best_rows, best = rows[:, :1].copy(), likeness[:, :1].copy()
     _merge(best_rows, best, rows[:, 1:].copy(), likeness[:, 1:].copy())
-    return Matches(best_rows[:, 0], best[:, 0], own_label)
+    return Matches(best_rows[:, 0], best[:, 0], own, other)
 
 
 def _search(job: _Job, task: int) -> _Lists:
@@ -107,12 +113,12 @@ def _search(job: _Job, task: int) -> _Lists:
     shape = count, 2, KEPT
     found = np.full(shape, NO_ROW, np.int32), np.full(shape, -np.inf, np.float32)
     if count <= ALL_PAIRS_ROWS:
-        firsts = np.arange(task, count, TASKS)
+        firsts = np.arange(task, count, job.tasks)
         for some in np.array_split(firsts, 1 + len(firsts) * count * columns // CELLS_A_CALL):
             _compare_block(job, np.arange(count), some, found)
         return found
-    for sort in range(SORTS_A_TASK):
-        rng = np.random.default_rng([job.seed, task, sort])
+    for sort in range(task, SORTS, job.tasks):
+        rng = np.random.default_rng([job.seed, sort])
         order = _random_sort(job.spans, COARSENESS[sort % len(COARSENESS)], rng)
         for block in np.array_split(order, count // BLOCK_ROWS):
             _compare_block(job, block, np.arange(len(block)), found)

@@ -21,7 +21,7 @@ from whodunit_core.runtime import checkpoint
 
 RATES = np.array([1e-4, 0.001, 0.003, 0.006, 0.01, 0.02, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.3])
 GROUP_RATES = np.array([0.05, 0.1, 0.2, 0.3, 0.45, 0.6])
-TYPICAL_RATE = 0.2
+TYPICAL_RATE = 0.5
 """The mean of a rate's exponential prior, as a part of the rarer label's share of the rows."""
 SAME_RATES = 0.9
 """The prior chance that flips are blind to the label, so that `up` equals `down`."""

@@ -5,6 +5,7 @@ import numpy as np
 from whodunit_core.config import AuditConfig
 from whodunit_core.suspicion.causes import Causes
 from whodunit_core.suspicion.doubt import MODELS
+from whodunit_core.suspicion.evidence import NEARLY_EQUAL, spreads
 from whodunit_core.table.dataset import Dataset
 
 NAMED_CELLS = 5
@@ -15,7 +16,7 @@ class Reasons:
     def __init__(self, dataset: Dataset, causes: Causes, config: AuditConfig) -> None:
         self._dataset, self._causes = dataset, causes
         self._is_event = config.outcome_kind == "event"
-        self._spread = np.array([_spread(column) for column in dataset.values.T])
+        self._spread = spreads(dataset.values)
 
     def label(self, row: int) -> str:
         chances = self._causes.doubt.by_model[row]
@@ -29,36 +30,21 @@ class Reasons:
 
     def poison(self, row: int) -> str:
         source = self._causes.twins.source[row]
-        own, theirs = self._dataset.values[row], self._dataset.values[source]
-        differing = np.flatnonzero((own != theirs) & ~(np.isnan(own) & np.isnan(theirs)))
-        steps = np.nan_to_num(np.abs(own - theirs) / self._spread, nan=1.0)
-        steps[self._dataset.is_category] = 1.0
-        largest = differing[np.argsort(-steps[differing], kind="stable")]
-        close = np.count_nonzero(steps[differing] < 0.15)
-        cells = "; ".join(self._change(column, source, row) for column in largest[:NAMED_CELLS])
-        more = f"; and {len(largest) - NAMED_CELLS} more" if len(largest) > NAMED_CELLS else ""
         return (
             f"Looks like an edited copy of row {self._dataset.row_numbers[source]} "
-            f"({self._outcome(source)}): {len(own) - len(differing)} of {len(own)} cells are equal"
-            f"{f' and {close} more nearly so' if close else ''}, which chance does not explain. "
-            f"Differs in {cells}{more}. Such twins are in excess among the {self._outcome(row)} "
-            f"rows. The models give this row's outcome a chance of "
-            f"{_percent(self._causes.own_chance[row])}."
+            f"({self._outcome(source)}): {self._comparison(row, source)} Such twins are in excess "
+            f"among the {self._outcome(row)} rows. {self._own_chance(row)}"
         )
 
     def duplicate(self, row: int) -> str:
         other = self._causes.duplicates.other[row]
-        equal = (
-            f"Equal to row {self._dataset.row_numbers[other]} in all "
-            f"{len(self._dataset.features)} features, which chance does not explain"
+        repeats = f"Repeats row {self._dataset.row_numbers[other]}: {self._comparison(row, other)}"
+        if self._dataset.labels[other] == self._dataset.labels[row]:
+            return f"{repeats} Their outcomes agree."
+        return (
+            f"{repeats} Its outcome is {self._outcome(row)}, but that row's is "
+            f"{self._outcome(other)}. {self._own_chance(row)}"
         )
-        if self._dataset.labels[other] != self._dataset.labels[row]:
-            return (
-                f"{equal}, but its outcome is {self._outcome(row)} and that row's is "
-                f"{self._outcome(other)}. The models give this row's outcome a chance of "
-                f"{_percent(self._causes.own_chance[row])}."
-            )
-        return f"{equal}, and in its outcome."
 
     def group(self, row: int) -> str:
         """Empty unless group evidence raised the row's score."""
@@ -72,6 +58,27 @@ class Reasons:
             f"the row belongs to {name}, and rates of surprising outcomes were fitted by group."
         )
 
+    def _comparison(self, row: int, source: int) -> str:
+        own, theirs = self._dataset.values[row], self._dataset.values[source]
+        differing = np.flatnonzero((own != theirs) & ~(np.isnan(own) & np.isnan(theirs)))
+        if not len(differing):
+            return f"all {len(own)} features are equal, which chance hardly explains."
+        steps = np.nan_to_num(np.abs(own - theirs) / self._spread, nan=1.0)
+        steps[self._dataset.is_category] = 1.0
+        largest = differing[np.argsort(-steps[differing], kind="stable")]
+        close = np.count_nonzero(steps[differing] <= NEARLY_EQUAL)
+        cells = "; ".join(self._change(column, source, row) for column in largest[:NAMED_CELLS])
+        more = f"; and {len(largest) - NAMED_CELLS} more" if len(largest) > NAMED_CELLS else ""
+        return (
+            f"{len(own) - len(differing)} of {len(own)} features are equal"
+            f"{f' and {close} more nearly so' if close else ''}, which chance hardly explains. "
+            f"Differs in {cells}{more}."
+        )
+
+    def _own_chance(self, row: int) -> str:
+        chance = _percent(self._causes.own_chance[row])
+        return f"Models that never saw this row give its outcome a chance of {chance}."
+
     def _outcome(self, row: int) -> str:
         return repr(self._dataset.outcome_names[int(self._dataset.labels[row])])
 
@@ -79,11 +86,6 @@ class Reasons:
         feature, cells = self._dataset.features[column], self._dataset.values[:, column]
         before, after = (feature.show(cells[place]) or "blank" for place in (source, row))
         return f"{feature.name}: {before} → {after}"
-
-
-def _spread(column: np.ndarray) -> float:
-    known = column[~np.isnan(column)]
-    return float(known.std() or 1.0) if len(known) else 1.0
 
 
 def _percent(chance: float) -> str:

@@ -25,6 +25,9 @@ SUSPECT_FROM = 0.2
 WORTH_A_LOOK = 0.02
 """This share of the rows, those with the highest scores, are suspects if they are surprising."""
 MISLABEL, POISON, DUPLICATE = range(3)
+KINDS = np.array(["likely mislabelled", "possibly poisoned", "duplicate"], dtype=object)
+SURPRISING = "surprising outcome"
+"""Stands in for "likely mislabelled" where that is not likely, and for an event."""
 
 Texts = NDArray[np.object_]
 
@@ -57,11 +60,15 @@ def score_suspicion(
     causes = weigh_causes(dataset, contents[order], folds[order], config, runner)
 
     chances = np.array([causes.mislabel, causes.twins.traced, causes.duplicates.chance])
-    score, cause = either(*chances), chances.argmax(axis=0)
+    score = either(*chances)
+    # Poison is often planted twice over; that it is poison matters more than that it repeats.
+    cause = np.where(chances[POISON] >= FLAG_FROM, POISON, chances.argmax(axis=0))
     flag = np.where(causes.duplicates.keeper, either(*chances[:DUPLICATE]), score) >= FLAG_FROM
     suspects = np.flatnonzero(flag | _worth_review(dataset.labels, causes.own_chance, score, cause))
     kind, reason = np.full((2, len(dataset)), "", dtype=object)
-    kind[suspects] = np.array(_kinds(config), dtype=object)[cause[suspects]]
+    kind[suspects] = KINDS[cause[suspects]]
+    unproven = (score < FLAG_FROM) | (config.outcome_kind == "event")
+    kind[(kind == KINDS[MISLABEL]) & unproven] = SURPRISING
     words = Reasons(dataset, causes, config)
     for row in suspects:
         checkpoint()
@@ -73,7 +80,7 @@ def score_suspicion(
         kind=kind[back],
         reason=reason[back],
         group_excess=find_group_excess(dataset, causes.doubt.chance, config),
-        notices=_notices(causes),
+        notices=_notices(causes, config),
     )
 
 
@@ -82,11 +89,6 @@ def _worth_review(labels: Bools, own_chance: Floats, score: Floats, cause: Ints)
     surprise = np.where(labels, labels.mean(), 1 - labels.mean()) / own_chance
     likely = (score >= SUSPECT_FROM) & ((cause != MISLABEL) | (surprise >= 1.5))
     return likely | ((score > np.quantile(score, 1 - WORTH_A_LOOK)) & (surprise >= 3))
-
-
-def _kinds(config: AuditConfig) -> tuple[str, str, str]:
-    label = "surprising outcome" if config.outcome_kind == "event" else "likely mislabelled"
-    return label, "possibly poisoned", "duplicate"
 
 
 def _reason(words: Reasons, row: int, cause: int, score: float, flagged: bool) -> str:
@@ -98,7 +100,7 @@ def _reason(words: Reasons, row: int, cause: int, score: float, flagged: bool) -
     return " ".join(filter(None, sentences))
 
 
-def _notices(causes: Causes) -> tuple[str, ...]:
+def _notices(causes: Causes, config: AuditConfig) -> tuple[str, ...]:
     notices = []
     if causes.doubt.fit_rows:
         notices.append(
@@ -109,6 +111,11 @@ def _notices(causes: Causes) -> tuple[str, ...]:
         notices.append(
             "In the search for edited copies, each row was compared with the rows that sort near "
             "it rather than with all, so a heavily edited copy may be missed."
+        )
+    if config.person is None and causes.twins.traced.max() >= FLAG_FROM:
+        notices.append(
+            "Some rows look like edited copies of others, as a repeat customer's rows also do. If "
+            "a column says who each row is about, choose it as the person column."
         )
     return tuple(notices)
 

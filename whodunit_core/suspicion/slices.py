@@ -27,6 +27,8 @@ SHIFTS = np.linspace(-4, 4, 33)
 SLOPES = np.array([0.7, 1.0, 1.4])
 SPREADS = np.array([0.1, 0.25, 0.5, 1.0, 2.0])
 """How far the shifts of one column's values may lie from each other."""
+EFFECTIVE_ROWS = 400
+"""A slice counts for no more rows than this: past it, the model's own error would decide."""
 USUAL_SPREAD = 1.0
 """The spread for a slice that has no siblings to be compared with."""
 
@@ -103,6 +105,7 @@ def _log_fit(margin: Floats, labels: Bools, slices: Ints) -> Floats:
     bins = np.searchsorted((MARGINS[1:] + MARGINS[:-1]) / 2, margin)
     counts = np.zeros((slices.max() + 1, 2, len(MARGINS)))
     np.add.at(counts, (slices, labels.astype(int), bins), 1)
+    counts *= np.minimum(1, EFFECTIVE_ROWS / counts.sum(axis=(1, 2), keepdims=True).clip(1))
     true = expit(SLOPES[:, None, None] * MARGINS + SHIFTS[:, None])
     recorded = np.array([true, *(f.up + (1 - f.up - f.down) * true for f in FLIPS)])
     log_chances = np.stack([np.log1p(-recorded), np.log(recorded)], axis=-2)

@@ -1,9 +1,5 @@
 """The chance that a row is an edited copy of another, planted under one label.
 
-A match's *lead* is how far its likeness stands above the row's own next-best matches. A row in a
-natural crowd of look-alikes has many equal matches and so no lead; a copy has one or two matches
-that stand out.
-
 Poison under one label cannot touch the pairs of rows that both carry the other label, so those
 pairs show the table's natural background: the usual leads, as a Gumbel distribution, and the share
 of rows that have a natural twin. The best leads under the suspected label are then a mixture of
@@ -19,17 +15,22 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logit, logsumexp, softmax
-from scipy.stats import gumbel_r
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import checkpoint
+from whodunit_core.suspicion.leads import (
+    LEAD_GRID,
+    SHIFTS,
+    TWINS,
+    UsualLeads,
+    crowd,
+    leads_over,
+    nearest,
+    twin_ratio,
+)
 from whodunit_core.suspicion.likeness import KEPT, NO_ROW, Matches
 
-TWINS = 5
-"""A row's first matches may be twins; those after them are its background."""
 FEWEST_ROWS = 2 * KEPT
-SHIFTS = np.array([2.5, 4.0, 6.0, 9.0, 14.0, 24.0])
-"""How far a twin's typical lead lies above the usual one, in the usual one's scale."""
 NATURAL_SHARES = np.array([0.001, 0.003, 0.01, 0.03, 0.06, 0.12, 0.25, 0.5, 0.9])
 COPY_SHARES = np.array([0.0, 0.003, 0.01, 0.02, 0.04, 0.07, 0.12, 0.2, 0.3, 0.45])
 LEANINGS = np.array([0.0, 2.0, 4.0])
@@ -42,7 +43,6 @@ BOTH_COPIES = 0.75
 STEEPNESS = 3.0
 EFFECTIVE_ROWS = 2_000
 """The fit counts for no more rows than this: past it, the mixture's own error would decide."""
-LEAD_GRID = np.concatenate([np.arange(0, 12, 0.5), np.arange(12, 40, 2.0)])
 LOOK_GRID = np.arange(-2, 2.01, 0.25)
 
 
@@ -55,41 +55,46 @@ class Twins:
     untraced: Floats
 
 
-def find_twins(matches: Matches, labels: Bools, margin: Floats) -> Twins:
-    """`margin` holds each row's log odds of the favourable label, from a held-out model."""
+def find_twins(
+    matches: Matches, leads: Floats, near: Bools, labels: Bools, margin: Floats
+) -> Twins:
+    """`near` marks the rows whose best match is nearly equal in every cell. `margin` holds each
+    row's log odds of the favourable label, from a held-out model.
+    """
     traced, untraced = np.zeros((2, len(labels)))
     source = np.full(len(labels), NO_ROW)
     if min(labels.sum(), (~labels).sum()) < FEWEST_ROWS:
         return Twins(traced, source, untraced)
-    looks_favourable = (margin - logit(labels.mean())) / (margin.std() or 1.0)
-    log_odds = [0.0]
-    for label, look in ((False, looks_favourable), (True, -looks_favourable)):
-        found, evidence = _copies_under(labels == label, matches, look)
+    looks_favourable = margin - logit(labels.mean())
+    log_odds = np.zeros(2)
+    for label, look in enumerate((looks_favourable, -looks_favourable)):
         rows = labels == label
+        found, log_odds[label] = _copies_under(rows, matches, leads[rows], look / (look.std() or 1))
         traced[rows], source[rows], untraced[rows] = found.traced, found.source, found.untraced
-        log_odds.append(evidence)
-    # Three rival accounts: no poison, poison under one label, and poison under the other.
-    belief = softmax(log_odds)[1 + labels]
+
+    side = softmax(log_odds)
+    conflicts = traced * (near & (labels != labels[matches.rows[:, 0]]))
+    if conflicts.sum() > traced.sum() / 2:
+        # Unedited twins with opposite labels fit either account; their cells tell the true label.
+        truly_favourable = expit(conflicts @ looks_favourable / 2)
+        side = np.array([truly_favourable, 1 - truly_favourable])
+    belief = expit(logsumexp(log_odds)) * side[labels.astype(int)]
     return Twins(traced * belief, source, untraced * belief)
 
 
-def background(likeness: Floats) -> Floats:
-    """The likeness of a row's next-best matches; NaN if it has too few."""
-    level = likeness[:, TWINS:].mean(axis=1)
-    return np.where(np.isfinite(level), level, np.nan)
-
-
-def _copies_under(suspected: Bools, matches: Matches, look: Floats) -> tuple[Twins, float]:
+def _copies_under(
+    suspected: Bools, matches: Matches, leads: Floats, look: Floats
+) -> tuple[Twins, float]:
     """The suspected rows' chances if the poison has their label, and the log odds that it has."""
     checkpoint()
-    leads = _leads(matches.likeness[suspected])
-    natural = _leads(matches.own_label_likeness[~suspected])[:, 0]
-    centre, scale = _usual_leads(natural)
-    lead_bins = _nearest(LEAD_GRID, (leads - centre) / scale)
-    look_bins = _nearest(LOOK_GRID, look[suspected])
+    untouched = matches.own_label_likeness[~suspected]
+    natural = leads_over(crowd(untouched), untouched)[:, 0]
+    usual = UsualLeads.of(natural)
+    lead_bins = usual.bins(leads)
+    look_bins = nearest(LOOK_GRID, look[suspected])
     counts = np.zeros((len(LEAD_GRID), len(LOOK_GRID)))
     np.add.at(counts, (lead_bins[:, 0], look_bins), 1)
-    natural_counts = np.bincount(_nearest(LEAD_GRID, (natural - centre) / scale), None, len(counts))
+    natural_counts = np.bincount(usual.bins(natural), None, len(counts))
     linked, untraced, log_odds = _mixture(counts, natural_counts)
 
     twins, own_look = matches.rows[suspected, :TWINS], look[suspected, None]
@@ -101,22 +106,6 @@ def _copies_under(suspected: Bools, matches: Matches, look: Floats) -> tuple[Twi
     return Twins(traced, twins[best], untraced[lead_bins[:, 0], look_bins]), log_odds
 
 
-def _leads(likeness: Floats) -> Floats:
-    return np.nan_to_num(likeness[:, :TWINS] - background(likeness)[:, None])
-
-
-def _usual_leads(leads: Floats) -> tuple[float, float]:
-    """A Gumbel distribution's centre and scale, from quantiles that a few twins do not move."""
-    shares = [0.3, 0.85]
-    (low, high), (standard_low, standard_high) = np.quantile(leads, shares), gumbel_r.ppf(shares)
-    scale = max((high - low) / (standard_high - standard_low), 0.25)
-    return low - scale * standard_low, scale
-
-
-def _nearest(grid: Floats, values: Floats) -> Ints:
-    return np.searchsorted((grid[1:] + grid[:-1]) / 2, values)
-
-
 def _mixture(counts: Floats, natural_counts: Ints) -> tuple[Floats, Floats, float]:
     """Given that there are copies, the chances by (lead, look) of a traced and an untraced one;
     and the log odds that there are copies.
@@ -126,16 +115,16 @@ def _mixture(counts: Floats, natural_counts: Ints) -> tuple[Floats, Floats, floa
         SHIFTS, NATURAL_SHARES, COPY_SHARES, LEANINGS, LEAD_GRID, LOOK_GRID
     )
     cells, rows = (-2, -1), counts.sum() + natural_counts.sum()
-    twin_ratio = np.exp(gumbel_r.logpdf(lead, shift, 1 + shift / 4) - gumbel_r.logpdf(lead))
+    twin = twin_ratio(lead, shift)
     gathering = 0.05 + expit(leaning * look)
     gathering /= (gathering * counts).sum(axis=cells, keepdims=True) / counts.sum()
     copies = np.minimum(share * gathering, 0.9)
-    traced, untraced = copies * (1 - UNTRACEABLE) * twin_ratio, copies * UNTRACEABLE
-    ratio = traced + untraced + (1 - copies) * (1 - natural + natural * twin_ratio)
+    traced, untraced = copies * (1 - UNTRACEABLE) * twin, copies * UNTRACEABLE
+    ratio = traced + untraced + (1 - copies) * (1 - natural + natural * twin)
     # A natural twin shows in the background only if it has that label too.
     seen = natural * natural_counts.sum() / rows
     log_fit = (counts * np.log(ratio)).sum(axis=cells)
-    log_fit += (natural_counts[:, None] * np.log(1 - seen + seen * twin_ratio)).sum(axis=cells)
+    log_fit += (natural_counts[:, None] * np.log(1 - seen + seen * twin)).sum(axis=cells)
     log_fit *= min(1.0, EFFECTIVE_ROWS / rows)
 
     without, with_copies = log_fit[:, :, :1], log_fit[:, :, 1:]
