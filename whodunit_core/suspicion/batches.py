@@ -18,6 +18,8 @@ from whodunit_core.suspicion.conditions import (
     outcome_is,
 )
 from whodunit_core.suspicion.slices import (
+    CONTEXT_SPREADS,
+    FEATURE_SPREADS,
     FLIPS,
     SPLITS,
     Expectation,
@@ -67,13 +69,14 @@ def _odd_values(seen: Dataset, search: RuleSearch, expected: Expectation) -> Ite
             by_column.setdefault(condition.column, []).append(condition)
     for column, values in by_column.items():
         checkpoint()
-        margin = expected.margin
-        if column < len(seen.features) and seen.is_category[column]:
+        margin, is_feature = expected.margin, column < len(seen.features)
+        if is_feature and seen.is_category[column]:
             # The model has learnt a bad batch's effect along with any real one.
             margin = margin - expected.parts[:, column]
         marks = np.array([value.holds(seen) for value in values])
         slices = np.where(marks.any(axis=0), marks.argmax(axis=0), len(values))
-        verdicts = weigh_siblings(margin, seen.labels, slices)
+        spreads = FEATURE_SPREADS if is_feature else CONTEXT_SPREADS
+        verdicts = weigh_siblings(margin, seen.labels, slices, spreads)
         price = np.log(len(by_column) * len(values))
         for value, inside, (factor, flips) in zip(values, marks, verdicts, strict=False):
             if factor > price and inside.mean() <= LARGEST_SHARE:

@@ -2,6 +2,9 @@
 
 A column's strength is the AUC of a small tree that sees that column alone, on rows that the tree
 was not fitted on. Being held out, it gives no credit to a column for merely having many values.
+
+A column also tells if it is filled in, blank, or away from its usual value for much of one side
+and next to none of the other, as "amount recovered" is for defaults. Its AUC may then be modest.
 """
 
 from dataclasses import replace
@@ -14,7 +17,7 @@ from sklearn.tree import DecisionTreeRegressor
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.figures import ColumnFinding
 from whodunit_core.runtime import checkpoint
-from whodunit_core.suspicion.evidence import at_most
+from whodunit_core.suspicion.evidence import commonest, number_contents
 from whodunit_core.table.categories import BLANK_LEVEL
 from whodunit_core.table.dataset import Dataset, Feature
 
@@ -22,6 +25,7 @@ LEAK_AUC = 0.97
 BLANK_LEAK_AUC = 0.9
 """Lower, since a blank is seldom a cause of the outcome, and often its result."""
 PROXY_AUC = 0.8
+ONE_SIDED_MANY, ONE_SIDED_FEW, ONE_SIDED_ROWS = 0.4, 0.005, 100
 ROWS_A_SIDE = 2_000
 FEWEST_A_SIDE = 5
 SPLITS = 3
@@ -78,26 +82,39 @@ def _telling_columns(
     dataset: Dataset, rows: Ints, target: Bools, least: float, least_blank: float, seed: int
 ) -> list[tuple[str, Through, float]]:
     rng = np.random.default_rng(seed)
-    sides = [at_most(rows[target[rows] == side], ROWS_A_SIDE, rng) for side in (False, True)]
+    rows = rows[np.argsort(number_contents(dataset.values)[rows], kind="stable")]
+    sides = [rng.permutation(rows[target[rows] == side])[:ROWS_A_SIDE] for side in (False, True)]
     if min(map(len, sides)) < FEWEST_A_SIDE:
         return []
-    sample = np.concatenate([rng.permutation(side) for side in sides])
+    sample = np.concatenate(sides)
     target = target[sample]
     found: list[tuple[str, Through, float]] = []
     for feature, column in zip(dataset.features, dataset.values[sample].T, strict=True):
         checkpoint()
-        by_blanks = 0.5 + abs(_auc(_blanks(feature, column), target) - 0.5)
+        blank, usual = _blanks(feature, column), np.isin(column, commonest(column, 1))
+        by_blanks = 0.5 + abs(_auc(blank.astype(float), target) - 0.5)
         by_values = _auc(_held_out_guess(feature, column, target), target)
-        if by_blanks >= least_blank and by_blanks >= by_values - 0.02:
+        blanks_tell = by_blanks >= least_blank or _one_sided(blank, target)
+        if blanks_tell and by_blanks >= by_values - 0.02:
             found.append((feature.name, "blanks", by_blanks))
-        elif by_values >= least or by_blanks >= least_blank:
+        elif blanks_tell or by_values >= least or _one_sided(usual, target):
             found.append((feature.name, "values", by_values))
     return sorted(found, key=lambda finding: -finding[2])
 
 
-def _blanks(feature: Feature, column: Floats) -> Floats:
+def _one_sided(mark: Bools, target: Bools) -> bool:
+    """Whether the mark, or its absence, is common on one side and all but unknown on the other."""
+    return any(
+        state[side].mean() >= ONE_SIDED_MANY and state[~side].mean() <= ONE_SIDED_FEW
+        for state in (mark, ~mark)
+        for side in (target, ~target)
+        if np.count_nonzero(~side) >= ONE_SIDED_ROWS
+    )
+
+
+def _blanks(feature: Feature, column: Floats) -> Bools:
     blank = [level for level in feature.placeholders if BLANK_LEVEL in feature.levels[level]]
-    return (np.isnan(column) | np.isin(column, blank)).astype(float)
+    return np.isnan(column) | np.isin(column, blank)
 
 
 def _held_out_guess(feature: Feature, column: Floats, target: Bools) -> Floats:

@@ -25,8 +25,8 @@ SPLITS = 3
 MARGINS = np.linspace(-5, 5, 41)
 SHIFTS = np.linspace(-4, 4, 33)
 SLOPES = np.array([0.7, 1.0, 1.4])
-SPREADS = np.array([0.1, 0.25, 0.5, 1.0, 2.0])
-"""How far the shifts of one column's values may lie from each other."""
+FEATURE_SPREADS, CONTEXT_SPREADS = np.array([0.1, 0.25, 0.5, 1.0, 2.0]), np.array([0.1, 0.25, 0.5])
+"""How far apart the shifts of one column's values may lie: less if it is not meant to predict."""
 EFFECTIVE_ROWS = 400
 """A slice counts for no more rows than this: past it, the model's own error would decide."""
 USUAL_SPREAD = 1.0
@@ -83,10 +83,12 @@ def weigh_slice(margin: Floats, labels: Bools) -> tuple[float, Flips]:
     return _verdicts(fit, log_softmax(-((SHIFTS / USUAL_SPREAD) ** 2) / 2)[None])[0]
 
 
-def weigh_siblings(margin: Floats, labels: Bools, slices: Ints) -> list[tuple[float, Flips]]:
+def weigh_siblings(
+    margin: Floats, labels: Bools, slices: Ints, spreads: Floats
+) -> list[tuple[float, Flips]]:
     """As `weigh_slice`, for each of the slices 0, 1, ... into which one column cuts the rows."""
     fit = _log_fit(margin, labels, slices)
-    distance = (SHIFTS - SHIFTS[:, None]) / SPREADS[:, None, None]
+    distance = (SHIFTS - SHIFTS[:, None]) / spreads[:, None, None]
     families = log_softmax(-(distance**2) / 2, axis=2).reshape(-1, len(SHIFTS))
     support = logsumexp(fit[:, None, 0] + families, axis=2)
     by_siblings = log_softmax(support.sum(axis=0) - support, axis=1)
