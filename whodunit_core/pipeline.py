@@ -20,7 +20,7 @@ from whodunit_core.stages.starting_point import starting_point
 from whodunit_core.suspicion.scoring import score_suspicion
 from whodunit_core.table.cells import Table
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import from_frame
+from whodunit_core.table.reading import table_of
 
 
 def audit(
@@ -44,7 +44,7 @@ def audit(
     >>> list(result.influence.columns)
     ['influence', 'influence_se', 'rank']
     """
-    table = data if isinstance(data, Table) else from_frame(data)
+    table = table_of(data)
     publish = on_update or (lambda _result: None)
     with running(compute, progress, cancel) as runner:
         schedule = Schedule(runner, table.cells.shape, config, compute)
@@ -67,7 +67,7 @@ def audit(
 def warm_up() -> None:
     """Compile the kernels, or load them from the cache, so that no audit has to wait for it."""
     points = np.random.default_rng(0).normal(size=(60, 2))
-    table = from_frame(pd.DataFrame({"a": points[:, 0], "b": points[:, 1], "y": points[:, 0] > 0}))
+    table = table_of(pd.DataFrame({"a": points[:, 0], "b": points[:, 1], "y": points[:, 0] > 0}))
     for scoring in ("exact", "first-order"):
         config = AuditConfig(
             label="y", favourable=("True",), effort="quick", folds=3, orderings=2, scoring=scoring
@@ -76,3 +76,4 @@ def warm_up() -> None:
         for method in ("wachter", "nun"):
             find_recourse(fit.lender(0), method, fit.dataset.values)
         ESTIMATORS[BASELINE](fit, Runner())
+    score_suspicion(fit.dataset, fit.folds, config, Runner())

@@ -17,6 +17,7 @@ Layers = tuple[Floats, Floats, Floats, Floats, Floats, Floats]
 """Weights (in, out) and biases of both hidden layers, then the output's weights and bias."""
 Units = tuple[Floats, Floats, Floats, Floats]
 """For one row: each hidden layer's activations, and the margin's slope in its raw outputs."""
+Scalar = float | np.float32
 
 ONE, HALF = np.float32(1), np.float32(0.5)
 
@@ -231,13 +232,13 @@ def _dot(first: Floats, second: Floats) -> np.float32:
 
 
 @compiled
-def _add(total: Floats, part: Floats, amount: float) -> None:
+def _add(total: Floats, part: Floats, amount: Scalar) -> None:
     for index in range(len(total)):
         total[index] += amount * part[index]
 
 
 @compiled
-def _affine(inputs: Floats, matrix: Floats, constant: float, outputs: Floats) -> None:
+def _affine(inputs: Floats, matrix: Floats, constant: Scalar, outputs: Floats) -> None:
     """outputs = inputs @ matrix + constant. Most one-hot inputs are zero, and are skipped."""
     outputs[:] = constant
     for index, value in enumerate(inputs):
@@ -246,14 +247,14 @@ def _affine(inputs: Floats, matrix: Floats, constant: float, outputs: Floats) ->
 
 
 @compiled
-def _add_outer(matrix: Floats, left: Floats, right: Floats, amount: float) -> None:
+def _add_outer(matrix: Floats, left: Floats, right: Floats, amount: Scalar) -> None:
     for index, value in enumerate(left):
         if value:
             _add(matrix[index], right, amount * value)
 
 
 @compiled
-def _bilinear(left: Floats, matrix: Floats, bias: Floats, right: Floats) -> float:
+def _bilinear(left: Floats, matrix: Floats, bias: Floats, right: Floats) -> Scalar:
     total = _dot(bias, right)
     for index, value in enumerate(left):
         if value:

@@ -1,6 +1,7 @@
 """One ordering of the gradient Monte-Carlo estimator: a walk from random weights, row by row."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,7 +61,7 @@ class Walk:
 
     def by_row(self, credits: Floats) -> Floats:
         """Add up each training row's credits over the passes."""
-        return np.bincount(self.slots, credits)
+        return np.bincount(self.slots, credits).astype(float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +103,8 @@ def changes(figures: Floats) -> Floats:
     return np.nan_to_num(np.diff(pd.Series(figures).ffill().to_numpy()))
 
 
-def _kernel_layers(architecture: Architecture, parameters: Floats) -> tuple[Floats, ...]:
+def _kernel_layers(architecture: Architecture, parameters: Floats) -> Any:
+    """`kernel.Layers`, or for logistic regression only the last two of them."""
     *hidden, (weights, bias) = architecture.layers(torch.from_numpy(parameters)[None])
     parts = [part for matrix, offsets in hidden for part in (matrix[0], offsets[0, 0])]
     return tuple(part.numpy() for part in (*parts, weights.flatten(), bias.flatten()))

@@ -9,7 +9,7 @@ from whodunit_core.figures import ColumnFinding
 from whodunit_core.suspicion.leaks import find_leaks, find_proxies
 from whodunit_core.table.cells import Table
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import from_frame
+from whodunit_core.table.reading import table_of
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class DataChecks:
 
 def check_data(data: pd.DataFrame | Table, config: AuditConfig) -> DataChecks:
     """Raise the `InputError` that an audit would, and look for leaks and proxies."""
-    prepared = prepare(data if isinstance(data, Table) else from_frame(data), config)
+    prepared = prepare(table_of(data), config)
     dataset = prepared.dataset
     return DataChecks(
         leaks=find_leaks(dataset, config.seed),

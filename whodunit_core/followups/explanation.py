@@ -20,7 +20,7 @@ from whodunit_core.runtime import Compute, Progress, running
 from whodunit_core.stages.ranking import by_input_row
 from whodunit_core.table.cells import Table
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import from_frame
+from whodunit_core.table.reading import table_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ def trace_explanation(
     `explain` returns a number or an array, with NaN where it is undefined. It is called from
     several threads, once for each step. `config.orderings` and `config.passes` set the budget.
     """
-    table = data if isinstance(data, Table) else from_frame(data)
+    table = table_of(data)
     with running(compute, progress, cancel) as runner:
         runner.stage("Fitting the models", until=0.05)
         fit = cross_fit(prepare(table, config).dataset, config, runner)

@@ -26,8 +26,8 @@ CONTROLS = 3
 NOTES = (
     "The removed rows were chosen for these same people, so the fall in their cost shows a cause, "
     "not a gain for anyone else.",
-    "Each row is judged by the model that held it out. Intervals show how much the folds' models "
-    "differ.",
+    "Each row is judged by the model that held it out, so only rows that this model was fitted on "
+    "are removed. Intervals show how much the folds' models differ.",
 )
 
 

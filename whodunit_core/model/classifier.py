@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whodunit_core.arrays import Floats
+from whodunit_core.arrays import Bools, Floats
 from whodunit_core.model.encoding import Encoder
 from whodunit_core.model.network import Architecture, Linearisation
 from whodunit_core.runtime import checkpoint
@@ -29,7 +29,7 @@ class Classifier:
         parameters = self.tensor(self.parameters)[None]
         return Linearisation(self.architecture, parameters, self.tensor(points))
 
-    def tensor(self, array: Floats) -> Tensor:
+    def tensor(self, array: Floats | Bools) -> Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self.device)
 
     def margins_at(self, points: Floats) -> Floats:

@@ -8,10 +8,10 @@ the model accepts. Where the rules put the prototype out of reach, the pull is d
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.recourse.elastic_path import elastic_path
+from whodunit_core.recourse.elastic import elastic_change
 from whodunit_core.recourse.neighbours import cheapest_to_imitate
 from whodunit_core.recourse.nun import accepted_examples
-from whodunit_core.recourse.search import Lender, least_effort
+from whodunit_core.recourse.search import Lender
 
 PROTOTYPE_ROWS = 10
 PULL = 0.5
@@ -46,5 +46,4 @@ def pulled_towards(
     one_hot = np.repeat(encoder.is_category, np.diff(encoder.offsets))
     attraction = np.where(one_hot, prototypes, 2 * (prototypes - origin))
     appeal = lender.model.slopes_at(origin) + pull * attraction
-    path = elastic_path(lender, start, appeal, sparsity=SPARSITY, stiffness=pull)
-    return least_effort(lender, path, start)
+    return elastic_change(lender, start, appeal, sparsity=SPARSITY, stiffness=pull)

@@ -58,7 +58,7 @@ def column_appeal(lender: Lender, start: Floats, input_appeal: Floats) -> tuple[
     encoder = lender.model.encoder
     appeal, levels = input_appeal[:, encoder.offsets[:-1]], start.copy()
     rows = np.arange(len(start))
-    for column in np.flatnonzero(encoder.is_category):
+    for column in np.flatnonzero(encoder.is_category).tolist():
         inputs = encoder.inputs_of(column)
         options = np.where(lender.space.open_inputs[inputs], input_appeal[:, inputs], -np.inf)
         current = input_appeal[rows, inputs.start + start[:, column].astype(np.intp)]

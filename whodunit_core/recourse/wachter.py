@@ -7,9 +7,9 @@ The next round takes the tangent at that answer, and the cheapest answer is kept
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats
-from whodunit_core.recourse.elastic_path import elastic_path
-from whodunit_core.recourse.greedy_path import greedy_path
-from whodunit_core.recourse.search import Lender, least_effort
+from whodunit_core.recourse.elastic import elastic_change
+from whodunit_core.recourse.greedy import greedy_change
+from whodunit_core.recourse.search import Lender
 
 ROUNDS = 3
 TYPICAL_ROWS = 500
@@ -17,13 +17,13 @@ TYPICAL_ROWS = 500
 
 def wachter(lender: Lender, start: Floats) -> tuple[Floats, Bools]:
     model = lender.model
-    make_path = elastic_path if lender.space.cost_name == "l2" else greedy_path
+    solve = elastic_change if lender.space.cost_name == "l2" else greedy_change
     best, best_cost = start.copy(), np.full(len(start), np.inf)
     # Far from the boundary a row's own tangent can point the wrong way; the typical one does not.
     typical = lender.training_values[:: len(lender.training_values) // TYPICAL_ROWS + 1]
     slopes = np.tile(model.slopes_at(model.encoder.encode(typical)).mean(0), (len(start), 1))
     for _ in range(1 if model.architecture.is_linear else ROUNDS):
-        latest, found = least_effort(lender, make_path(lender, start, slopes), start)
+        latest, found = solve(lender, start, slopes)
         cost = np.where(found, lender.space.cost(start, latest), np.inf)
         cheaper = cost < best_cost
         best[cheaper], best_cost[cheaper] = latest[cheaper], cost[cheaper]

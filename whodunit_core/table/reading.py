@@ -39,6 +39,10 @@ def from_frame(frame: pd.DataFrame, name: str = "table") -> Table:
     return _as_table(grid, name, _content_hash(grid))
 
 
+def table_of(data: pd.DataFrame | Table) -> Table:
+    return data if isinstance(data, Table) else from_frame(data)
+
+
 def _as_table(grid: Grid, name: str, sha256: str) -> Table:
     if not grid.columns or not len(grid.columns[0]):
         raise InputError(f"{name} has a header but no rows. It needs a row for each decision.")

@@ -155,8 +155,9 @@ def _statistics(objective: str, labels: Bools, groups: Ints, outcome: Outcome) -
         "auc": _auc(labels, outcome.margins),
     }
     for key, members in (("all", np.ones_like(labels)), ("0", groups == 0), ("1", groups == 1)):
-        rows, rejected, costs = members.sum(), np.sum(members & ~accepted), outcome.cost[members]
-        stuck = rejected - np.sum(~np.isnan(costs))
+        costs = outcome.cost[members]
+        rows, rejected = len(costs), int(np.sum(members & ~accepted))
+        stuck = rejected - int(np.sum(~np.isnan(costs)))
         statistics |= {
             f"{key} rows": rows,
             f"{key} rejected rows": rejected,

@@ -9,14 +9,19 @@ import numpy as np
 from numba import njit
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.recourse.search import Lender, Path, column_appeal
+from whodunit_core.recourse.search import Lender, Path, column_appeal, least_effort
 
 WORTH_A_COLUMN = 0.002
 """A plan that changes one more column must save at least this much."""
 
 
-def greedy_path(lender: Lender, start: Floats, slopes: Floats) -> Path:
-    """The effort is the margin to gain, by the model's `slopes` in its inputs."""
+def greedy_change(lender: Lender, start: Floats, slopes: Floats) -> tuple[Floats, Bools]:
+    """The cheapest accepted change by the model's `slopes`, and where there is one."""
+    return least_effort(lender, _path(lender, start, slopes), start)
+
+
+def _path(lender: Lender, start: Floats, slopes: Floats) -> Path:
+    """The effort is the margin to gain."""
     space = lender.space
     appeal, levels = column_appeal(lender, start, slopes)
     wanted = np.where(appeal > 0, space.high, space.low)

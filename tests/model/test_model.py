@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from tests.applicants import applicants, fitted
+from whodunit_core.model.fitting import fit, weight_decay
+from whodunit_core.model.network import Architecture, Linearisation
+
+
+@pytest.fixture
+def problem():
+    random = np.random.default_rng(0)
+    points = random.normal(size=(200, 4)).astype(np.float32)
+    return torch.tensor(points), points @ [2, -1, 0.5, 0] + random.logistic(size=200) > 1
+
+
+@pytest.mark.parametrize("name", ["network", "logistic"])
+def test_the_written_out_derivatives_equal_autograds(name):
+    architecture, random = Architecture.named(name, 4), torch.Generator().manual_seed(0)
+    shapes = [(3, architecture.parameter_count)] * 2 + [(3, 7, 4), (3, 7)]
+    parameters, direction, points, weights = (
+        torch.randn(shape, generator=random, dtype=torch.float64) for shape in shapes
+    )
+    ours = Linearisation(architecture, parameters, points)
+
+    margins, pull = torch.func.vjp(architecture.margins, parameters, points)
+    _, pushed = torch.autograd.functional.jvp(
+        lambda moved: architecture.margins(moved, points), parameters, direction
+    )
+    torch.testing.assert_close(ours.margins, margins)
+    torch.testing.assert_close(ours.pull(weights), pull(weights)[0])
+    torch.testing.assert_close(ours.input_slopes(), pull(torch.ones_like(weights))[1])
+    torch.testing.assert_close(ours.push(direction), pushed)
+
+
+def test_logistic_regression_equals_scikit_learns(problem):
+    points, labels = problem
+    architecture = Architecture.named("logistic", 4)
+    decay = weight_decay(architecture, 200, "cpu")[0, 0].item()
+    reference = LogisticRegression(C=1 / (200 * decay), class_weight="balanced", tol=1e-8)
+    reference.fit(points.numpy(), labels)
+
+    (ours,) = fit(architecture, points, labels, np.ones((1, 200)), np.zeros(5, np.float32))
+    assert ours[0] > 1
+    assert ours == pytest.approx([*reference.coef_[0], *reference.intercept_], abs=0.01)
+
+
+def test_copies_fitted_together_equal_copies_fitted_alone(problem):
+    points, labels = problem
+    architecture, random = Architecture.named("network", 4), np.random.default_rng(1)
+    start, weights = architecture.starting_parameters(random), random.integers(0, 3, (3, 200))
+
+    together = fit(architecture, points, labels, weights, start)
+    alone = np.concatenate([fit(architecture, points, labels, row[None], start) for row in weights])
+    margins = [architecture.margins(torch.tensor(each), points) for each in (together, alone)]
+    assert (margins[0][0] - margins[0][1]).abs().max() > 0.3
+    torch.testing.assert_close(*margins, atol=0.03, rtol=0)
+
+
+def test_a_row_of_weight_zero_has_no_say(problem):
+    points, labels = problem
+    architecture = Architecture.named("network", 4)
+    start = architecture.starting_parameters(np.random.default_rng(0))
+    kept = np.arange(200) >= 50
+    one, other = (
+        fit(architecture, points, each, kept[None], start) for each in (labels, labels ^ ~kept)
+    )
+    assert np.array_equal(one, other)
+
+
+def test_the_network_learns_a_curve_that_a_line_cannot():
+    frame = applicants(1_200)
+    frame["outcome"] = np.where((frame["income"] - 50).abs() < 7, "yes", "no")
+
+    def held_out_auc(model):
+        audit = fitted(frame, model=model)
+        rows = audit.studies[0].held_out
+        return roc_auc_score(rows.labels, audit.lender(0).model.margins(rows.values))
+
+    assert held_out_auc("logistic") < 0.6
+    assert held_out_auc("network") > 0.9
+
+
+def test_a_missing_number_is_filled_from_training_rows_only():
+    frame = applicants()
+    frame.loc[::10, "debt"] = np.nan
+    for study in fitted(frame, model="logistic").studies:
+        known = study.train.values[:, 1][~np.isnan(study.train.values[:, 1])]
+        assert study.encoder.fill[1] == np.sort(known)[(len(known) - 1) // 2]
+        assert np.isfinite(study.encoder.encode(study.held_out.values)).all()
+
+
+def test_the_acceptance_rate_can_be_set():
+    audit = fitted(applicants(), acceptance_rate=0.8)
+    accepted = audit.lender(0).model.margins(audit.studies[0].train.values) > 0
+    assert accepted.mean() == pytest.approx(0.8, abs=0.01)

@@ -1,0 +1,140 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import linprog
+
+from tests.applicants import applicants, fitted
+from whodunit_core import ColumnRule
+from whodunit_core.recourse.methods import METHODS, find_recourse
+from whodunit_core.recourse.objectives import OBJECTIVES
+
+INCOME, DEBT, YEARS, HOUSING, NOISE = range(5)
+NUMBERS = {"model": "logistic", "continuous": True, "ignore": "housing"}
+
+
+def recourse_of(audit, method="wachter"):
+    """The first fold's lender, the held-out rows that it rejects, and their recourse."""
+    lender, values = audit.lender(0), audit.studies[0].held_out.values
+    start = values[lender.model.margins(values) <= 0]
+    assert len(start) > 10
+    return lender, start, find_recourse(lender, method, start)
+
+
+@pytest.mark.parametrize("cost", ["l1", "l2", "changes"])
+@pytest.mark.parametrize("method", METHODS)
+def test_a_counterfactual_keeps_every_rule_and_is_accepted_as_shown(method, cost):
+    rules = {
+        "income": ColumnRule(high=60),
+        "debt": ColumnRule(direction="down"),
+        "years": ColumnRule(direction="up"),
+    }
+    frame = applicants()
+    frame.loc[::9, "debt"] = np.nan
+    audit = fitted(frame, cost=cost, rules=rules, immutable="noise")
+    lender, start, recourse = recourse_of(audit, method)
+    assert recourse.found.mean() > 0.9
+    start, end = start[recourse.found], recourse.values[recourse.found]
+
+    assert np.array_equal(end[:, NOISE], start[:, NOISE])
+    assert np.array_equal(np.isnan(end), np.isnan(start))
+    assert (end[:, INCOME] <= np.maximum(60, start[:, INCOME])).all()
+    assert not (end[:, DEBT] > start[:, DEBT]).any()
+    assert not (end[:, DEBT] < frame["debt"].min()).any()
+    assert (end[:, YEARS] >= start[:, YEARS]).all()
+    assert set(end[:, YEARS]) <= set(range(10))
+    assert set(end[:, HOUSING]) <= {0, 1, 2}
+
+    shown = end.copy()
+    for column in (INCOME, DEBT, YEARS):
+        feature = audit.dataset.features[column]
+        shown[:, column] = [float(feature.show(value) or "nan") for value in end[:, column]]
+    assert (lender.model.margins(shown) > 0).all()
+
+
+def test_wachters_l1_cost_is_the_linear_programmes():
+    lender, start, recourse = recourse_of(fitted(applicants(), **NUMBERS))
+    space, weights = lender.space, lender.model.parameters[:-1]
+    room = np.abs(np.where(weights > 0, space.high, space.low) - start) / space.scale
+    best = [
+        linprog(np.ones(4), [-np.abs(weights)], [margin], bounds=[(0, r) for r in limits]).fun
+        for margin, limits in zip(recourse.margins, room, strict=True)
+    ]
+    assert recourse.cost == pytest.approx(best, abs=0.005)
+
+
+def test_wachters_l2_cost_is_the_distance_to_the_plane():
+    lender, _, recourse = recourse_of(fitted(applicants(), cost="l2", **NUMBERS))
+    distance = -recourse.margins / np.linalg.norm(lender.model.parameters[:-1])
+    inside = ((recourse.values > lender.space.low) & (recourse.values < lender.space.high)).all(1)
+    assert inside.sum() > 10
+    assert recourse.cost[inside] == pytest.approx(distance[inside], abs=0.005)
+
+
+def test_wachters_l2_cost_with_a_category_is_that_of_the_best_level():
+    frame = applicants(600)
+    frame.loc[frame["housing"] == "shared", "outcome"] = "no"
+    audit = fitted(frame, cost="l2", model="logistic", continuous=True)
+    lender, start, recourse = recourse_of(audit)
+    slope = np.linalg.norm(lender.model.parameters[[0, 1, 2, 6]])
+    by_level = []
+    for level in range(3):
+        moved = np.where(np.arange(5) == HOUSING, level, start)
+        distance = np.maximum(-lender.model.margins(moved), 0) / slope
+        by_level.append(np.hypot(distance, start[:, HOUSING] != level))
+    assert 0.1 < np.mean(recourse.values[:, HOUSING] != start[:, HOUSING]) < 0.9
+    assert np.quantile(recourse.cost / np.min(by_level, axis=0), 0.9) < 1.02
+
+
+def test_the_nearest_unlike_neighbour_is_the_one_that_a_full_search_finds():
+    lender, start, recourse = recourse_of(fitted(applicants()), "nun")
+    known = lender.training_values
+    unlike = known[lender.favourable & (lender.model.margins(known) > 0)]
+    steps = np.abs(start[:, None] - unlike) / lender.space.scale
+    steps[..., HOUSING] = steps[..., HOUSING] > 0
+    assert np.array_equal(recourse.values, unlike[steps.sum(2).argmin(1)])
+    assert recourse.cost == pytest.approx(steps.sum(2).min(1))
+
+
+def test_a_prototype_costs_more_than_wachter_and_ends_nearer_to_accepted_rows():
+    audit = fitted(applicants(), continuous=True, ignore="housing")
+    lender, _, wachter = recourse_of(audit)
+    proto = recourse_of(audit, "proto")[2]
+    accepted = lender.training_values[lender.favourable]
+
+    def strangeness(recourse):
+        steps = (recourse.values[:, None] - accepted) / lender.space.scale
+        return np.sort((steps**2).sum(2), axis=1)[:, :10].mean()
+
+    assert (proto.cost > wachter.cost - 0.01).all()
+    assert strangeness(proto) < 0.95 * strangeness(wachter)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_boundary_at_3_point_4_asks_for_4(method):
+    years = np.resize(np.arange(8), 160)
+    frame = pd.DataFrame({"years": years, "outcome": np.where(years > 3, "yes", "no")})
+    lender = fitted(frame, protected=None, model="logistic").lender(0)
+    model = lender.model
+    at_boundary = (3.4 - model.encoder.centre[0]) / model.encoder.scale[0]
+    lender = replace(lender, model=replace(model, parameters=np.float32([1, -at_boundary])))
+    recourse = find_recourse(lender, method, np.array([[0.0], [3.0], [6.0]]))
+    assert recourse.values[:, 0].tolist() == [4, 4, 6]
+    assert recourse.found.tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("method", ["wachter", "proto"])
+def test_a_cost_weight_steers_the_change_to_other_columns(method):
+    def income_moved(**settings):
+        _, start, recourse = recourse_of(fitted(applicants(), **settings), method)
+        return np.mean(recourse.values[:, INCOME] - start[:, INCOME])
+
+    assert income_moved(rules={"income": ColumnRule(weight=20)}) < income_moved() / 2
+
+
+def test_the_objectives_on_costs_worked_by_hand():
+    costs, groups = np.array([1, 3, np.nan, 2, 10, 7]), np.array([0, 0, 0, 1, 1, -1])
+    values = {name: objective.value(costs, groups) for name, objective in OBJECTIVES.items()}
+    assert values == {"mean-recourse": 4.6, "mean-gap": -4, "worst-gap": -7}
+    assert np.isnan(OBJECTIVES["mean-gap"].value(costs[:3], groups[:3]))

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
+
+from tests.applicants import applicants, fitted
+from whodunit_core.runtime import Runner
+from whodunit_core.verification.judgement import judge
+from whodunit_core.verification.measurement import Measurement, Outcome
+from whodunit_core.verification.refitting import compare, measure_start, same_label_shuffle
+from whodunit_core.verification.removal import overlaps
+
+
+@pytest.fixture(scope="module")
+def audit():
+    return fitted(applicants(), objective="mean-gap", model="logistic")
+
+
+def invented(audit, *, costs=(3.0, 1.0), shift=0.0, stuck=0):
+    """A perfect model whose rejected rows cost `costs` by group; `stuck` rows a fold have none."""
+    outcomes = []
+    for study in audit.studies:
+        rows = study.held_out
+        margins = np.where(rows.labels, 1.0, -1.0) + shift
+        cost = np.where(margins > 0, np.nan, np.take(costs, rows.groups))
+        cost[np.flatnonzero(~rows.labels & (rows.groups == 0))[:stuck]] = np.nan
+        outcomes.append([Outcome(margins, cost)])
+    return Measurement.of(audit.studies, outcomes)
+
+
+def test_the_figures_equal_scikit_learns(audit):
+    figures = measure_start(audit, Runner()).figures()
+    labels = np.concatenate([study.held_out.labels for study in audit.studies])
+    margins = np.concatenate(
+        [audit.lender(study.fold).model.margins(study.held_out.values) for study in audit.studies]
+    )
+    assert figures.auc.value == pytest.approx(roc_auc_score(labels, margins))
+    assert figures.f1.value == pytest.approx(f1_score(labels, margins > 0))
+    assert figures.accuracy.value == pytest.approx(accuracy_score(labels, margins > 0))
+    assert figures.rejected_rows == np.sum(margins <= 0)
+
+
+def test_helping_the_worse_off_group_is_a_gain(audit):
+    refit = judge(invented(audit, costs=(1.5, 1.0)), invented(audit))
+    assert (refit.change.value, refit.caveat) == (pytest.approx(-1.5), None)
+
+
+def test_hurting_the_better_off_group_is_not(audit):
+    refit = judge(invented(audit, costs=(3.0, 2.5)), invented(audit))
+    assert "better-off group's cost rose" in refit.caveat
+
+
+def test_a_fall_with_more_rows_stuck_is_not(audit):
+    refit = judge(invented(audit, costs=(1.5, 1.0), stuck=5), invented(audit))
+    assert "hard cases" in refit.caveat
+
+
+def test_a_model_that_accepts_everyone_has_collapsed_and_has_no_cost(audit):
+    refit = judge(invented(audit, shift=5), invented(audit))
+    assert refit.collapsed
+    assert refit.figures.mean_cost.value is None
+    assert refit.change.value is None
+
+
+def test_removing_a_whole_class_is_a_collapse(audit):
+    before = measure_start(audit, Runner())
+    assert compare(audit, Runner(), before, ~audit.dataset.labels).after.collapsed
+
+
+def test_refits_are_paired_so_that_no_change_changes_nothing(audit):
+    nothing = np.zeros(len(audit.dataset), bool)
+    comparison = compare(audit, Runner(), measure_start(audit, Runner()), nothing)
+    change = comparison.after.change
+    assert (change.low, change.high) == pytest.approx((0, 0), abs=1e-3)
+
+
+def test_the_control_moves_rows_within_their_label(audit):
+    study = audit.studies[0]
+    shuffled = same_label_shuffle(study, 0)
+    assert np.array_equal(study.train.labels[shuffled], study.train.labels)
+    assert np.array_equal(np.sort(shuffled), np.arange(len(study.train)))
+    assert np.mean(shuffled == np.arange(len(shuffled))) < 0.1
+
+
+def test_overlap_with_data_shap():
+    ranks = np.arange(1.0, 101)
+    found = overlaps({"data-shap": ranks, "influence": np.roll(ranks, 5)})
+    assert {each.share: each.overlap for each in found if each.share in (0.05, 0.1, 0.2)} == {
+        0.05: 0,
+        0.1: 0.5,
+        0.2: 0.75,
+    }
