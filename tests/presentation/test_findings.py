@@ -61,6 +61,19 @@ def test_every_choice_is_explained(choices, terms):
     assert set(terms) == set(get_args(choices))
 
 
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [
+        (0.01312, 0.001, "+0.0131 ± 0.0010"),
+        (-1.5, 0.25, "−1.50 ± 0.25"),
+        (2e-7, 3e-8, "+2.0e−07 ± 3.0e−08"),
+        (0.5, float("nan"), "+0.50 ± undefined"),
+    ],
+)
+def test_a_score_is_as_precise_as_its_error(value, error, text):
+    assert formatting.with_error(value, error) == text
+
+
 def test_strategies_and_groups_have_colours_of_their_own():
     strategies = [*names.ESTIMATORS, "data-shap", "random", "same-labels", "same-labels:influence"]
     colours = [*map(names.strategy_colour, strategies), *names.GROUP_COLOURS]
@@ -89,7 +102,7 @@ def test_a_cost_that_nobody_has_is_undefined(rejected):
 def test_a_gap_names_the_group_that_pays_more(gap, dearer, figures):
     sentence = findings.gap(gap, SUMMARY)
     assert f"higher for “{dearer}”" in sentence
-    assert f"“women” minus “men” is {figures}" in sentence
+    assert f"“women” minus “men”, is {figures}" in sentence
 
 
 def test_a_gap_that_may_be_chance_says_so_first():
@@ -145,7 +158,7 @@ def test_a_gap_closed_by_harming_one_group_is_visible():
 @pytest.mark.parametrize(
     ("end", "change", "wording"),
     [
-        (-0.2, -0.8, "narrows the gap in mean cost: it goes from −1.00 to −0.20, so its size"),
+        (-0.2, -0.8, "narrows the gap in mean cost from −1.00 to −0.20. Its size"),
         (-1.5, 0.5, "widens the gap"),
         (0.4, -0.6, "to +0.40, now against the other group"),
     ],

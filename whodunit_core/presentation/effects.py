@@ -138,7 +138,7 @@ def trust(result: AuditResult, estimator: str | None = None) -> str | None:
     least = spearman.value if spearman.low is None else spearman.low
     level = next((text for floor, text in _TRUST_LEVELS if least >= floor), _TRUST_LEVELS[-1][1])
     return (
-        f"{level}: over {found.refits:,} refits, each without a random set of rows, predicted "
+        f"{level}. Over {found.refits:,} refits, each without a random set of rows, predicted "
         f"and measured objectives agree at Spearman {estimate(spearman)}, where 1 is perfect and "
         "0 is chance."
     )
@@ -188,15 +188,15 @@ def _change(result: AuditResult, action: str, before: Figures, after: Refit) -> 
         shift = estimate(after.figures.objective)
         return f"{action} shifts the columns' importance by {shift}."
     direction, change = _direction(after.change), estimate(after.change, signed)
-    if not _is_gap(result):
-        verb = {-1: "lowers", 0: "makes no clear difference to", 1: "raises"}[direction]
-        ends = f"from {number(start)} to {number(end)}"
-        return f"{action} {verb} {measure}: it goes {ends}, a change of {change}."
-    verb = {-1: "narrows", 0: "makes no clear difference to", 1: "widens"}[direction]
-    ends = f"from {signed(start)} to {signed(end)}"
-    if start and end and start * end < 0:
+    show = signed if _is_gap(result) else number
+    ends = f"from {show(start)} to {show(end)}"
+    if _is_gap(result) and start and end and start * end < 0:
         ends += ", now against the other group"
-    return f"{action} {verb} {measure}: it goes {ends}, so its size changes by {change}."
+    size = f"Its size changes by {change}." if _is_gap(result) else f"The change is {change}."
+    if not direction:
+        return f"{action} makes no clear difference to {measure}, which goes {ends}. {size}"
+    down, up = ("narrows", "widens") if _is_gap(result) else ("lowers", "raises")
+    return f"{action} {up if direction > 0 else down} {measure} {ends}. {size}"
 
 
 def _control(result: AuditResult, control: Refit) -> str:

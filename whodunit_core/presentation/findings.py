@@ -74,8 +74,8 @@ def model_fit(summary: Summary) -> str:
     figures = summary.baseline
     return (
         f"On held-out rows the model agrees with the recorded outcome "
-        f"{percent(figures.accuracy.value)} of the time, with F1 {score(figures.f1.value)} and "
-        f"AUC {estimate(figures.auc, score)}. Guessing gives an AUC of 0.5."
+        f"{percent(figures.accuracy.value)} of the time. Its F1 is {score(figures.f1.value)} and "
+        f"its AUC {estimate(figures.auc, score)}; guessing gives an AUC of 0.5."
     )
 
 
@@ -92,10 +92,11 @@ def gap(found: Gap, summary: Summary) -> str:
         reason = reason[:1].upper() + reason[1:]
         return f"The gap in the {what} of recourse is undefined. {reason}".strip()
     size = estimate(Estimate(found.value, found.low, found.high), signed)
-    figures = f"{groups[0]} minus {groups[1]} is {size}, {p_value(found.p_value)}."
+    figures = f"The gap, {groups[0]} minus {groups[1]}, is {size}, {p_value(found.p_value)}."
     if not found.significant:
-        return f"The groups cannot be told apart by their {what} of recourse: {figures}"
-    return f"The {what} of recourse is higher for {groups[found.value < 0]}: {figures}"
+        return f"The groups cannot be told apart by their {what} of recourse. {figures}"
+    dearer = f"{groups[found.value < 0]}, by {number(abs(found.value))}"
+    return f"The {what} of recourse is higher for {dearer}. {figures}"
 
 
 def group_outcomes(summary: Summary) -> str | None:
@@ -125,7 +126,7 @@ def suspects(result: AuditResult) -> str:
     flags = int(result.rows["flag"].sum())
     flagged = count(flags, "row")
     if total:
-        each = listing([f"{rows:,} {kind}" for kind, rows in kinds.items()])
+        each = listing([_of_kind(rows, kind) for kind, rows in kinds.items()])
         verb = "is a suspect" if total == 1 else "are suspects"
         found = f"{total:,} of {usable:,} usable rows ({percent(total / usable)}) {verb}: {each}."
     else:
@@ -137,6 +138,11 @@ def suspects(result: AuditResult) -> str:
     if not flags:
         return f"{found} The evidence is too weak to suggest a flag."
     return f"{found} A flag is suggested for {flagged}; it is a reason to look, not proof."
+
+
+def _of_kind(rows: int, kind: str) -> str:
+    """Some kinds are nouns, and take a plural."""
+    return f"{rows:,} {kind}" if kind.endswith("ed") else count(rows, kind)
 
 
 def importance(summary: Summary) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from whodunit_core.figures import Estimate
 
 UNDEFINED = "undefined"
+_SMALLEST_PLAIN = 1e-5
 
 Format = Callable[[float | None], str]
 
@@ -56,6 +57,14 @@ def estimate(figure: Estimate, show: Format = number) -> str:
 def brief(figure: Estimate, show: Format = number) -> str:
     """For a table's cell: "1.20 (1.10 to 1.30)"."""
     return _with_interval(figure, show, "")
+
+
+def with_error(value: float, error: float) -> str:
+    """For example "+0.0131 ± 0.0010": both to the decimal at which the error shows."""
+    if not (math.isfinite(error) and _SMALLEST_PLAIN < error < 0.1):
+        return f"{signed(value)} ± {number(error)}"
+    decimals = 1 - math.floor(math.log10(error))
+    return f"{value:+.{decimals}f} ± {error:.{decimals}f}".replace("-", "−")
 
 
 def count(how_many: int, noun: str) -> str:

@@ -24,7 +24,11 @@ STANDARD_ERRORS_95 = 1.96
 _NO_INFLUENCE = "There is nothing to draw: every row's influence is undefined."
 _INFLUENCE = "Influence (positive raises the objective)"
 # Matched by a word, since a kind's wording follows the kind of outcome.
-_KIND_MARKERS = {"poison": ("#CC79A7", "diamond"), "duplicate": ("#56B4E9", "square")}
+_KIND_MARKERS = {
+    "poison": ("#CC79A7", "diamond"),
+    "duplicate": ("#56B4E9", "square"),
+    "surprising": ("#E69F00", "triangle-up"),
+}
 _DOUBTED_MARKER = ("#D55E00", "circle")
 
 
