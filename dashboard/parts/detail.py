@@ -6,20 +6,19 @@ import streamlit as st
 
 from dashboard.library import OpenAudit
 from dashboard.parts import controls, counterfactuals, jumps, profiles, text
-from whodunit_core.presentation.formatting import number, signed
+from whodunit_core.presentation.formatting import number, with_error
 from whodunit_core.suspicion.neighbours import nearest_rows
 
 CHARTS_A_PAGE = 8
 CHART_HEIGHT = 105
 BARS = 5
-DIFFERS = "background-color: rgba(230, 159, 0, 0.14)"
 
 
 def influence(scores: pd.Series) -> str:
     """A row's influence with its standard error; blank for a row with no score."""
     if pd.isna(scores["influence"]):
         return ""
-    return f"{signed(scores['influence'])} ± {number(scores['influence_se'])}"
+    return with_error(scores["influence"], scores["influence_se"])
 
 
 def outcome(audit: OpenAudit, favourable: object) -> str:
@@ -48,7 +47,9 @@ def evidence(audit: OpenAudit, row: int) -> None:
     if pd.isna(result.rows.at[row, "suspicion"]):
         st.dataframe(result.table.cells.loc[[row]].rename_axis("Row"))
         return
-    text.heading(f"Row {row} beside its nearest rows of each outcome")
+    with st.container(gap="xxsmall"):
+        text.heading(f"Row {row} beside its nearest rows of each outcome")
+        text.aside("Shaded cells differ from this row's. Distances are in standard deviations.")
     _neighbours(audit, row)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.say(counterfactuals.for_row(audit, row))
@@ -65,23 +66,11 @@ def _neighbours(audit: OpenAudit, row: int) -> None:
     cells = result.table.cells.loc[[row, *near["whodunit_row"]]]
     label = result.config.label
     cells = cells[[label, *cells.columns.drop(label)]]
-    shading = pd.DataFrame(
-        np.where(cells != cells.iloc[0], DIFFERS, ""), cells.index, cells.columns
-    )
-    # An upload never keeps a column with this prefix, so the name cannot clash.
-    cells.insert(0, "whodunit_distance", ["This row", *map(number, near["distance"])])
-    st.dataframe(
-        cells.style.apply(lambda _: shading, axis=None, subset=shading.columns),
-        key=f"nearest_{row}",  # A new grid fits its columns to the new cells.
-        column_config={
-            "_index": "Row",
-            "whodunit_distance": st.column_config.TextColumn(
-                "Distance",
-                pinned=True,
-                help="In standard deviations. Shaded cells differ from this row's.",
-            ),
-        },
-    )
+    margin = {
+        "Row": list(map(str, cells.index)),
+        "Distance": ["This row", *map(number, near["distance"])],
+    }
+    text.differences(cells, margin)
 
 
 def _against_columns(audit: OpenAudit, row: int) -> None:

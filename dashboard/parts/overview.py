@@ -1,5 +1,6 @@
 """The first view of an audit: both scores of every row, and the rows that matter most."""
 
+import pandas as pd
 import streamlit as st
 
 from dashboard.library import OpenAudit
@@ -39,7 +40,8 @@ def overview(audit: OpenAudit) -> None:
     if result.summary.group_excess:
         text.notice(findings.group_excess(result.summary.group_excess))
     with st.expander("The main findings, and how they were reached"):
-        text.bullets(audit.remember("headlines", lambda: findings.headlines(result)))
+        topics = audit.remember("topics", lambda: findings.by_topic(result))
+        text.table(pd.DataFrame(topics.items(), columns=["Topic", "Finding"]))
         text.bullets(
             [*map(findings.convergence, result.summary.convergence), *result.summary.notices]
         )

@@ -31,7 +31,8 @@ def removal(audit: OpenAudit) -> None:
         remembered_chart(audit, "removal", lambda: charts.removal_curves(result))
         text.aside(
             "Each point is a refit, measured on rows that took no part in the ranking; bands are "
-            "95% intervals. Deleting correct rows to improve a figure is not data cleaning."
+            "95% intervals. The lines average over seeds, so they can start a little apart from "
+            "the headline figure. Deleting correct rows to improve a figure is not data cleaning."
         )
     left, right = st.columns(2)
     trade_off = left.card("What it costs in accuracy")
@@ -47,9 +48,10 @@ def removal(audit: OpenAudit) -> None:
         remembered_chart(audit, measure, lambda: _small(charts.trade_off(result, measure)))
     with right.card("How many the model still rejects"):
         remembered_chart(audit, "rejected", lambda: _small(charts.rejected_share(result)))
-    with st.expander("What each line means"):
+    with st.expander("What each line and cross means"):
         strategies = dict.fromkeys(point.strategy for point in result.summary.removal)
         text.bullets(f"{term.title}: {term.explanation}" for term in map(strategy_term, strategies))
+        text.bullets(effects.caveats(result))
 
 
 def suggested_flags(audit: OpenAudit) -> None:
@@ -102,7 +104,7 @@ def _small(figure: go.Figure) -> go.Figure:
 
 
 def _comparison(audit: OpenAudit, compared: Comparison, action: str) -> None:
-    finding, rest = text.split_first(effects.comparison(audit.result, compared, action))
+    finding, rest = text.split_first(effects.verdict(audit.result, compared, action))
     text.finding(finding)
     text.tiles(figures.comparison(audit.result, compared))
     if compared.notes:

@@ -23,10 +23,10 @@ def tell(audit: OpenAudit) -> None:
         return
     flags = audit.result.rows["flag"]
     caught, flagged = int(flags.loc[planted].sum()), int(flags.sum())
+    effect, _ = text.split_first(effects.without_flagged(audit.result) or "")
     text.notice(
-        f"This sample has {len(planted):,} planted rows. Without seeing its answer key, the audit "
-        f"flags {caught:,} of them, and {count(flagged - caught, 'row')} that nobody planted. "
-        + (effects.without_flagged(audit.result) or ""),
+        f"This sample has {len(planted):,} planted rows. Without seeing the answer key, the audit "
+        f"flags {caught:,} of them, and {count(flagged - caught, 'other row')}. {effect}",
         "good",
     )
 

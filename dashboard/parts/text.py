@@ -1,7 +1,7 @@
 """Sentences on the page. They may hold users' text, so none of them goes through Markdown."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta, timezone
 from html import escape
 from typing import Literal, NamedTuple
@@ -111,6 +111,23 @@ def table(frame: pd.DataFrame) -> None:
     lines = ("".join(f"<td>{escape(cell)}</td>" for cell in line) for line in frame.to_numpy())
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     st.html(f'<table class="wd-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
+
+
+def differences(cells: pd.DataFrame, margin: Mapping[str, Sequence[str]]) -> None:
+    """Rows of the user's table, shaded where they differ from the first. `margin` names them."""
+    values = cells.to_numpy()
+    head = "".join(f"<th>{escape(title)}</th>" for title in [*margin, *cells.columns])
+    body = ""
+    for line, *names in zip(values, *margin.values(), strict=True):
+        body += "<tr>" + "".join(f"<th>{escape(name)}</th>" for name in names)
+        for cell, first in zip(line, values[0], strict=True):
+            shade = "" if cell == first else ' class="differs"'
+            body += f'<td{shade} title="{escape(cell)}">{escape(cell)}</td>'
+        body += "</tr>"
+    st.html(
+        f'<div class="wd-differences" tabindex="0"><table><thead><tr>{head}</tr></thead>'
+        f"<tbody>{body}</tbody></table></div>"
+    )
 
 
 def local_time(moment: datetime) -> str:

@@ -1,0 +1,53 @@
+import os
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.dashboard.driving import Server, Visitor, find_browser
+from tests.dashboard.loans import CONFIG, as_csv, loans
+from whodunit_core import audit, read_table
+
+
+@pytest.fixture(scope="session")
+def audited_loans():
+    return audit(read_table(as_csv(loans()), "loans.csv"), CONFIG)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if (executable := find_browser()) is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("No Chromium or Chrome is on the PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    running = Server(tmp_path_factory.mktemp("server"))
+    running.start()
+    yield running
+    running.kill()
+
+
+@pytest.fixture
+def new_visitor(browser, server):
+    """Every browser test also shows that nothing left loopback, and that nothing broke."""
+    visitors = []
+
+    def make(**context):
+        visitors.append(Visitor(browser, server, **context))
+        return visitors[-1]
+
+    yield make
+    for visitor in visitors:
+        visitor.page.context.close()
+        fetched = [url for url in visitor.requests if not url.startswith(("data:", "blob:"))]
+        assert {urlsplit(url).netloc for url in fetched} == {urlsplit(server.url).netloc}
+        assert not [url for url in fetched if url.endswith(("picture.png", "cell.png"))]
+        assert visitor.blocked == []
+    hosts = set(re.findall(r"^HOST (.*)", server.log, re.MULTILINE))
+    assert hosts and hosts <= {"127.0.0.1", "::1", "localhost"}
+    assert "Traceback" not in server.log

@@ -1,0 +1,131 @@
+"""A real server and a real browser tab, driven as a person would. Also used by the benchmark."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+PATIENCE_SECONDS = 180
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+GRID_ROW_PIXELS = 35
+
+expect.set_options(timeout=PATIENCE_SECONDS * 1_000)
+
+
+def find_browser():
+    return next(filter(None, map(shutil.which, BROWSERS)), None)
+
+
+class Server:
+    """`whodunit serve`, started outside the clone, with its data in `folder`."""
+
+    def __init__(self, folder):
+        self.data, self._log = folder / "data", folder / "server.log"
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self._port = free.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self._port}"
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def start(self):
+        script = Path(__file__).with_name("watched_server.py")
+        with self._log.open("a") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, script, "serve", "--no-browser", "--port", str(self._port)],
+                cwd=self._log.parent,
+                env=os.environ | {"WHODUNIT_DATA_DIR": str(self.data)},
+                stdout=log,
+                stderr=log,
+            )
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not self._listens():
+            assert self._process.poll() is None and time.monotonic() < deadline, self.log
+            time.sleep(0.1)
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+
+
+class Visitor:
+    """One browser profile. Each action returns once the page has nothing left to draw."""
+
+    def __init__(self, browser, server, **context):
+        self._url = server.url
+        self.page = browser.new_page(viewport={"width": 1280, "height": 900}, **context)
+        self.page.set_default_timeout(PATIENCE_SECONDS * 1_000)
+        self.requests, self.blocked = [], []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("websocket", lambda connection: self.requests.append(connection.url))
+        self.page.on("console", self._note_blocked)
+
+    def visit(self, path=""):
+        self.page.goto(f"{self._url}/{path}")
+        self.page.locator(".wd-finding, .wd-error").first.wait_for()
+        self.settle()
+
+    def settle(self):
+        self.page.locator("[data-test-script-state=notRunning]").wait_for()
+        expect(self.page.locator("[data-stale=true]")).to_have_count(0)
+
+    def sees(self, words):
+        expect(self.page.get_by_text(words).filter(visible=True).first).to_be_visible()
+        self.settle()
+
+    def button(self, words):
+        return self.page.locator("button:visible").filter(has_text=words).first
+
+    def click(self, words):
+        self.button(words).click()
+
+    def go_to(self, page):
+        self.page.get_by_role("link", name=re.compile(rf"^\d · {page}")).click()
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+
+    def choose(self, label, option):
+        box = self.page.get_by_role("combobox", name=label)
+        box.click()
+        self.page.get_by_role("option", name=option).click()
+        expect(box).to_have_value(option)
+
+    def type(self, label, words):
+        box = self.page.get_by_role("textbox", name=label)
+        box.fill(words)
+        box.press("Enter")
+
+    def upload(self, name, data):
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+        self.page.locator("input[type=file]").set_input_files(file)
+
+    def download(self, words):
+        with self.page.expect_download() as started:
+            self.click(words)
+        return started.value.path().read_bytes()
+
+    def click_in_grid(self, line, x):
+        """The grid is a canvas, which takes a click only where the mouse has already rested."""
+        box = self.page.get_by_test_id("data-grid-canvas").first.bounding_box()
+        point = (box["x"] + x, box["y"] + GRID_ROW_PIXELS * (line + 1.5))
+        self.page.mouse.move(*point, steps=3)
+        self.page.evaluate(
+            "new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))"
+        )
+        self.page.mouse.click(*point, delay=50)
+
+    def _note_blocked(self, message):
+        if "Content Security Policy" in message.text:
+            self.blocked.append(message.text)

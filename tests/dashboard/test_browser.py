@@ -1,0 +1,165 @@
+"""The product as it is used: a real server, a real browser, and the files that come out."""
+
+import io
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from dashboard.access import LOCAL_OWNER
+from tests.dashboard.loans import BOLD_HEADER, GROUPS, IMAGE_HEADER, ROWS, as_csv, loans
+from whodunit_core.storage import bundle
+from whodunit_core.storage.store import AuditStore
+
+
+@pytest.fixture
+def saved(server, audited_loans):
+    """The id of a finished audit that nobody has reviewed."""
+    return AuditStore(server.data).save(audited_loans, owner=LOCAL_OWNER)
+
+
+def read_csv(data):
+    return pd.read_csv(io.BytesIO(data), dtype=str, keep_default_na=False)
+
+
+def test_upload_run_flag_and_download(new_visitor):
+    user, table = new_visitor(), loans()
+    user.visit("?source=New+table")
+    user.upload("loans.csv", as_csv(table))
+    user.sees(f"loans.csv has {ROWS} rows and 8 columns")
+    user.click("Next: the question")
+    user.sees("drive the cost of reaching “outcome: approved”")
+    user.click("Quick")
+    user.sees("(standard:")
+    user.click("Run the audit")
+    user.page.wait_for_url("**/suspects?*audit=*")
+    user.page.reload()
+
+    user.sees("The rows that raise the objective most")
+    expect(user.button("Cancel")).to_have_count(0)
+    user.click("Flag the top 10")
+    user.sees("All decided")
+    user.go_to("Effect")
+    user.sees("Removing the top 10% of rows")
+    for line in ("True-cost influence", "Gradient Monte-Carlo", "Data-SHAP", "Same-label control"):
+        expect(user.page.locator(".legendtext").get_by_text(line, exact=True)).to_be_visible()
+
+    user.go_to("Export")
+    user.sees("You flagged 10 rows")
+    flagged = read_csv(user.download("Flagged rows"))
+    rest = read_csv(user.download("Table without flagged rows"))
+    assert sorted(flagged["whodunit_rank"].astype(int)) == list(range(1, 11))
+    positions = flagged["whodunit_row"].astype(int) - 1
+    assert flagged[table.columns].to_dict("list") == table.loc[positions].to_dict("list")
+    assert rest.to_dict("list") == table.drop(index=positions).to_dict("list")
+
+
+def test_decisions_stay_on_their_rows_and_reach_the_exports(new_visitor, saved, audited_loans):
+    first, second, third = audited_loans.review_queue()[:3]
+    user, table = new_visitor(), loans()
+    user.visit(f"suspects?audit={saved}&suspects=Review")
+    user.type("Reviewer", "Ada")
+    user.type(f"Your decision on row {first}", "=wrong, twice")
+    user.click("Relabel")
+    user.sees(f"Your decision on row {second}")
+    user.click("Keep")
+    user.sees("You marked 1 to relabel and 1 to keep")
+    user.click("Undo")
+    user.sees("You marked 1 to relabel.")
+
+    user.choose("Rank by", "Gradient Monte-Carlo")
+    user.choose("List", "All rows")
+    user.choose("Order", "Row number")
+    user.sees(f"{ROWS} rows in this list")
+    user.type("Search", f"#{second} #{third}")
+    user.sees("2 rows in this list")
+    expect(user.page.get_by_test_id("glide-cell-1-1").first).to_have_text(str(third))
+    user.click_in_grid(line=1, x=18)
+    user.sees("Your decision on the 1 ticked row")
+    user.click("Remove")
+    user.sees("You marked 1 to remove and 1 to relabel.")
+
+    user.page.reload()
+    user.sees("You marked 1 to remove and 1 to relabel.")
+    user.go_to("Export")
+    user.sees("You flagged 2 rows")
+    flagged = read_csv(user.download("Flagged rows")).set_index("whodunit_row")
+    decided = flagged[["whodunit_decision", "whodunit_note", "whodunit_reviewer"]]
+    assert decided.T.to_dict("list") == {
+        str(first): ["relabel", "'=wrong, twice", "Ada"],
+        str(third): ["remove", "", "Ada"],
+    }
+    other = {"approved": "denied", "denied": "approved"}
+    table.loc[first - 1, "outcome"] = other[table.loc[first - 1, "outcome"]]
+    corrected = table.drop(index=third - 1).to_dict("list")
+    assert read_csv(user.download("Corrected table")).to_dict("list") == corrected
+    user.click("xlsx")
+    expect(user.page.get_by_label("Exact cells", exact=True)).to_be_disabled()
+    user.settle()
+    workbook = pd.read_excel(io.BytesIO(user.download("Corrected table")), dtype=str)
+    assert workbook["id"].tolist() == corrected["id"]
+    report = user.download("Report").decode()
+    assert audited_loans.table.sha256 in report and "=wrong, twice" in report
+    assert bundle.from_bytes(user.download("Audit file")).decisions.flagged == sorted(
+        [first, third]
+    )
+
+
+def test_points_selected_in_the_chart_open_with_their_text_unchanged(new_visitor, saved):
+    user = new_visitor()
+    user.visit(f"suspects?audit={saved}")
+    plot = user.page.locator(".nsewdrag").first
+    plot.scroll_into_view_if_needed()
+    box = plot.bounding_box()
+    user.page.mouse.move(box["x"] + 1, box["y"] + 1)
+    user.page.mouse.down()
+    user.page.mouse.move(box["x"] + box["width"] + 9, box["y"] + box["height"] + 9, steps=5)
+    user.page.mouse.up()
+    user.click(f"Review the {ROWS} selected rows")
+    user.sees(f"{ROWS} rows in this list")
+
+    for header in ("a.b", "w [kg]", BOLD_HEADER, IMAGE_HEADER):
+        user.sees(f"{header}: ")
+    bars = user.page.get_by_test_id("stVegaLiteChart").filter(
+        has=user.page.locator(".mark-rect.role-mark path")
+    )
+    expect(bars).to_have_count(5)
+    user.go_to("Effect")
+    user.tab("Gap between groups")
+    expect(user.page.locator(".legendtext").get_by_text(GROUPS[0], exact=True)).to_be_visible()
+    expect(user.page.get_by_test_id("stMain").locator("img, i, em")).to_have_count(0)
+
+
+def test_a_killed_server_loses_nothing(new_visitor, server, saved, audited_loans):
+    user = new_visitor()
+    user.visit(f"suspects?audit={saved}&suspects=Review")
+    user.type("Your decision on row", "Before the crash")
+    user.click("Remove")
+    user.sees("You marked 1 to remove.")
+
+    server.kill()
+    server.start()
+    user.visit("?source=Saved+audits")
+    user.sees(str(server.data))
+    user.page.locator(f".st-key-open_{saved} button").click()
+    user.tab("Review")
+    user.sees(f"Your decision on row {audited_loans.review_queue()[0]}")
+    user.sees("Before the crash")
+
+
+def test_visitors_through_a_proxy_see_only_their_own_audits(new_visitor, saved, audited_loans):
+    proxied = {"extra_http_headers": {"X-Forwarded-Proto": "http"}}
+    owner, stranger = new_visitor(**proxied), new_visitor(**proxied)
+    owner.visit("?source=Saved+audits")
+    owner.sees("No audit is saved yet.")
+    owner.upload("loans.whodunit", bundle.to_bytes(bundle.Bundle(audited_loans)))
+    owner.sees("The rows that raise the objective most")
+    owner.page.wait_for_url("**/suspects?*audit=*")
+
+    stranger.page.goto(owner.page.url)
+    stranger.sees("There is no such saved audit.")
+    stranger.go_to("Data")
+    stranger.tab("Saved audits")
+    stranger.sees("No audit is saved yet.")
+    owner.visit("?source=Saved+audits")
+    owner.sees("You have 1 saved audit.")

@@ -1,0 +1,308 @@
+"""Each page, run without a browser."""
+
+import html
+import re
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import dashboard
+from dashboard import services, session
+from dashboard.access import LOCAL_OWNER, Access
+from dashboard.draft import Draft
+from dashboard.jobs import UNEXPECTED, Job
+from dashboard.parts.text import split_first
+from tests.dashboard.loans import BOLD_HEADER, CONFIG, GROUPS, IMAGE_HEADER, ROWS, as_csv, loans
+from whodunit_core import ColumnRule, Compute, audit, read_table
+from whodunit_core.figures import Gap, RowGroup
+
+PATIENCE = 180
+TABS = {
+    session.DATA: ["This table", "New table", "Saved audits"],
+    session.QUESTION: [None],
+    session.SUSPECTS: [
+        "Overview",
+        "Review",
+        "Groups of rows",
+        "Trace a person",
+        "Drill",
+        "History",
+    ],
+    session.EFFECT: [
+        *("Removing top rows", "Suggested flags", "My decisions", "Gap between groups"),
+        *("Trust", "Counterfactuals", "Model"),
+    ],
+    session.EXPORT: [None],
+}
+
+
+class App:
+    def __init__(self, shared):
+        self.shared = shared
+        self.at = AppTest.from_file(
+            str(Path(dashboard.__file__).with_name("app.py")), default_timeout=PATIENCE
+        )
+
+    def open(self, result, complete=True):
+        saved = self.shared.library.store.save(result, owner=LOCAL_OWNER, complete=complete)
+        self.at.query_params["audit"] = saved
+        self.at.run()
+        return self.shared.library.open(LOCAL_OWNER, saved)
+
+    def ask(self, frame, config=CONFIG):
+        draft = Draft.of(read_table(as_csv(frame), "loans.csv"), config)
+        self.shared.drafts.put(LOCAL_OWNER, draft)
+        self.at.run()
+        self.show(session.QUESTION)
+
+    def show(self, page, tab=None):
+        self.at.session_state.next_tab = self._tab = tab
+        self.at.switch_page(page).run()
+
+    def control(self, kind, label):
+        return next(each for each in self.at.get(kind) if each.label.startswith(label))
+
+    def set(self, kind, label, value):
+        self.control(kind, label).set_value(value)
+        self.rerun()
+
+    def click(self, label):
+        self.set("button", label, True)
+
+    def rerun(self):
+        self.at.session_state.next_tab = self._tab
+        self.at.run()
+
+    def finish(self):
+        for job in self.shared.jobs.owned_by(LOCAL_OWNER):
+            assert job.finished.wait(PATIENCE) and job.error is None
+        self.rerun()
+
+    @property
+    def config(self):
+        return self.at.session_state.draft.config()
+
+    @property
+    def markup(self):
+        assert not self.at.exception
+        return "\n".join(
+            each.proto.body for each in self.at.get("html") if "<style" not in each.proto.body
+        )
+
+    @property
+    def text(self):
+        return html.unescape(re.sub(r"<[^>]+>", " ", self.markup))
+
+
+@pytest.fixture
+def app(tmp_path, monkeypatch):
+    monkeypatch.setenv("WHODUNIT_DATA_DIR", str(tmp_path))
+    shared = services.start(Access("127.0.0.1"), Compute())
+    yield App(shared)
+    shared.jobs.stop_all()
+
+
+def with_findings(result, **findings):
+    return replace(result, summary=replace(result.summary, **findings))
+
+
+def assert_every_view_opens_with_a_finding(app):
+    for page, tabs in TABS.items():
+        for tab in tabs:
+            app.show(page, tab)
+            assert "wd-finding" in app.markup and "wd-error" not in app.markup, (page, tab)
+            assert not re.search(r"\bnan\b|\bNone%", app.text), (page, tab)
+            assert BOLD_HEADER not in app.markup and GROUPS[0] not in app.markup, (page, tab)
+            labels = [getattr(each, "label", "") for each in app.at.main]
+            markdown = [*labels, *(each.value for each in app.at.markdown)]
+            assert not [each for each in markdown if IMAGE_HEADER in str(each)], (page, tab)
+
+
+def test_every_view_of_a_finished_audit(app, audited_loans):
+    app.open(audited_loans)
+    assert_every_view_opens_with_a_finding(app)
+
+
+def test_every_view_when_nobody_has_recourse_and_a_row_has_no_outcome(app):
+    frame = loans()
+    frame.loc[0, "outcome"] = ""
+    config = replace(CONFIG, immutable=tuple(frame.columns[1:6]), verify=False)
+    app.open(audit(read_table(as_csv(frame), "loans.csv"), config))
+    assert_every_view_opens_with_a_finding(app)
+    app.show(session.SUSPECTS, "Overview")
+    assert re.search(r"Mean cost of recourse\s+undefined", app.text)
+    app.show(session.SUSPECTS, "Review")
+    app.set("text_input", "Search", "#1")
+    assert "Row 1" in app.text and "wd-error" not in app.markup
+
+
+def test_a_gap_that_may_be_chance_is_said_first(app, audited_loans):
+    result = with_findings(audited_loans, gap=Gap("mean-gap", 0.1, -0.2, 0.4, 0.5, False))
+    app.open(replace(result, config=replace(CONFIG, objective="mean-gap")))
+    for page in (session.SUSPECTS, session.EFFECT):
+        app.show(page)
+        assert app.markup.index("cannot be told apart") < app.markup.index("wd-finding")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [("empty.csv", b"", "empty"), ("torn.whodunit", b"PK torn", "damaged")],
+)
+def test_a_bad_upload_gets_a_message(app, name, data, message):
+    app.at.run().file_uploader[0].upload(name, data).run()
+    assert re.search(f"wd-error[^\n]*{message}", app.markup)
+
+
+def test_a_fault_in_the_product_shows_no_traceback(app, audited_loans, monkeypatch):
+    monkeypatch.setattr("dashboard.parts.story.tell", lambda audit: {}["a secret"])
+    app.open(audited_loans)
+    app.show(session.SUSPECTS, "Overview")
+    assert UNEXPECTED in app.text and "a secret" not in app.text
+
+
+def test_one_click_leaves_out_a_leak(app):
+    app.ask(loans().assign(letter=lambda frame: frame["outcome"].str[0]))
+    assert "Leak:" in app.text
+    app.click("Leave it out")
+    assert app.config.ignore == ("letter",) and "Leak:" not in app.text
+
+
+def test_the_controls_set_the_question(app):
+    app.ask(loans())
+    app.set("selectbox", "May change", "up")
+    app.set("number_input", "Highest", 9_000.0)
+    app.set("number_input", "Cost weight", 2.0)
+    app.set("number_input", "Acceptance rate", 30.0)
+    app.set("selectbox", "Person or account", "id")
+    app.set("selectbox", "Objective", "worst-gap")
+    app.set("selectbox", "Counterfactual method", "nun")
+    app.set("radio", "The outcome is", "event")
+    app.set("toggle", "Let the protected attribute raise", True)
+    asked = replace(
+        CONFIG,
+        rules={"a.b": ColumnRule(direction="up", high=9_000, weight=2)},
+        acceptance_rate=0.3,
+        person="id",
+        method="nun",
+        outcome_kind="event",
+    )
+    assert app.config == replace(asked, objective="worst-gap", group_evidence=True)
+    app.set("selectbox", "Protected attribute", None)
+    assert app.config == replace(asked, protected=None)
+
+
+def test_a_number_as_the_outcome_needs_a_threshold(app):
+    app.ask(loans())
+    app.set("selectbox", "Outcome column", "a.b")
+    assert app.control("button", "Run the audit").disabled
+    app.set("text_input", "Threshold", "5000")
+    assert app.config.favourable == (">=5000",)
+    assert not app.control("button", "Run the audit").disabled
+
+
+def test_a_run_waits_its_turn_says_so_and_can_be_cancelled(app):
+    release = threading.Event()
+    app.shared.jobs.submit(Job("someone", "theirs", "audit"), lambda job: release.wait(PATIENCE))
+    app.ask(loans())
+    app.click("Run the audit")
+    app.show(session.SUSPECTS)
+    assert "Waiting its turn behind 1 other run" in app.text
+    app.click("Cancel")
+    release.set()
+    assert "The audit was cancelled." in app.text
+    assert app.at.session_state.draft.config() == CONFIG
+
+
+def test_flagging_a_group_spares_rows_already_decided(app, audited_loans):
+    group = RowGroup("Row = front", ("Row",), 3, (4, 5, 6), "suspicious", "Odd.", 0.9, 0.1)
+    opened = app.open(with_findings(audited_loans, groups=(group,)))
+    opened.ledger.record([5], "keep")
+    app.show(session.SUSPECTS, "Groups of rows")
+    app.click("Flag 3 rows")
+    assert opened.decisions.current["action"].to_dict() == {4: "remove", 5: "keep", 6: "remove"}
+
+
+def test_a_decision_on_the_last_row_of_a_page_turns_to_the_next(app, audited_loans):
+    opened = app.open(audited_loans)
+    app.show(session.SUSPECTS, "Review")
+    app.set("selectbox", "List", "all")
+    app.set("selectbox", "Order", "row")
+    app.at.session_state.row_in_hand = 10
+    app.rerun()
+    app.at.button(key="keep_note_10").click()
+    app.rerun()
+    assert opened.decisions.rows("keep") == [10]
+    assert app.at.dataframe[0].value["Row"].tolist() == list(range(11, 21))
+    app.set("selectbox", "Decision", "undecided")
+    assert f"{ROWS - 1} rows in this list" in app.text
+
+
+def test_search_finds_text_in_any_cell(app, audited_loans):
+    app.open(audited_loans)
+    app.show(session.SUSPECTS, "Review")
+    app.set("selectbox", "List", "all")
+    app.set("text_input", "Search", "](CELL")
+    assert f"{(loans()[IMAGE_HEADER] == '![](cell.png)').sum()} rows in this list" in app.text
+
+
+def test_a_refit_with_decisions_goes_out_of_date_with_them(app, audited_loans):
+    opened = app.open(audited_loans)
+    opened.ledger.record(audited_loans.review_queue()[:3], "remove")
+    app.show(session.EFFECT, "My decisions")
+    app.click("Refit with my decisions")
+    app.finish()
+    assert "Applying your decisions" in app.text and "with sight of every row" in app.text
+    opened.ledger.record([], "undo")
+    opened.ledger.record([1], "relabel")
+    app.rerun()
+    assert "What if you remove 0 rows and relabel 1" in app.text
+    assert "Applying your decisions" not in app.text
+
+
+def test_tracing_a_subgroup_covers_its_rejected_rows(app, audited_loans):
+    app.open(audited_loans)
+    app.show(session.SUSPECTS, "Trace a person")
+    app.set("selectbox", "Trace", "A subgroup")
+    app.set("selectbox", "Where", "sex")
+    app.set("selectbox", "Is", GROUPS[0])
+    app.click("Trace")
+    app.finish()
+    rejected = ~audited_loans.rows["accepted"].to_numpy(bool) & (loans()["sex"] == GROUPS[0])
+    assert f"For the {rejected.sum()} rejected rows with sex = {GROUPS[0]}" in app.text
+
+
+def test_the_drill_reports_what_it_caught(app, audited_loans):
+    opened = app.open(audited_loans)
+    app.show(session.SUSPECTS, "Drill")
+    app.click("Run the drill")
+    app.finish()
+    outcomes = app.shared.jobs.find(LOCAL_OWNER, opened.id, "drill").outcome
+    caught, planted = sum(each.caught for each in outcomes), sum(each.planted for each in outcomes)
+    assert planted and f"caught {caught} of the {planted} rows planted" in app.text
+
+
+def test_an_interrupted_audit_is_finished_with_its_decisions_kept(app, audited_loans):
+    opened = app.open(with_findings(audited_loans, removal=(), trust=()), complete=False)
+    opened.ledger.record([7], "remove")
+    app.show(session.EFFECT)
+    app.click("Finish the checks")
+    app.finish()
+    assert "Removing the top 10% of rows" in app.text
+    assert app.shared.library.open(LOCAL_OWNER, opened.id).decisions.flagged == [7]
+
+
+def test_deleting_the_open_audit_leaves_nothing_behind(app, audited_loans):
+    opened = app.open(audited_loans)
+    app.show(session.DATA, "Saved audits")
+    app.click("Delete for good")
+    assert "No audit is saved yet." in app.text
+    assert not list(app.shared.library.store.folder.rglob(opened.id))
+    app.show(session.SUSPECTS)
+    assert "No audit is open." in app.text
+
+
+def test_a_full_stop_in_a_quoted_name_ends_no_sentence():
+    assert split_first("It is 1.5 for “St. Ives”. More.") == ("It is 1.5 for “St. Ives”.", "More.")
