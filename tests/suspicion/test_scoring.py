@@ -33,8 +33,8 @@ def test_an_undamaged_table_has_a_queue_but_hardly_a_flag(clean):
     assert found.group_excess is None
 
 
-def test_flipped_labels_are_flagged_but_an_event_is_only_surprising(clean):
-    damage = flip(clean, np.arange(60))
+def test_flipped_labels_are_flagged_but_an_event_is_only_surprising():
+    damage = flip(dataset_of(borrowers(1500)), np.arange(150))
     decision, event = score(damage.dataset), score(damage.dataset, outcome_kind="event")
     assert average_precision_score(damage.planted, decision.score) > 5 * damage.planted.mean()
     assert damage.planted[decision.flag].mean() > 0.7

@@ -16,6 +16,8 @@ FIT_ROWS = 30_000
 FIT_CELLS = 1_000_000
 TREE_ROWS = 2_000
 TREES, TREES_AT_ONCE = 80, 20
+BOOSTED_COLUMNS = 48
+"""Boosting cannot be interrupted, so it sees only the columns that the forest used most."""
 PREDICT_CELLS = 400_000
 LEAST_CHANCE = 1e-3
 
@@ -68,16 +70,15 @@ def _held_out_chances(job: _Job, fold: int) -> Floats:
     encode = Encoder.fit(job.values[training], job.is_category)
     points, labels = encode(job.values[training]), job.labels[training]
     seed = int(rng.integers(2**31))
-    models = (
-        fit_linear(points, labels),
-        _fit_forest(points, labels, seed),
-        _fit_boosted(points, labels, seed),
-    )
+    linear, forest = fit_linear(points, labels), _fit_forest(points, labels, seed)
+    telling = np.sort(np.argsort(-forest.feature_importances_, kind="stable")[:BOOSTED_COLUMNS])
+    boosted = _fit_boosted(points[:, telling], labels, seed)
     chances = []
     for rows in np.array_split(held_out, -(-len(held_out) * points.shape[1] // PREDICT_CELLS)):
         checkpoint()
         unseen = encode(job.values[rows])
-        chances.append(np.column_stack([model.predict_proba(unseen)[:, 1] for model in models]))
+        views = ((linear, unseen), (forest, unseen), (boosted, unseen[:, telling]))
+        chances.append(np.column_stack([model.predict_proba(view)[:, 1] for model, view in views]))
     return np.vstack(chances)
 
 

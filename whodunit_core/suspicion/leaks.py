@@ -51,9 +51,17 @@ def find_leaks(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:
 
 
 def leaking_context(dataset: Dataset, seed: int) -> set[str]:
-    """The columns left out of the features that would be leaks if they were in."""
+    """The columns left out of the features that tell the outcome because they are leaks.
+
+    A category with one value that is all one outcome is not among them: that may be a bad batch.
+    """
     context = replace(dataset, features=dataset.context, values=dataset.context_values)
-    return {leak.column for leak in find_leaks(context, seed)}
+    numbers = {column.name for column in dataset.context if not column.is_category}
+    return {
+        leak.column
+        for leak in find_leaks(context, seed)
+        if leak.strength >= BLANK_LEAK_AUC or leak.through == "blanks" or leak.column in numbers
+    }
 
 
 def find_proxies(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:
