@@ -12,5 +12,5 @@ def test_chances_follow_bayes_rule_without_being_told_the_rate(rate):
     labels = (rng.random(len(margin)) < expit(margin)) ^ (rng.random(len(margin)) < rate)
     own = expit(np.where(labels, margin, -margin))
     exact = rate * (1 - own) / (rate * (1 - own) + (1 - rate) * own)
-    found = flip_chances(margin, labels, np.ones(len(labels)))
+    found = flip_chances(margin, margin, labels, np.ones(len(labels)))
     assert np.abs(found - exact).mean() < 0.015

@@ -42,7 +42,7 @@ def weigh_causes(
 
     def mislabel(groups: Ints | None) -> Floats:
         genuine = (1 - twins.traced) * (1 - twins.untraced)
-        flipped = flip_chances(logit(doubt.chance), labels, genuine, groups)
+        flipped = flip_chances(logit(doubt.chance), doubt.linear_margin, labels, genuine, groups)
         # All that shows of a copy with no source is a label that does not fit.
         return either(flipped, twins.untraced)
 

@@ -8,7 +8,9 @@ where the models are surest. Bayes' rule then gives, for a row recorded as unfav
     P(flipped) = down × p / (down × p + (1 − up) × (1 − p)),
 
 and its mirror image for a favourable one. The table seldom pins the rates down, so the answer is
-averaged over a grid of them, each weighted by its prior and by how well it fits.
+averaged over a grid of them, each weighted by its prior and by how well it fits. Trees learn the
+flips along with the signal, which hides them, so the linear model's margin has a say in the rates
+too, as far as it fits the table as well.
 """
 
 from itertools import product
@@ -34,7 +36,11 @@ SCORING_STEPS = 12
 
 
 def flip_chances(
-    margin: Floats, labels: Bools, genuine: Floats, groups: Ints | None = None
+    margin: Floats,
+    linear_margin: Floats,
+    labels: Bools,
+    genuine: Floats,
+    groups: Ints | None = None,
 ) -> Floats:
     """P(flipped) for each row. With `groups`, one group may have flips of its own.
 
@@ -44,9 +50,10 @@ def flip_chances(
     rates, log_prior = _table_rates(labels)
     if groups is not None:
         rates, log_prior = _with_group_rates(rates, log_prior)
-    centres, counts = _binned(margin, labels, side, genuine)
-    curves, log_fit = _fit_curves(centres, counts, rates)
-    weights = softmax(log_prior + log_fit * min(1.0, EFFECTIVE_ROWS / len(labels)))
+    curves, log_fit = _fit_curves(*_binned(margin, labels, side, genuine), rates)
+    _, linear_fit = _fit_curves(*_binned(linear_margin, labels, side, genuine), rates)
+    tempering = min(1.0, EFFECTIVE_ROWS / len(labels))
+    weights = softmax(log_prior + np.logaddexp(tempering * log_fit, tempering * linear_fit))
 
     grid = np.linspace(margin.min(), margin.max(), 256)
     true = expit(curves[:, :1] + curves[:, 1:] * grid)[:, None, :]
