@@ -22,7 +22,7 @@ def plain_credits(walk: Walk, probes: Probes) -> Floats:
 
     @torch.no_grad()
     def figure() -> float:
-        return _figure(probes.kind, network(probe_points)[:, 0] - probes.threshold, sides)
+        return _figure(probes.kind, network(probe_points)[:, 0], sides)
 
     figures = [figure()]
     for point, target, rate in zip(points, targets, walk.rates.tolist(), strict=True):

@@ -134,10 +134,13 @@ class AuditConfig:
     def _check_numbers(self) -> None:
         for name, (least, most) in _WHOLE_NUMBERS.items():
             value = getattr(self, name)
-            if value is not None and not (least <= value <= most and value == int(value)):
+            if value is None:
+                continue
+            if not (least <= value <= most and value == int(value)):
                 raise InputError(
                     f"{name} must be a whole number from {least} to {most:,}; got {value}."
                 )
+            object.__setattr__(self, name, int(value))
         if self.acceptance_rate is not None and not 0 < self.acceptance_rate < 1:
             raise InputError(
                 f"acceptance_rate must lie between 0 and 1; got {self.acceptance_rate}."

@@ -71,6 +71,8 @@ class RemovalPoint:
     strategy: str
     share: float
     refit: Refit
+    beyond_control: Estimate | None = None
+    """For a ranking: the objective's size here, minus its size under the ranking's control."""
 
 
 @dataclass(frozen=True)

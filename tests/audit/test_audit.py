@@ -38,7 +38,7 @@ def test_the_ranking_comes_first_and_the_curves_fill_in(run):
     updates, progress = run
     assert updates[0].influence["rank"].sort_values().tolist() == list(range(1, 401))
     sizes = [size for size, _ in groupby(len(update.summary.removal) for update in updates)]
-    assert sizes == [0, 6, 12, 18, 24, 30, 36]
+    assert sizes == [0, 12, 24, 30, 36]
     assert np.diff(progress).min() > -1e-9
     assert progress[-1] == pytest.approx(1)
 
@@ -179,3 +179,40 @@ def test_the_estimate_grows_with_the_effort_and_the_table():
     by_effort = [estimate_seconds(5_000, 20, question(effort=effort)) for effort in EFFORTS]
     assert by_effort[0] < by_effort[1] < by_effort[2]
     assert estimate_seconds(500_000, 20, question()) > by_effort[0]
+
+
+def test_a_cost_that_cannot_fall_has_no_causes():
+    result = audit(applicants(), question(cost="changes", verify=False))
+    assert result.summary.baseline.mean_cost.value == 1
+    assert result.influence["influence"].abs().max() < 1e-9
+    assert any("costs the same" in warning for warning in result.summary.warnings)
+
+
+def test_a_wild_cell_is_named(result):
+    frame = applicants()
+    frame.loc[6, "income"] = 99_999
+    (warning,) = (
+        w for w in audit(frame, question(verify=False)).summary.warnings if "extreme" in w
+    )
+    assert "'income'" in warning
+    assert "row 7." in warning
+    assert not result.summary.warnings
+
+
+def test_an_acceptance_rate_that_tied_rows_rule_out_is_named():
+    frame = applicants()[["housing", "group", "outcome"]]
+    summary = audit(frame, question(acceptance_rate=0.1, verify=False)).summary
+    assert 0.5 < summary.baseline.rejected.value < 0.8
+    assert any("not the 10%" in warning for warning in summary.warnings)
+
+
+def test_scores_explain_the_size_of_the_gap_whichever_group_comes_first():
+    frame = applicants(400, handicap=12)
+    one, other = (
+        audit(frame, question(objective="mean-gap", groups=groups, verify=False))
+        for groups in (("a", "b"), ("b", "a"))
+    )
+    assert one.summary.gap.value == pytest.approx(-other.summary.gap.value)
+    assert one.influence["influence"].corr(other.influence["influence"]) > 0.999
+    top = list(one.influence["rank"].nsmallest(20).index)
+    assert what_if(one, remove=top).beyond_control.value < 0

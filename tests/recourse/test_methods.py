@@ -138,3 +138,17 @@ def test_the_objectives_on_costs_worked_by_hand():
     values = {name: objective.value(costs, groups) for name, objective in OBJECTIVES.items()}
     assert values == {"mean-recourse": 4.6, "mean-gap": -4, "worst-gap": -7}
     assert np.isnan(OBJECTIVES["mean-gap"].value(costs[:3], groups[:3]))
+
+
+@pytest.mark.parametrize(("model", "excess"), [("logistic", 0.001), ("network", 0.05)])
+def test_a_fixed_column_does_not_hide_the_neighbours_that_would_serve(model, excess):
+    audit = fitted(applicants(3_000), model=model, immutable="income")
+    lender, start, recourse = recourse_of(audit, "nun")
+    known = lender.training_values
+    offers = known[lender.favourable & (lender.model.margins(known) > 0)]
+    best = []
+    for row in start[:100]:
+        offers[:, INCOME] = row[INCOME]
+        best.append(min(lender.space.cost(row, offers[lender.accepts(offers)]), default=np.nan))
+    assert np.array_equal(recourse.found[:100], ~np.isnan(best))
+    assert np.nanmean(recourse.cost[:100]) == pytest.approx(np.nanmean(best), rel=excess)

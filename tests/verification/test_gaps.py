@@ -83,3 +83,17 @@ def test_intervals_against_scipy():
     wilson = stats.binomtest(0, 40).proportion_ci(method="wilson")
     assert share_around(0.0, np.zeros(5), 40).high == pytest.approx(wilson.high)
     assert around(np.nan, folds) == rank_correlation(np.ones(9), np.arange(9.0)) == Estimate()
+
+
+def test_one_person_with_many_rows_cannot_make_a_gap():
+    random = np.random.default_rng(0)
+    first = np.r_[random.normal(1, 0.2, 50), np.full(50, 4.0)]
+    persons = np.r_[np.arange(50), np.full(50, 50), np.arange(51, 101)]
+    found = gap("mean-gap", first, random.normal(1.5, 0.2, 50), persons)
+    assert found.value == pytest.approx(1, abs=0.1)
+    assert found.low < 0
+
+
+def test_tied_costs_still_get_an_interval():
+    found = gap("worst-gap", np.resize([1.0, 2.0], 60), np.ones(8))
+    assert found.low < found.value == 1 < found.high

@@ -51,8 +51,8 @@ def boundary_width(lender: Lender) -> float:
 def at_the_boundary(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
     """For a step that stops at the boundary: margin gained where it crosses shortens it.
 
-    Whole numbers, categories and a count of changes have no gradient. Their cost is spread evenly
-    along the step, which is what it averages to over many rows.
+    Whole numbers, categories and a count of changes have no gradient. What they cost beyond the
+    least possible change is spread evenly along the step, as it is on average over many rows.
     """
     model, space = lender.model, lender.space
     origin = model.encoder.encode(start)
@@ -65,12 +65,12 @@ def at_the_boundary(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
     crossing, shortfall = origin + high * step, -model.margins_at(origin)
     # The mean slope along the step bounds the price where the boundary is nearly flat.
     gain = np.maximum((model.slopes_at(crossing) * step).sum(1), shortfall / 4 + 1e-6)
-    cost = space.cost(start, end)
+    avoidable = space.cost(start, end) - space.least_cost
     none = np.empty((len(start), 0))
     return CostSlopes(
         points=crossing[:, None],
-        by_margin=-(cost / gain)[:, None],
-        entry_costs=cost * (1 - high[:, 0]),
+        by_margin=-(avoidable / gain)[:, None],
+        entry_costs=space.least_cost + avoidable * (1 - high[:, 0]),
         training_rows=none.astype(np.intp),
         by_weight=none,
     )
@@ -81,7 +81,7 @@ def among_neighbours(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
     model, width = lender.model, boundary_width(lender)
     pool = np.flatnonzero(lender.favourable)
     pool = pool[model.margins(lender.training_values[pool]) > -3 * width]
-    neighbours = cheapest_to_imitate(lender, start, pool, NEIGHBOURS)
+    neighbours = cheapest_to_imitate(lender, start, pool, NEIGHBOURS, least_margin=-3 * width)
     offers = [imitations(lender, start, column) for column in neighbours.T]
     costs = np.stack([lender.space.cost(start, offer) for offer in offers], axis=1)
     points = np.stack([model.encoder.encode(offer) for offer in offers], axis=1)

@@ -36,14 +36,14 @@ def data_shap(fit: CrossFit, runner: Runner) -> Scores:
     return _estimate("data-shap", ACCURACY, fit, runner)
 
 
-def draw_probes(study: Study, kind: int, ordering: int, threshold: float = 0.0) -> Probes:
+def draw_probes(study: Study, kind: int, ordering: int) -> Probes:
     """Fresh training rows for each ordering, in equal numbers from the sides that are compared."""
     train = study.train
     sides = {MEAN: np.zeros(len(train), int), ACCURACY: train.labels}.get(kind, train.groups)
     shuffled = study.rng("kernel probes", ordering).permutation(len(train))
     each = PROBES if kind == MEAN else PROBES // 2
     rows = np.concatenate([shuffled[sides[shuffled] == side][:each] for side in (0, 1)])
-    return Probes(study.encoder.encode(train.values[rows]), sides[rows], kind, threshold)
+    return Probes(study.encoder.encode(train.values[rows]), sides[rows], kind)
 
 
 def _estimate(name: str, kind: int, fit: CrossFit, runner: Runner) -> Scores:
@@ -57,15 +57,17 @@ def _estimate(name: str, kind: int, fit: CrossFit, runner: Runner) -> Scores:
     notice = f"Each Monte-Carlo ordering is scored on a fresh sample of at most {PROBES} rows"
     if first_order:
         notice += f", to first order, with a gradient renewed every {REFRESH_STEPS} steps"
-    return replace(scores, notices=(f"{notice}.",))
+    notices = [f"{notice}."]
+    if config.acceptance_rate is not None:
+        notices.append("Monte-Carlo orderings take no account of the chosen acceptance rate.")
+    return replace(scores, notices=tuple(notices))
 
 
 def _credits(fit: CrossFit, fold: int, orderings: range, *, kind: int, first_order: bool) -> Floats:
-    threshold = fit.lender(fold).model.threshold
     total, defined = np.zeros(len(fit.training_side(fold))), 0
     for ordering in orderings:
         walk = Walk.numbered(fit, fold, ordering)
-        probes = draw_probes(fit.studies[fold], kind, ordering, threshold)
+        probes = draw_probes(fit.studies[fold], kind, ordering)
         credits = step_credits(walk, probes, first_order=first_order)
         if not np.isnan(credits[0]):
             total, defined = total + walk.by_row(credits), defined + 1

@@ -12,10 +12,11 @@ from whodunit_core.runtime import Runner
 
 
 def influence(fit: CrossFit, runner: Runner) -> Scores:
-    by_fold = runner.map(_score_fold, fit, range(len(fit.studies)))
+    by_fold, signs = zip(*runner.map(_score_fold, fit, range(len(fit.studies))), strict=True)
+    sizes = [scores * sign for scores, sign in zip(by_fold, signs, strict=True)]
     draws = len(fit.studies) * fit.config.budget.seeds
     convergence = Convergence("influence", "computed directly", draws, None)
-    return Scores(spread_over_rows(fit, by_fold), convergence)
+    return Scores(spread_over_rows(fit, sizes), convergence, gap_signs=np.array(signs))
 
 
 def score_training_side(
@@ -31,14 +32,15 @@ def score_training_side(
     for sensitivity in defined:
         total += sensitivity.response.influence(values, labels)
         total[sampled] += sensitivity.direct * len(sampled) / len(rows)
-    # A score is a change in the gap's size. One sign serves all seeds, or theirs could cancel.
-    return total / len(defined) * (-1 if defined[0].value < 0 else 1)
+    return total / len(defined)
 
 
-def _score_fold(fit: CrossFit, fold: int) -> Floats:
+def _score_fold(fit: CrossFit, fold: int) -> tuple[Floats, int]:
+    """The derivatives of the signed objective, and its sign for the first seed."""
     study, objective = fit.studies[fold], OBJECTIVES[fit.config.objective]
     sensitivities = [
         differentiate(study, fit.lender(fold, seed), study.probes(), objective)
         for seed in range(fit.config.budget.seeds)
     ]
-    return score_training_side(fit, fold, sensitivities)
+    value = next((sensitivity.value for sensitivity in sensitivities if sensitivity), 0)
+    return score_training_side(fit, fold, sensitivities), -1 if value < 0 else 1

@@ -36,14 +36,13 @@ def network_exact(
     probes: Floats,
     sides: Ints,
     kind: int,
-    threshold: float,
 ) -> Floats:
     """The figure before the first step and after each. `probes` is (inputs, probes)."""
     units, figures = _units(layers), np.empty(len(points) + 1)
     raw = _first_layer(layers, probes)
     first, second, margins = _probe_space(layers, probes)
     overlap = np.empty_like(margins)
-    _score_probes(layers, raw, first, second, margins, threshold)
+    _score_probes(layers, raw, first, second, margins)
     figures[0] = figure(kind, margins, sides)
     for row, point in enumerate(points):
         amount = rates[row] * _residual(_backpropagate(layers, point, units), targets[row])
@@ -51,7 +50,7 @@ def network_exact(
         # The step changes the first layer by rank one, so its outputs can be patched in place.
         _affine(point, probes, ONE, overlap)
         _add_outer(raw, units[1], overlap, amount)
-        _score_probes(layers, raw, first, second, margins, threshold)
+        _score_probes(layers, raw, first, second, margins)
         figures[row + 1] = figure(kind, margins, sides)
     return figures
 
@@ -65,13 +64,12 @@ def network_first_order(
     probes: Floats,
     sides: Ints,
     kind: int,
-    threshold: float,
     refresh: int,
 ) -> Floats:
     """Each step's dot product with the figure's gradient, which is renewed every few steps."""
     units, credits = _units(layers), np.empty(len(points))
     for start in range(0, len(points), refresh):
-        by_w1, by_b1, by_w2, by_b2, by_w3, by_b3 = _gradient(layers, probes, sides, kind, threshold)
+        by_w1, by_b1, by_w2, by_b2, by_w3, by_b3 = _gradient(layers, probes, sides, kind)
         for row in range(start, min(start + refresh, len(points))):
             point = points[row]
             amount = rates[row] * _residual(_backpropagate(layers, point, units), targets[row])
@@ -95,13 +93,12 @@ def logistic_exact(
     probes: Floats,
     sides: Ints,
     kind: int,
-    threshold: float,
 ) -> Floats:
     """As `network_exact`. Rescoring costs no more than a gradient, so there is no other mode."""
     weights, bias = layers
     figures, margins = np.empty(len(points) + 1), np.empty(probes.shape[1], np.float32)
     for row in range(len(points) + 1):
-        _affine(weights, probes, np.float32(bias[0] - threshold), margins)
+        _affine(weights, probes, bias[0], margins)
         figures[row] = figure(kind, margins, sides)
         if row < len(points):
             amount = rates[row] * _residual(_dot(points[row], weights) + bias[0], targets[row])
@@ -149,7 +146,7 @@ def _descend(layers: Layers, point: Floats, units: Units, amount: float) -> None
 
 @compiled
 def _score_probes(
-    layers: Layers, raw: Floats, first: Floats, second: Floats, margins: Floats, threshold: float
+    layers: Layers, raw: Floats, first: Floats, second: Floats, margins: Floats
 ) -> None:
     """From the first layer's raw outputs, fill both layers' activations and the margins."""
     _, _, w2, b2, w3, b3 = layers
@@ -161,14 +158,14 @@ def _score_probes(
         outputs, bias = second[unit], b2[unit]
         for probe in range(len(margins)):
             outputs[probe] = _squareplus(outputs[probe] + bias)
-    _affine(w3, second, np.float32(b3[0] - threshold), margins)
+    _affine(w3, second, b3[0], margins)
 
 
 @compiled
-def _gradient(layers: Layers, probes: Floats, sides: Ints, kind: int, threshold: float) -> Layers:
+def _gradient(layers: Layers, probes: Floats, sides: Ints, kind: int) -> Layers:
     """The figure's gradient in the parameters."""
     first, second, margins = _probe_space(layers, probes)
-    _score_probes(layers, _first_layer(layers, probes), first, second, margins, threshold)
+    _score_probes(layers, _first_layer(layers, probes), first, second, margins)
     slopes = np.empty_like(margins)
     figure_slopes(kind, margins, sides, slopes)
     upper = np.zeros_like(second)

@@ -20,10 +20,16 @@ class Scores:
     """(folds, rows). NaN where the fold held the row out, or its objective was undefined."""
     convergence: Convergence
     notices: tuple[str, ...] = ()
+    gap_signs: Floats | None = None
+    """The sign of the gap whose size each fold's scores explain."""
+    shown_sign: float = 1.0
+    """The sign of the reported gap. Only pooled scores follow it: it comes from held-out rows."""
 
     def pooled(self) -> pd.DataFrame:
         """Each row's mean over the folds that trained on it, its standard error, and its rank."""
         folds = pd.DataFrame(self.by_fold.T, dtype=float)
+        if self.gap_signs is not None:
+            folds *= self.gap_signs * self.shown_sign
         mean = folds.mean(axis=1)
         rank = mean.rank(ascending=False, method="first").astype("Int64")
         return pd.DataFrame({"influence": mean, "influence_se": folds.sem(axis=1), "rank": rank})

@@ -71,14 +71,13 @@ class Probes:
     points: Floats
     sides: Ints
     kind: int
-    threshold: float = 0.0
 
 
 def step_credits(walk: Walk, probes: Probes, *, first_order: bool = False) -> Floats:
     """Each step's change in the figure, from the compiled kernel; NaN if it was never defined."""
     layers = _kernel_layers(walk.architecture, walk.start.copy())
     columns = np.ascontiguousarray(probes.points.T)
-    followed = (columns, probes.sides.astype(np.int32), probes.kind, float(probes.threshold))
+    followed = (columns, probes.sides.astype(np.int32), probes.kind)
     exact = kernel.logistic_exact if walk.architecture.is_linear else kernel.network_exact
     first_order = first_order and not walk.architecture.is_linear
     parts: list[Floats] = []

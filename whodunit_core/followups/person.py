@@ -65,7 +65,7 @@ def trace_person(
         cost_before=refits.cost([0]),
         cost_after=refits.cost([1]),
         cost_control=refits.cost(range(2, 2 + CONTROLS)),
-        notes=notes,
+        notes=(*refits.notes(), *notes),
     )
 
 
@@ -136,11 +136,21 @@ class _Refits:
         return Recourse(stacked.margins[own], stacked.values[own], stacked.cost[own])
 
     def cost(self, variants: Sequence[int]) -> Estimate:
-        by_fold = [_mean_cost([fold[variant] for variant in variants]) for fold in self.recourses]
-        value = _mean_cost([self.held_out(variant) for variant in variants])
-        return around(value, np.array(by_fold), averages=False, least=0)
+        """An accepted person costs 0. Every variant is averaged over the same people."""
+        costs = np.array(
+            [[np.where(each.rejected, each.cost, 0) for each in fold] for fold in self.recourses]
+        )
+        comparable = ~np.isnan(costs).any(axis=1)
+        people = pd.DataFrame(np.where(comparable, costs[:, variants].mean(axis=1), np.nan))
+        own = people.to_numpy()[self.own_folds, np.arange(len(self.own_folds))]
+        by_fold = people.mean(axis=1).to_numpy()
+        return around(pd.Series(own).mean(), by_fold, averages=False, least=0)
 
-
-def _mean_cost(recourses: list[Recourse]) -> float:
-    joined = Recourse.joined(recourses)
-    return float(pd.Series(np.where(joined.rejected, joined.cost, 0)).mean())
+    def notes(self) -> tuple[str, ...]:
+        before, after = (np.sum(each.rejected & ~each.found) for each in map(self.held_out, (0, 1)))
+        if not before and not after:
+            return ()
+        return (
+            f"No recourse is found for {before:,} of these rows before the removal, and "
+            f"{after:,} after it. The costs leave out anyone who has none in any refit.",
+        )

@@ -1,5 +1,7 @@
 """The training rows that are cheapest to imitate."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import njit
 
@@ -9,6 +11,7 @@ from whodunit_core.runtime import checkpoint
 
 CELLS_AT_ONCE = 1_000_000
 TIE_BREAK = 1e-6
+LAST = 1e4
 POWERS = {"changes": 0, "l1": 1, "l2": 2}
 
 
@@ -20,10 +23,13 @@ def imitations(lender: Lender, start: Floats, neighbours: Ints) -> Floats:
     return space.move(start, np.where(space.open_inputs[inputs], wanted, start))
 
 
-def cheapest_to_imitate(lender: Lender, start: Floats, pool: Ints, count: int) -> Ints:
+def cheapest_to_imitate(
+    lender: Lender, start: Floats, pool: Ints, count: int, *, least_margin: float | None = None
+) -> Ints:
     """(rows, count) training rows from `pool`, cheapest first.
 
-    Differences that the rules keep a row from closing are free, but break ties.
+    Differences that the rules keep a row from closing are free, but break ties. With
+    `least_margin`, an imitation that is expected to fall short of it comes after all the others.
     """
     space, count = lender.space, min(count, len(pool))
     filled = lender.model.encoder.filled(lender.training_values[pool])
@@ -34,15 +40,44 @@ def cheapest_to_imitate(lender: Lender, start: Floats, pool: Ints, count: int) -
         (space.weights ** max(power, 1) * allowed).astype(np.float32)
         for allowed in (space.may_rise, space.may_fall)
     )
+    expected = None if least_margin is None else _expected_margins(lender, filled)
     nearest = np.empty((len(start), count), np.intp)
     step = max(1, CELLS_AT_ONCE // len(pool))
     for first in range(0, len(start), step):
         checkpoint()
         costs = _costs(rows[first : first + step], columns, up, down, space.is_category, power)
+        if expected and least_margin is not None:
+            short = least_margin - expected(start[first : first + step])
+            costs += np.where(short > 0, LAST * (1 + short), 0)
         kept = np.argpartition(costs, count - 1, axis=1)[:, :count]
         order = np.argsort(np.take_along_axis(costs, kept, 1), axis=1, kind="stable")
         nearest[first : first + step] = pool[np.take_along_axis(kept, order, 1)]
     return nearest
+
+
+def _expected_margins(lender: Lender, pool: Floats) -> Callable[[Floats], Floats]:
+    """For some rows, (rows, pool) margins of their imitations, exact for a linear model.
+
+    Each is the neighbour's own, less what the values that the row cannot take are worth to it.
+    """
+    model, space, encoder = lender.model, lender.space, lender.model.encoder
+    points = encoder.encode(pool)
+    slopes, margins = model.slopes_at(points).mean(0), model.margins_at(points)
+
+    def worth(points: Floats) -> Floats:
+        return np.add.reduceat(points * slopes, encoder.offsets[:-1], axis=1).astype(np.float32)
+
+    theirs = worth(points)
+
+    def expected(start: Floats) -> Floats:
+        own, totals = worth(encoder.encode(start)), np.tile(margins, (len(start), 1))
+        for j in np.flatnonzero(~space.may_rise | ~space.may_fall | np.isnan(start).any(0)):
+            rises, falls = pool[:, j] > start[:, j, None], pool[:, j] < start[:, j, None]
+            taken = (rises & space.may_rise[j]) | (falls & space.may_fall[j])
+            totals -= ~taken * (theirs[:, j] - own[:, j, None])
+        return totals
+
+    return expected
 
 
 @njit(nogil=True, cache=True)

@@ -1,7 +1,8 @@
 """Nearest unlike neighbour: the closest training row that is labelled and predicted favourable.
 
 Under constraints a person takes only those of the neighbour's values that the rules allow, and
-the model must accept the result. The nearest `CANDIDATES` neighbours are tried.
+the model must accept the result. The nearest neighbours may then ask for too little, so after them
+come the nearest of those whose values are expected to be enough.
 """
 
 import numpy as np
@@ -10,7 +11,9 @@ from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.recourse.neighbours import cheapest_to_imitate, imitations
 from whodunit_core.recourse.search import Lender
 
-CANDIDATES = 256
+SEARCHES = ((1, None), (128, None), (128, 0.0))
+"""How many neighbours to try, and their least expected margin. Unconstrained, the first serves."""
+AT_ONCE = 16
 
 
 def accepted_examples(lender: Lender) -> Ints:
@@ -22,17 +25,23 @@ def accepted_examples(lender: Lender) -> Ints:
 def nearest_unlike_neighbour(lender: Lender, start: Floats) -> tuple[Floats, Bools]:
     best, found = start.copy(), np.zeros(len(start), bool)
     pool = accepted_examples(lender)
-    # Without constraints the nearest always serves, so the long list is made only where needed.
-    for count in (1, CANDIDATES):
+    for count, least_margin in SEARCHES:
         waiting = np.flatnonzero(~found)
         if not len(waiting) or not len(pool):
             break
-        for neighbours in cheapest_to_imitate(lender, start[waiting], pool, count).T:
+        lists = cheapest_to_imitate(lender, start[waiting], pool, count, least_margin=least_margin)
+        for first in range(0, lists.shape[1], AT_ONCE):
             still = ~found[waiting]
             if not still.any():
                 break
-            rows = waiting[still]
-            candidates = imitations(lender, start[rows], neighbours[still])
-            accepted = lender.accepts(candidates)
-            best[rows[accepted]], found[rows[accepted]] = candidates[accepted], True
+            rows, neighbours = waiting[still], lists[still, first : first + AT_ONCE]
+            best[rows], found[rows] = _first_accepted(lender, start[rows], neighbours)
     return best, found
+
+
+def _first_accepted(lender: Lender, start: Floats, neighbours: Ints) -> tuple[Floats, Bools]:
+    count = neighbours.shape[1]
+    offers = imitations(lender, start.repeat(count, axis=0), neighbours.ravel())
+    accepted = lender.accepts(offers).reshape(-1, count)
+    chosen = count * np.arange(len(start)) + accepted.argmax(1)
+    return offers[chosen], accepted.ravel()[chosen]

@@ -63,6 +63,12 @@ class Space:
             open_inputs=open_inputs,
         )
 
+    @property
+    def least_cost(self) -> float:
+        """What the smallest change costs: nothing, if a number can move by a little."""
+        flat = self.is_category | (self.cost_name == "changes")
+        return float(min((self.weights * flat)[self.may_rise | self.may_fall], default=0))
+
     def move(self, start: Floats, wanted: Floats) -> Floats:
         """Go from `start` towards `wanted` as far as the rules allow; a blank cell stays blank.
 

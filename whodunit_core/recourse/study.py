@@ -69,8 +69,8 @@ class Study:
     def lender(self, parameters: Floats, favourable: Bools) -> Lender:
         model = Classifier(self.encoder, self.architecture, parameters, device=self.device)
         if self.config.acceptance_rate is not None:
-            cut = np.quantile(model.margins(self.train.values), 1 - self.config.acceptance_rate)
-            model = replace(model, threshold=float(cut))
+            cut = _threshold(model.margins(self.train.values), self.config.acceptance_rate)
+            model = replace(model, threshold=cut)
         return Lender(model, self.space, self.train.values, favourable)
 
     def recourse(self, lender: Lender, rows: Dataset) -> Recourse:
@@ -103,6 +103,16 @@ def make_studies(
             )
         )
     return studies
+
+
+def _threshold(margins: Floats, acceptance_rate: float) -> float:
+    """Midway between two margins. Equal rows share a verdict, so the rate is as near as can be."""
+    distinct, counts = np.unique(margins.round(4), return_counts=True)
+    if len(distinct) < 2:
+        return 0.0
+    accepted = 1 - counts.cumsum()[:-1] / len(margins)
+    last_rejected = np.abs(accepted - acceptance_rate).argmin()
+    return float(distinct[last_rejected : last_rejected + 2].mean())
 
 
 def _sample(dataset: Dataset, rows: Ints, count: int, rng: np.random.Generator) -> Ints:

@@ -11,7 +11,7 @@ from whodunit_core.attribution.scores import Scores
 from whodunit_core.figures import RowGroup
 from whodunit_core.recourse.crossfit import CrossFit
 from whodunit_core.result import AuditResult, Summary
-from whodunit_core.stages.cautions import model_warnings, sampling_notices
+from whodunit_core.stages.cautions import model_warnings, sampling_notices, wild_cell_warnings
 from whodunit_core.stages.ranking import by_input_row, score_tables
 from whodunit_core.stages.starting_point import StartingPoint
 from whodunit_core.suspicion.leaks import find_leaks, find_proxies
@@ -39,7 +39,11 @@ def assemble(
         usable_rows=len(dataset),
         features=tuple(feature.name for feature in dataset.features),
         outcome_names=dataset.outcome_names,
-        warnings=(*model_warnings(start), *(found.message for found in (*leaks, *proxies))),
+        warnings=(
+            *model_warnings(fit, start),
+            *wild_cell_warnings(dataset),
+            *(found.message for found in (*leaks, *proxies)),
+        ),
         notices=tuple(
             dict.fromkeys(
                 (

@@ -1,18 +1,26 @@
 """Warnings about the fitted model, and notices of where a sample stood in for the table."""
 
 from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
 
 from whodunit_core.figures import Figures
 from whodunit_core.recourse.crossfit import CrossFit
 from whodunit_core.stages.starting_point import StartingPoint
+from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.folds import fold_notice
 
 WEAK_AUC = 0.65
 CHANCE_AUC = 0.55
 MANY_STUCK = 0.05
+RATE_MISSED = 0.07
+LEAST_CELLS = 30
+WILD_SHARE = 0.005
+WILD_INFLATION = 5
 
 
-def model_warnings(start: StartingPoint) -> Iterator[str]:
+def model_warnings(fit: CrossFit, start: StartingPoint) -> Iterator[str]:
     figures = start.figures
     if weakness := _weakness(figures):
         yield weakness
@@ -27,6 +35,36 @@ def model_warnings(start: StartingPoint) -> Iterator[str]:
         yield start.gap.reason
     if figures.objective.value is None:
         yield "The objective is undefined, so no row has an influence on it."
+    elif (costs := start.counterfactuals["whodunit_cost"]).count() > 1 and costs.nunique() == 1:
+        yield "Every counterfactual costs the same, so the ranking has nothing to explain."
+    wanted, rate = fit.config.acceptance_rate, start.accepted.mean()
+    if wanted is not None and abs(rate - wanted) > RATE_MISSED:
+        yield (
+            f"The model accepts {rate:.0%} of held-out rows, not the {wanted:.0%} that was asked "
+            "for: the table has too few different rows to come closer."
+        )
+    if fit.config.protected_is_feature and start.gap and start.gap.significant:
+        yield (
+            "The model sees the protected attribute, and may have learned a chance difference "
+            "between the groups. The gap is real for this model, but its test cannot rule that out."
+        )
+
+
+def wild_cell_warnings(dataset: Dataset) -> Iterator[str]:
+    """A code such as 99999 inflates the unit of cost, and hides the column from the model."""
+    for column in np.flatnonzero(~dataset.is_category):
+        cells, feature = dataset.values[:, column], dataset.features[column]
+        known = np.flatnonzero(~np.isnan(cells))
+        if len(known) < LEAST_CELLS:
+            continue
+        order = known[np.argsort(np.abs(cells[known] - np.median(cells[known])))]
+        tame = cells[order[: -ceil(WILD_SHARE * len(known))]].std()
+        if tame and (inflation := cells[known].std() / tame) > WILD_INFLATION:
+            yield (
+                f"A few extreme cells in {feature.name!r} make its spread {inflation:,.0f} times "
+                f"as wide, which distorts its costs and the model. The furthest is in row "
+                f"{dataset.row_numbers[order[-1]]:,}. Blank any that is a typing error or a code."
+            )
 
 
 def sampling_notices(fit: CrossFit, start: StartingPoint) -> Iterator[str]:

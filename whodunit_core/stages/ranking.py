@@ -1,6 +1,7 @@
 """Run estimators, and lay their scores out over every input row."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,14 +20,15 @@ def rank(
     fit: CrossFit, runner: Runner, start: StartingPoint, names: Sequence[str]
 ) -> dict[str, Scores]:
     """An objective that is undefined has no causes: its scores are left empty."""
-    scores = {}
+    scores, value = {}, start.figures.objective.value
     for done, name in enumerate(names):
-        if start.figures.objective.value is None and name != BASELINE:
+        if value is None and name != BASELINE:
             empty = np.full((len(fit.studies), len(fit.dataset)), np.nan, np.float32)
             scores[name] = Scores(empty, Convergence(name, "computed directly", 0, None))
         else:
             with runner.part(1 / (len(names) - done)):
-                scores[name] = ESTIMATORS[name](fit, runner)
+                estimated = ESTIMATORS[name](fit, runner)
+            scores[name] = replace(estimated, shown_sign=-1 if value and value < 0 else 1)
     return scores
 
 

@@ -63,6 +63,7 @@ def _removal(point: RemovalPoint, is_gap: bool) -> dict[str, Any]:
             for name, each in {"signed_value": figures.objective, **measures}.items()
         },
         "change": refit.change,
+        "beyond_control": point.beyond_control,
         "collapsed": refit.collapsed,
         "caveat": refit.caveat,
         "groups": figures.groups,

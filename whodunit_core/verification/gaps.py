@@ -18,6 +18,9 @@ LEVEL = 0.05
 TAIL_ROWS = 20
 SIMULATIONS = 4_000
 
+People = Floats
+"""(2, ..., people): each person's total or highest cost, and their number of rows."""
+
 
 def measure_gap(
     kind: Literal["mean-gap", "worst-gap"],
@@ -29,21 +32,27 @@ def measure_gap(
 ) -> Gap:
     """`costs` is NaN for a row without a counterfactual. One person's rows count as one draw."""
     worst = kind == "worst-gap"
-    samples, figures = [], []
+    samples = []
     for group, name in enumerate(names):
         rows = (groups == group) & ~np.isnan(costs)
-        by_person = pd.Series(costs[rows]).groupby(persons[rows]).agg("max" if worst else "mean")
+        by_person = (
+            pd.Series(costs[rows]).groupby(persons[rows]).agg(["max" if worst else "sum", "size"])
+        )
         if len(by_person) < LEAST_ROWS:
             reason = (
                 f"The gap is undefined: it needs {LEAST_ROWS} rejected people with a "
                 f"counterfactual in each group, and {name} has {len(by_person)}."
             )
             return Gap(kind, None, None, None, None, None, reason)
-        samples.append(by_person.to_numpy())
-        figures.append(costs[rows].max() if worst else costs[rows].mean())
-    value = float(figures[0] - figures[1])
-    below, above = _maxima_errors(*samples, rng=rng) if worst else _means_errors(*samples)
-    p_value = _permutation_p(*samples, worst=worst, rng=rng)
+        samples.append(by_person.to_numpy(float).T)
+    first, second = samples
+    if worst:
+        value = float(first[0].max() - second[0].max())
+        below, above = _maxima_errors(first[0], second[0], rng)
+    else:
+        value = float(_mean(first)[0] - _mean(second)[0])
+        below, above = _means_errors(first, second)
+    p_value = _permutation_p(first, second, worst=worst, rng=rng)
     return Gap(kind, value, value + below, value + above, p_value, p_value < LEVEL)
 
 
@@ -61,19 +70,28 @@ def acceptance_ratio(accepted: Bools, groups: Ints) -> Estimate:
     return Estimate(ratio, float(min(ratio, centre / reach)), float(max(ratio, centre * reach)))
 
 
-def _means_errors(first: Floats, second: Floats) -> tuple[float, float]:
+def _mean(people: People) -> tuple[Floats, Floats]:
+    """The mean over rows, and its variance when whole people are drawn."""
+    totals, counts = people
+    rows, number = counts.sum(-1), counts.shape[-1]
+    mean = totals.sum(-1) / rows
+    squares = np.sum((totals - np.expand_dims(mean, -1) * counts) ** 2, axis=-1)
+    return mean, squares * number / (number - 1) / rows**2
+
+
+def _means_errors(first: People, second: People) -> tuple[float, float]:
     """Welch's interval, as offsets from the gap."""
-    variances = np.array([sample.var(ddof=1) / len(sample) for sample in (first, second)])
+    variances = np.array([_mean(people)[1] for people in (first, second)])
     if not variances.any():
         return 0.0, 0.0
-    freedom = variances.sum() ** 2 / np.sum(variances**2 / [len(first) - 1, len(second) - 1])
+    freedom = variances.sum() ** 2 / np.sum(
+        variances**2 / [first.shape[1] - 1, second.shape[1] - 1]
+    )
     half = float(stats.t.ppf(1 - LEVEL / 2, freedom) * variances.sum() ** 0.5)
     return -half, half
 
 
-def _maxima_errors(
-    first: Floats, second: Floats, *, rng: np.random.Generator
-) -> tuple[float, float]:
+def _maxima_errors(first: Floats, second: Floats, rng: np.random.Generator) -> tuple[float, float]:
     """Offsets from the gap that cover the typical gap in maxima for groups of these sizes.
 
     A bootstrap can never exceed the observed maximum. Instead each maximum is taken as Gumbel,
@@ -84,38 +102,40 @@ def _maxima_errors(
     for sample in (first, second):
         count = int(np.clip(len(sample) // 4, LEAST_ROWS - 1, TAIL_ROWS))
         top = np.sort(sample)[-count - 1 :]
-        scales = (top[1:] - top[0]).sum() / rng.gamma(count, size=SIMULATIONS)
+        # Where the highest costs are tied, the whole sample's spread stands in for the tail's.
+        excess = (top[1:] - top[0]).sum() or count * sample.std()
+        scales = excess / rng.gamma(count, size=SIMULATIONS)
         errors.append(scales * (rng.gumbel(size=SIMULATIONS) - np.euler_gamma))
     low, high = np.quantile(errors[1] - errors[0], [LEVEL / 2, 1 - LEVEL / 2])
     return float(low), float(high)
 
 
 def _permutation_p(
-    first: Floats, second: Floats, *, worst: bool, rng: np.random.Generator
+    first: People, second: People, *, worst: bool, rng: np.random.Generator
 ) -> float:
     """Two-sided, with the groups' sizes kept.
 
     The larger group tends to hold the larger maximum, so the null is not centred on zero: the
     smaller tail is doubled. Ties, common for maxima, count half.
     """
-    pooled = np.concatenate([first, second])
-    observed = _statistic(pooled[None], len(first), worst)[0]
+    pooled, split = np.hstack([first, second]), first.shape[1]
+    observed = _statistic(pooled, split, worst)
     shuffled = []
-    batches = -(-PERMUTATIONS * len(pooled) // CELLS_AT_ONCE)
+    batches = -(-PERMUTATIONS * pooled.size // CELLS_AT_ONCE)
     for batch in np.array_split(np.arange(PERMUTATIONS), min(batches, PERMUTATIONS)):
         checkpoint()
-        draws = rng.permuted(np.tile(pooled, (len(batch), 1)), axis=1)
-        shuffled.append(_statistic(draws, len(first), worst))
+        orders = rng.permuted(np.tile(np.arange(pooled.shape[1]), (len(batch), 1)), axis=1)
+        shuffled.append(_statistic(pooled.take(orders, axis=1), split, worst))
     null = np.append(np.concatenate(shuffled), observed)
     ties = np.isclose(null, observed)
     above = np.mean((null > observed) & ~ties) + ties.mean() / 2
     return float(2 * min(above, 1 - above))
 
 
-def _statistic(draws: Floats, split: int, worst: bool) -> Floats:
-    first, second = draws[:, :split], draws[:, split:]
+def _statistic(people: People, split: int, worst: bool) -> Floats:
+    first, second = people[..., :split], people[..., split:]
     if worst:
-        return first.max(1) - second.max(1)
+        return first[0].max(-1) - second[0].max(-1)
     # Studentised, so that unequal spreads in unequal groups do not pass for a gap in means.
-    variance = first.var(1, ddof=1) / first.shape[1] + second.var(1, ddof=1) / second.shape[1]
-    return (first.mean(1) - second.mean(1)) / np.sqrt(variance + 1e-12)
+    (mean, variance), (other_mean, other_variance) = _mean(first), _mean(second)
+    return (mean - other_mean) / np.sqrt(variance + other_variance + 1e-12)

@@ -11,16 +11,16 @@ COLLAPSED_SIDE = 0.25
 COLLAPSED_SKILL = 0.5
 """... or when it keeps only this share of its AUC's lead over chance."""
 LEAST_LEAD = 0.05
+LEAST_FOLD_ROWS = 10
 MORE_STUCK = 0.02
+LEAST_NARROWING = 0.1
 
 
 def judge(after: Measurement, before: Measurement) -> Refit:
     change, collapse = after.size_over(before), _collapse(after, before)
     caveat = collapse
     if not caveat and change.value is not None and change.value < 0:
-        caveat = _lost_hard_cases(after, before)
-    if not caveat and change.high is not None and change.high < 0:
-        caveat = _levelled_down(after, before)
+        caveat = _lost_hard_cases(after, before) or _levelled_down(after, before)
     return Refit(after.figures(), change, collapsed=collapse is not None, caveat=caveat)
 
 
@@ -29,6 +29,9 @@ def _collapse(after: Measurement, before: Measurement) -> str | None:
     for side, verb in (("all rejected", "accepts"), ("all accepted", "rejects")):
         if now[side] < COLLAPSED_SIDE * then[side]:
             return f"The refitted model has collapsed: it {verb} {1 - now[side]:.0%} of rows."
+        judged = before.by_fold[side] * before.by_fold["all rows"] >= LEAST_FOLD_ROWS
+        if (judged & (after.by_fold[side] < COLLAPSED_SIDE * before.by_fold[side])).any():
+            return f"The refitted model has collapsed in some folds: there it {verb} nearly all."
     lead = then["auc"] - 0.5
     if lead > LEAST_LEAD and now["auc"] - 0.5 < COLLAPSED_SKILL * lead:
         return (
@@ -55,8 +58,11 @@ def _lost_hard_cases(after: Measurement, before: Measurement) -> str | None:
 
 def _levelled_down(after: Measurement, before: Measurement) -> str | None:
     now, then, objective = after.pooled, before.pooled, after.studies[0].config.objective
+    narrowing = abs(then["objective"]) - abs(now["objective"])
+    if objective not in GAP_OBJECTIVES or narrowing < LEAST_NARROWING * abs(then["objective"]):
+        return None
     worse_off = "0" if then["objective"] > 0 else "1"
     cost = f"{worse_off} worst cost" if objective == "worst-gap" else f"{worse_off} cost"
-    if objective in GAP_OBJECTIVES and now[cost] >= then[cost]:
-        return "The gap narrowed only because the better-off group's cost rose."
+    if then[cost] - now[cost] < narrowing / 2:
+        return "The gap narrowed mostly because the better-off group's cost rose."
     return None

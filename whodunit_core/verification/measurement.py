@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Estimate, Figures, GroupFigures
 from whodunit_core.model.importance import importance
 from whodunit_core.recourse.objectives import OBJECTIVES, Objective
@@ -75,9 +76,8 @@ class Measurement:
 
         folds = range(len(studies))
         pooled = statistics(folds)
-        if name in OBJECTIVES and OBJECTIVES[name].gap:
-            fewest = min(pooled[f"{g} rejected rows"] - pooled[f"{g} stuck rows"] for g in "01")
-            pooled["objective"] = pooled["objective"] if fewest >= LEAST_ROWS else np.nan
+        if name in GAP_OBJECTIVES and _fewest_people(studies, outcomes) < LEAST_ROWS:
+            pooled["objective"] = np.nan
         return cls(studies, pooled, pd.DataFrame([statistics([fold]) for fold in folds]))
 
     def figures(self) -> Figures:
@@ -136,6 +136,14 @@ class Measurement:
 
     def _folds(self, name: str) -> Floats:
         return self.by_fold[name].to_numpy()
+
+
+def _fewest_people(studies: Sequence[Study], outcomes: Sequence[Sequence[Outcome]]) -> int:
+    """The fewest people with a counterfactual in either group, under any seed."""
+    persons = np.concatenate([study.held_out.persons for study in studies])
+    groups = np.concatenate([study.held_out.groups for study in studies])
+    found = [~np.isnan(_joined(parts).cost) for parts in zip(*outcomes, strict=True)]
+    return min(len(np.unique(persons[rows & (groups == g)])) for rows in found for g in (0, 1))
 
 
 def _joined(parts: Sequence[Outcome]) -> Outcome:

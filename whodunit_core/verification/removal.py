@@ -1,6 +1,7 @@
 """Removal curves: refit without each fold's own top rows, beside baselines and controls."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -23,22 +24,28 @@ CONTROL = "same-labels"
 def removal_curves(
     fit: CrossFit, runner: Runner, start: Measurement, scores: Mapping[str, Scores]
 ) -> Iterator[list[RemovalPoint]]:
-    """Yield one strategy's curve at a time, beginning with the chosen ranking and its control."""
-    strategies = {}
-    for name, ranking in scores.items():
-        if np.isnan(ranking.by_fold).all():
+    """Yield each ranking's curve with its control's, the chosen one first, then the baselines'."""
+    ranked = {
+        name: each.by_fold for name, each in scores.items() if np.isfinite(each.by_fold).any()
+    }
+    remaining = 2 * len(ranked) + (BASELINE not in ranked)
+
+    def measure(edit: Callable[[Study, int], Edits]) -> list[Measurement]:
+        nonlocal remaining
+        remaining -= 1
+        return [start, *measure_edits(fit, runner, edit, part=1 / (remaining + 1))]
+
+    for name, by_fold in ranked.items():
+        top = measure(partial(_top_rows, by_fold))
+        if name == BASELINE:
+            yield _curve(name, top)
             continue
-        strategies[name] = partial(_top_rows, ranking.by_fold)
-        if name != BASELINE:
-            control = CONTROL if name == fit.config.ranked_by else f"{CONTROL}:{name}"
-            strategies[control] = partial(_same_labels, ranking.by_fold)
-    strategies["random"] = partial(_random_rows)
-    for done, (name, edit) in enumerate(strategies.items()):
-        measured = measure_edits(fit, runner, edit, part=1 / (len(strategies) - done))
+        control = measure(partial(_same_labels, by_fold))
         yield [
-            RemovalPoint(name, float(share), judge(after, start))
-            for share, after in zip([0, *SHARES], [start, *measured], strict=True)
-        ]
+            replace(point, beyond_control=ours.size_over(theirs))
+            for point, ours, theirs in zip(_curve(name, top), top, control, strict=True)
+        ] + _curve(CONTROL if name == fit.config.ranked_by else f"{CONTROL}:{name}", control)
+    yield _curve("random", measure(_random_rows))
 
 
 def overlaps(ranks: Mapping[str, Floats]) -> list[Overlap]:
@@ -50,6 +57,13 @@ def overlaps(ranks: Mapping[str, Floats]) -> list[Overlap]:
                 shared = np.sum((rank <= count) & (baseline <= count))
                 found.append(Overlap(name, float(share), float(shared / count)))
     return found
+
+
+def _curve(strategy: str, measured: list[Measurement]) -> list[RemovalPoint]:
+    return [
+        RemovalPoint(strategy, float(share), judge(after, measured[0]))
+        for share, after in zip([0, *SHARES], measured, strict=True)
+    ]
 
 
 def _top_rows(by_fold: Floats, study: Study, _seed: int) -> Edits:
