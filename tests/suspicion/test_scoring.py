@@ -9,6 +9,7 @@ from sklearn.metrics import average_precision_score
 from tests.suspicion.borrowers import QUESTION, borrowers, dataset_of, jittered, poisoned, score
 from whodunit_core import CancelledError, Compute
 from whodunit_core.runtime import Runner, running
+from whodunit_core.suspicion.duplicates import find_duplicates
 from whodunit_core.suspicion.faults import flip
 from whodunit_core.suspicion.scoring import score_suspicion
 from whodunit_core.table.folds import assign_folds
@@ -101,6 +102,14 @@ def test_of_two_noisy_twins_the_one_with_the_odd_label_is_blamed(clean, label):
     found = score(jittered(flip(grown, np.arange(600, 630)).dataset, np.arange(600, 630)))
     assert found.flag[600:].mean() > 0.7
     assert found.flag[sources].mean() < 0.2
+
+
+def test_ten_equal_rows_are_no_coincidence_where_two_might_be():
+    contents = np.r_[:1000, :20, [500] * 9]
+    labels, accident = np.ones(len(contents), bool), np.full(len(contents), 0.02)
+    found = find_duplicates(contents, labels, np.arange(len(contents)), accident, accident)
+    assert found.chance[:20].max() < 0.5
+    assert found.chance[contents == 500].min() > 0.9
 
 
 def test_equal_rows_in_a_coarse_table_are_coincidence():

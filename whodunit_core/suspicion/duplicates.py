@@ -44,6 +44,10 @@ def find_duplicates(
     other = np.where(conflicting == NO_ROW, agreeing, conflicting)
     repeated = other != NO_ROW
 
+    # Each further equal row is a further coincidence, though a smaller one than the first.
+    one_a_person = np.unique(contents * (persons.max() + 1) + persons, return_index=True)[1]
+    accident = accident ** np.sqrt(np.bincount(contents[one_a_person])[contents].clip(2) - 1)
+
     distinct = np.unique(contents, return_index=True)[1]
     doubtful = accident[distinct[repeated[distinct]]]
     share = len(doubtful) / len(distinct)

@@ -199,7 +199,9 @@ def _weigh(low: Floats, high: Floats, near: float, total: Ints) -> None:
 
 
 @numba.njit(nogil=True, cache=True, inline="always")
-def _offer(rows: Ints, likeness: Floats, row: int, label: int, other: int, value: float) -> float:
+def _offer(
+    rows: Ints, likeness: Floats, row: int, label: int, other: int, value: np.float32
+) -> float:
     """Add a match to a row's list if it is among the best; return the list's lowest likeness.
 
     Ties go to the lower row, so that the order of the offers does not matter.

@@ -95,7 +95,8 @@ def _binned(margin: Floats, labels: Bools, side: Ints, genuine: Floats) -> tuple
     edges = np.quantile(margin, np.linspace(0, 1, BINS + 1)[1:-1])
     bins = np.searchsorted(edges, margin)
     counts = np.bincount((labels * 3 + side) * BINS + bins, genuine, 6 * BINS).reshape(2, 3, BINS)
-    return np.bincount(bins, margin, BINS) / np.bincount(bins, None, BINS).clip(1), counts
+    centres = np.bincount(bins, margin, BINS) / np.bincount(bins, None, BINS).clip(1)
+    return centres, counts.astype(float)
 
 
 def _fit_curves(centres: Floats, counts: Floats, rates: Floats) -> tuple[Floats, Floats]:

@@ -70,7 +70,7 @@ def score_suspicion(
     unproven = (score < FLAG_FROM) | (config.outcome_kind == "event")
     kind[(kind == KINDS[MISLABEL]) & unproven] = SURPRISING
     words = Reasons(dataset, causes, config)
-    for row in suspects:
+    for row in suspects.tolist():
         checkpoint()
         reason[row] = _reason(words, row, cause[row], score[row], flag[row])
     return Suspicion(
