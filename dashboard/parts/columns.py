@@ -105,9 +105,9 @@ def _column_editor(draft: Draft, found: dict[str, ColumnProfile]) -> None:
     profile, settings, key = found[name], draft.settings, f"{draft.token}_{name}"
     if profile.kind in NUMERIC_KINDS:
         numbers = column_numbers(draft.table, name, settings["decimal_marks"].get(name))
-        st.altair_chart(profiles.number_chart(profiles.histogram(numbers), 180))
+        st.altair_chart(profiles.number_chart(profiles.histogram(numbers)))
     elif profile.commonest:
-        st.altair_chart(profiles.category_chart(profile.commonest[:BARS], 200))
+        st.altair_chart(profiles.category_chart(profile.commonest[:BARS]))
     if profile.note:
         text.aside(profile.note)
     with st.container(horizontal=True):

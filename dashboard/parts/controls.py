@@ -11,7 +11,7 @@ from whodunit_core.presentation.names import Term
 
 PLOTLY_CONFIG = {"displayModeBar": False}
 PAGE_BUTTONS = 5
-PAGE_BUTTON_PIXELS = 44
+PAGE_BUTTON_PIXELS = 40
 _UNSET = object()
 
 
@@ -52,7 +52,7 @@ def pager(total: int, size: int, key: str) -> slice:
     page = 1
     if pages > 1:
         # With its default width, it hides page numbers whenever it shares a row.
-        width = PAGE_BUTTON_PIXELS * (min(pages, PAGE_BUTTONS) + 2)
+        width = PAGE_BUTTON_PIXELS * (PAGE_BUTTONS + 2)
         page = st.pagination(
             pages, key=key, max_visible_pages=PAGE_BUTTONS, width=width, persist_state="session"
         )

@@ -5,13 +5,11 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.library import OpenAudit
-from dashboard.parts import controls, counterfactuals, jumps, profiles, text
+from dashboard.parts import controls, counterfactuals, jumps, profiles, text, thumbnails
 from whodunit_core.presentation.formatting import number, with_error
 from whodunit_core.suspicion.neighbours import nearest_rows
 
-CHARTS_A_PAGE = 8
-CHART_HEIGHT = 105
-BARS = 5
+COLUMNS_A_PAGE = 12
 
 
 def influence(scores: pd.Series) -> str:
@@ -78,27 +76,19 @@ def _against_columns(audit: OpenAudit, row: int) -> None:
     values = dataset.values[np.searchsorted(dataset.row_numbers, row)]
     weight = {each.column: each.share.value or 0 for each in audit.result.summary.importance}
     order = sorted(range(len(values)), key=lambda at: -weight.get(dataset.features[at].name, 0))
-    grid = st.grid(4, gap="medium")
+    pictures = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
-        page = order[controls.pager(len(order), CHARTS_A_PAGE, "columns_page")]
         text.aside("The columns that matter most to the model come first. Orange marks this row.")
-    for position in page:
-        feature, value = dataset.features[position], values[position]
-        with grid, st.container(gap="xxsmall"):
-            text.label(f"{feature.name}: {feature.show(value) or 'missing'}")
-            _column_chart(audit, position, value)
+        page = order[controls.pager(len(order), COLUMNS_A_PAGE, "columns_page")]
+    with pictures:
+        thumbnails.show(_thumbnail(audit, position, values[position]) for position in page)
 
 
-def _column_chart(audit: OpenAudit, position: int, value: float) -> None:
+def _thumbnail(audit: OpenAudit, position: int, value: float) -> str:
     dataset = audit.result.dataset
     feature, column = dataset.features[position], dataset.values[:, position]
-    if not feature.is_category:
-        bins = audit.remember(("bins", position), lambda: profiles.histogram(column))
-        st.altair_chart(profiles.number_chart(bins, CHART_HEIGHT, mark=value))
-        return
-    counts = audit.remember(("levels", position), lambda: np.bincount(column.astype(int)))
-    levels = np.argsort(-counts, kind="stable")[:BARS].tolist()
-    if int(value) not in levels:
-        levels[-1] = int(value)
-    bars = [(feature.levels[level], int(counts[level])) for level in levels]
-    st.altair_chart(profiles.category_chart(bars, CHART_HEIGHT, mark=feature.show(value)))
+    if feature.is_category:
+        counts = audit.remember(("levels", position), lambda: np.bincount(column.astype(int)))
+        return thumbnails.of_category(feature, value, counts)
+    bins = audit.remember(("bins", position), lambda: profiles.histogram(column))
+    return thumbnails.of_number(feature, value, bins)

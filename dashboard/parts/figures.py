@@ -8,13 +8,6 @@ from whodunit_core.presentation.formatting import Format, number, percent, score
 from whodunit_core.presentation.names import OBJECTIVES
 from whodunit_core.result import AuditResult, PersonTrace
 
-_CHANGED = {
-    "mean-recourse": "Cost",
-    "mean-gap": "Size of the gap",
-    "worst-gap": "Size of the gap",
-    "feature-importance": "Shift",
-}
-
 
 def tile(title: str, figure: Estimate, show: Format = number) -> Tile:
     if figure.low is None or figure.high is None:
@@ -42,10 +35,10 @@ def audit(result: AuditResult, estimator: str) -> list[Tile]:
             size = size._replace(beside="The groups cannot be told apart")
         shown.insert(0 if result.config.objective in GAP_OBJECTIVES else 2, size)
     if refit := effects.curve(result, estimator).get(effects.HEADLINE_SHARE):
-        what = _CHANGED[result.config.objective]
-        shown.append(_change(f"{what} without the top {percent(effects.HEADLINE_SHARE)}", refit))
+        title = f"{_what_changes(result)} without top {percent(effects.HEADLINE_SHARE)}"
+        shown.append(_change(title, refit))
     shown += [
-        tile("Trust in the ranking, up to 1", each.spearman)
+        tile("How far to trust this ranking", each.spearman)
         for each in summary.trust
         if each.estimator == estimator
     ]
@@ -54,7 +47,7 @@ def audit(result: AuditResult, estimator: str) -> list[Tile]:
 
 def comparison(result: AuditResult, compared: Comparison) -> list[Tile]:
     before, after = compared.before, compared.after.figures
-    what = _CHANGED[result.config.objective]
+    sound = not (effects.caveat(compared.after) or compared.control.collapsed)
     show = signed if result.config.objective in GAP_OBJECTIVES else number
     return [
         Tile(
@@ -62,8 +55,9 @@ def comparison(result: AuditResult, compared: Comparison) -> list[Tile]:
             f"{show(before.objective.value)} → {show(after.objective.value)}",
             f"Rejected: {percent(before.rejected.value)} → {percent(after.rejected.value)}",
         ),
-        _change(f"{what}, with these rows changed", compared.after),
-        _change(f"{what}, with random rows of their labels", compared.control),
+        _change(_what_changes(result), compared.after),
+        _change("With random rows of those labels", compared.control),
+        tile("Beyond that control", compared.beyond_control if sound else Estimate(), signed),
         Tile(
             "F1",
             f"{score(before.f1.value)} → {score(after.f1.value)}",
@@ -78,6 +72,10 @@ def trace(found: PersonTrace) -> list[Tile]:
         tile("Without the rows that raise it most", found.cost_after),
         tile("Without random rows with their labels", found.cost_control),
     ]
+
+
+def _what_changes(result: AuditResult) -> str:
+    return "Change in size" if result.config.objective in GAP_OBJECTIVES else "Change"
 
 
 def _change(title: str, refit: Refit) -> Tile:

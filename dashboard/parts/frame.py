@@ -4,12 +4,12 @@ import streamlit as st
 
 from dashboard import services, session, work
 from dashboard.library import OpenAudit
-from dashboard.parts import text
+from dashboard.parts import text, waiting
 from dashboard.parts.controls import explained
 from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.presentation import findings
 from whodunit_core.presentation.formatting import count
-from whodunit_core.presentation.names import CONCEPTS, ESTIMATORS, METHODS, OBJECTIVES
+from whodunit_core.presentation.names import ESTIMATORS, METHODS, OBJECTIVES
 
 WARNINGS_SHOWN = 2
 
@@ -18,21 +18,7 @@ def open_audit() -> OpenAudit | None:
     """Head the page with the audit's question. Without an audit, say how to get one."""
     audit, job = session.audit(), session.job("audit")
     if audit is None:
-        if job and job.active:
-            text.finding(
-                "The audit is under way. Its ranking will appear here as soon as it is ready."
-            )
-            text.aside("You can move between pages, or reload, without losing the run.")
-            glossary()
-        elif st.session_state.draft:
-            stopped = job and job.state == "cancelled"
-            text.finding("The audit was cancelled." if stopped else "This table has no audit yet.")
-            st.page_link(session.QUESTION, label="Go to the question", icon=":material/arrow_back:")
-        else:
-            text.finding("No audit is open.")
-            st.page_link(
-                session.DATA, label="Choose a table or a saved audit", icon=":material/arrow_back:"
-            )
+        waiting.no_ranking(job)
         return None
     with st.container():
         _heading(audit)
@@ -59,14 +45,6 @@ def open_with(audit: OpenAudit, sentences: str) -> None:
     if more := summary.warnings[WARNINGS_SHOWN:]:
         with st.expander(count(len(more), "more warning"), icon=":material/warning:"):
             text.bullets(more)
-
-
-def glossary() -> None:
-    terms = [CONCEPTS[name] for name in ("recourse", "influence", "suspicion")]
-    for column, term in zip(st.columns(len(terms), gap="medium"), terms, strict=True):
-        with column, st.container(gap="xxsmall"):
-            text.heading(term.title)
-            text.aside(term.explanation)
 
 
 def next_page(page: str, title: str) -> None:

@@ -4,13 +4,13 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.library import OpenAudit
-from dashboard.parts import controls, decide, figures, frame, jumps, story, text
+from dashboard.parts import controls, decide, figures, frame, jumps, story, text, waiting
 from dashboard.review import View, rows_in
 from whodunit_core.presentation import charts, findings
 from whodunit_core.presentation.formatting import count
 from whodunit_core.presentation.names import ESTIMATORS, NEUTRAL_COLOUR
 
-MOST_POINTS = 2_500
+MOST_POINTS = 1_200
 TOP_ROWS = 10
 CHART_HEIGHT = 310
 TOOL_COLOURS = {"bgcolor": "rgba(0,0,0,0)", "color": NEUTRAL_COLOUR, "activecolor": "#2487b0"}
@@ -36,7 +36,7 @@ def overview(audit: OpenAudit) -> None:
         caption="With 95% intervals. An influential row need not be wrong.",
     ):
         _top_rows(audit, estimator)
-    frame.glossary()
+    waiting.glossary()
     if result.summary.group_excess:
         text.notice(findings.group_excess(result.summary.group_excess))
     with st.expander("The main findings, and how they were reached"):

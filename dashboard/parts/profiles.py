@@ -8,10 +8,10 @@ import pandas as pd
 
 from whodunit_core.arrays import Floats
 from whodunit_core.figures import GroupFigures
-from whodunit_core.presentation.names import GROUP_COLOURS, NEUTRAL_COLOUR
+from whodunit_core.presentation.names import GROUP_COLOURS
 
 BINS = 24
-MARK_COLOUR = "#D55E00"
+HEIGHT = 220
 BAR_COLOUR = "#2487b0"
 
 
@@ -28,17 +28,15 @@ def histogram(numbers: Floats) -> pd.DataFrame:
     return pd.DataFrame({"low": edges[:-1], "high": edges[1:], "rows": rows})
 
 
-def number_chart(bins: pd.DataFrame, height: int, mark: float | None = None) -> alt.LayerChart:
-    """With `mark`, a small grey chart with a line at that value."""
-    small = mark is not None
-    axis = alt.Axis(tickCount=4 if small else 7, grid=False, format="~r", labelOverlap=True)
-    bars = (
-        alt.Chart(bins)
-        .mark_rect(color=NEUTRAL_COLOUR if small else BAR_COLOUR, opacity=0.55 if small else 0.85)
+def number_chart(bins: pd.DataFrame) -> alt.Chart:
+    axis = alt.Axis(tickCount=7, grid=False, format="~r", labelOverlap=True)
+    return (
+        alt.Chart(bins, height=HEIGHT)
+        .mark_rect(color=BAR_COLOUR)
         .encode(
             x=alt.X("low:Q", title=None, axis=axis, scale=alt.Scale(zero=False, nice=False)),
             x2="high:Q",
-            y=alt.Y("rows:Q", title="Rows", axis=None if small else alt.Axis()),
+            y=alt.Y("rows:Q", title="Rows"),
             y2=alt.datum(0),
             tooltip=[
                 alt.Tooltip("low:Q", title="From", format=",.4~r"),
@@ -47,28 +45,16 @@ def number_chart(bins: pd.DataFrame, height: int, mark: float | None = None) -> 
             ],
         )
     )
-    layers = [bars]
-    if mark is not None and np.isfinite(mark):
-        line = alt.Chart(pd.DataFrame({"low": [mark]})).mark_rule(color=MARK_COLOUR, size=2.5)
-        layers.append(line.encode(x="low:Q"))
-    return alt.LayerChart(layer=layers, height=height)
 
 
-def category_chart(
-    counts: Sequence[tuple[str, int]], height: int, mark: str | None = None
-) -> alt.Chart:
-    """A bar for each value. With `mark`, only that value's bar is coloured."""
-    frame = pd.DataFrame(counts, columns=["value", "rows"])
-    others = BAR_COLOUR if mark is None else f"{NEUTRAL_COLOUR}8C"
-    frame["colour"] = np.where(frame["value"] == mark, MARK_COLOUR, others)
-    labels = alt.Axis(labelLimit=150 if mark is None else 110, labelOverlap=False, labelFlush=False)
+def category_chart(counts: Sequence[tuple[str, int]]) -> alt.Chart:
+    labels = alt.Axis(labelLimit=150, labelOverlap=False, labelFlush=False)
     return (
-        alt.Chart(frame, height=height)
-        .mark_bar()
+        alt.Chart(pd.DataFrame(counts, columns=["value", "rows"]), height=HEIGHT)
+        .mark_bar(color=BAR_COLOUR)
         .encode(
-            x=alt.X("rows:Q", title="Rows", axis=alt.Axis() if mark is None else None),
+            x=alt.X("rows:Q", title="Rows", axis=alt.Axis(tickCount=5)),
             y=alt.Y("value:N", title=None, sort=None, axis=labels),
-            color=alt.Color("colour:N", scale=None),
             tooltip=[
                 alt.Tooltip("value:N", title="Value"),
                 alt.Tooltip("rows:Q", title="Rows", format=","),

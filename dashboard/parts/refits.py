@@ -104,10 +104,13 @@ def _small(figure: go.Figure) -> go.Figure:
 
 
 def _comparison(audit: OpenAudit, compared: Comparison, action: str) -> None:
-    finding, rest = text.split_first(effects.verdict(audit.result, compared, action))
+    finding, _ = text.split_first(effects.verdict(audit.result, compared, action))
     text.finding(finding)
     text.tiles(figures.comparison(audit.result, compared))
     if compared.notes:
         text.notice(" ".join(compared.notes))
     text.table(tables.comparison(audit.result, compared))
-    text.aside(f"{rest} All are measured on held-out rows; brackets hold 95% intervals.")
+    text.aside(
+        "Measured on held-out rows; brackets hold 95% intervals. The control makes the same "
+        "change to random rows with the same labels."
+    )

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.library import OpenAudit
-from dashboard.parts import decide, frame, jumps, text
+from dashboard.parts import decide, figures, frame, jumps, text
 from whodunit_core.figures import RowGroup
 from whodunit_core.presentation import effects
 from whodunit_core.presentation.formatting import count
@@ -51,7 +51,7 @@ def _card(audit: OpenAudit, group: RowGroup, position: int) -> None:
         text.say(group.evidence)
         text.aside(f"Not checked by refitting. {frame.checks_missing(audit)}")
         return
-    effect, rest = text.split_first(effects.comparison(audit.result, group.check, "Removing them"))
-    with st.container(gap="xsmall"):
-        text.say(f"{group.evidence} {effect}")
-        text.aside(" ".join([rest, *group.check.notes]))
+    effect, _ = text.split_first(effects.verdict(audit.result, group.check, "Removing them"))
+    text.say(" ".join([group.evidence, effect]))
+    text.tiles(figures.comparison(audit.result, group.check))
+    text.aside(" ".join(group.check.notes))

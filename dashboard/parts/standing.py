@@ -45,21 +45,21 @@ def trust(audit: OpenAudit) -> None:
         pd.DataFrame(
             {
                 "Ranking": strategy_term(each.estimator).title,
-                "Agreement with refits (Spearman)": brief(each.spearman),
+                "How far to trust it": brief(each.spearman),
                 "Refits": f"{each.refits:,}",
+                "What it does": strategy_term(each.estimator).explanation,
             }
             for each in result.summary.trust
         )
     )
     if overlap := effects.overlap(result, estimator):
         text.heading("Does Data-SHAP pick the same rows?")
-        text.say(f"{overlap} Data-SHAP: {strategy_term('data-shap').explanation}")
-        text.facts(
-            {
-                f"Shared in the top {percent(each.share)}": percent(each.overlap)
-                for each in result.summary.overlap
-                if each.estimator == estimator
-            }
+        text.say(overlap)
+        text.aside(f"Data-SHAP: {strategy_term('data-shap').explanation}")
+        text.tiles(
+            text.Tile(f"Of the top {percent(each.share)}", percent(each.overlap), "are shared")
+            for each in result.summary.overlap
+            if each.estimator == estimator
         )
     text.heading("How each estimator stopped")
     text.bullets(map(findings.convergence, result.summary.convergence))

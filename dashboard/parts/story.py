@@ -25,8 +25,8 @@ def tell(audit: OpenAudit) -> None:
     caught, flagged = int(flags.loc[planted].sum()), int(flags.sum())
     effect, _ = text.split_first(effects.without_flagged(audit.result) or "")
     text.notice(
-        f"This sample has {len(planted):,} planted rows. Without seeing the answer key, the audit "
-        f"flags {caught:,} of them, and {count(flagged - caught, 'other row')}. {effect}",
+        f"The flags catch {caught:,} of the {len(planted):,} rows planted in this sample, and "
+        f"{count(flagged - caught, 'other row')}. {effect}",
         "good",
     )
 

@@ -44,11 +44,6 @@ def split_first(sentences: str) -> tuple[str, str]:
     return (first[1], sentences[first.end() :]) if first else (sentences, "")
 
 
-def label(words: str) -> None:
-    """One line, cut short where it does not fit."""
-    st.html(f'<p class="wd-label" title="{escape(words)}">{escape(words)}</p>')
-
-
 def say(sentence: str) -> None:
     st.html(f'<p class="wd-say">{escape(sentence)}</p>')
 

@@ -120,14 +120,16 @@ def test_points_selected_in_the_chart_open_with_their_text_unchanged(new_visitor
 
     for header in ("a.b", "w [kg]", BOLD_HEADER, IMAGE_HEADER):
         user.sees(f"{header}: ")
-    bars = user.page.get_by_test_id("stVegaLiteChart").filter(
-        has=user.page.locator(".mark-rect.role-mark path")
-    )
-    expect(bars).to_have_count(5)
+    foreign = user.page.get_by_test_id("stMain").locator("img, i, em")
+    expect(foreign).to_have_count(0)
     user.go_to("Effect")
     user.tab("Gap between groups")
     expect(user.page.locator(".legendtext").get_by_text(GROUPS[0], exact=True)).to_be_visible()
-    expect(user.page.get_by_test_id("stMain").locator("img, i, em")).to_have_count(0)
+    expect(foreign).to_have_count(0)
+    user.go_to("Data")
+    user.choose("Check or correct a column", IMAGE_HEADER)
+    expect(user.page.locator(".mark-rect.role-mark path")).to_have_count(3)
+    expect(foreign).to_have_count(0)
 
 
 def test_a_killed_server_loses_nothing(new_visitor, server, saved, audited_loans):

@@ -204,6 +204,7 @@ def test_nothing_is_claimed_without_verification():
     [
         (Estimate(0.93, 0.88, 0.96), "well"),
         (Estimate(0.85, 0.6, 0.95), "roughly"),
+        (Estimate(0.7, 0.45, 0.85), "better than chance"),
         (Estimate(0.1, -0.3, 0.4), "do not rely"),
         (Estimate(), "undefined"),
     ],

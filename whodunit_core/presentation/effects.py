@@ -30,6 +30,7 @@ _MEASURES = {
 _TRUST_LEVELS = (
     (0.8, "The ranking predicts real refits well"),
     (0.5, "The ranking predicts real refits at least roughly"),
+    (0.1, "The ranking predicts real refits better than chance, but its exact order is uncertain"),
     (-1.0, "The ranking is not shown to predict real refits, so do not rely on its order"),
 )
 

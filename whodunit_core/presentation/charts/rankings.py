@@ -16,7 +16,7 @@ from whodunit_core.presentation.names import NEUTRAL_COLOUR, strategy_colour
 from whodunit_core.result import AuditResult
 
 MOST_SUSPECTS = 20_000
-MOST_OTHERS = 3_000
+MOST_OTHERS = 2_000
 EXTREMES = 250
 MOST_WITHOUT_WEBGL = 6_000
 STANDARD_ERRORS_95 = 1.96
