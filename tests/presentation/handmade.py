@@ -55,9 +55,13 @@ def curves(ranking=None, control=None):
         "same-labels": control or refit(-0.2),
         "random": refit(0.0),
     }
+    beyond = near(at_tenth["influence"].change.value - at_tenth["same-labels"].change.value, 0.2)
     return (
         *(RemovalPoint(strategy, 0.0, refit(0.0)) for strategy in at_tenth),
-        *(RemovalPoint(strategy, 0.1, each) for strategy, each in at_tenth.items()),
+        *(
+            RemovalPoint(strategy, 0.1, each, beyond if strategy == "influence" else None)
+            for strategy, each in at_tenth.items()
+        ),
         RemovalPoint("influence", 0.3, collapse),
     )
 

@@ -126,7 +126,7 @@ def test_a_removal_claim_comes_with_its_control_and_its_price():
     assert "from 2.00 to 1.20" in sentence
     assert "same labels gives a change of −0.20" in sentence
     assert "F1 goes from 0.800 to 0.760, AUC goes from 0.850 to 0.830" in sentence
-    assert "not shown to beat" not in sentence
+    assert "beats its control: the difference is −0.60" in sentence
 
 
 @pytest.mark.parametrize(

@@ -63,12 +63,13 @@ def removal(
     share = min(refits, key=lambda measured: abs(measured - share))
     before, after = start.figures if start else result.summary.baseline, refits[share]
     control = curve(result, control_of(result, estimator)).get(share)
+    beyond = {(each.strategy, each.share): each.beyond_control for each in result.summary.removal}
     action = f"Removing the top {percent(share)} of rows by {strategy_term(estimator).title}"
     return _join(
         _chance_gap(result),
         _change(result, action, before, after),
         _control(result, control) if control else "Its same-label control has not been measured.",
-        _against_control(result, after, control) if control else None,
+        _against_control(result, after, control, beyond[estimator, share]) if control else None,
         price(result, before, after.figures),
     )
 
@@ -216,17 +217,16 @@ def _is_gap(result: AuditResult) -> bool:
     return result.config.objective in GAP_OBJECTIVES
 
 
-def _against_control(result: AuditResult, after: Refit, control: Refit) -> str | None:
-    ours, theirs = after.change, control.change
-    if caveat(after) or control.collapsed:
+def _against_control(
+    result: AuditResult, after: Refit, control: Refit, beyond: Estimate | None
+) -> str | None:
+    """`beyond` pairs each refit with its control, which comparing their intervals would not."""
+    if caveat(after) or control.collapsed or beyond is None or beyond.value is None:
         return None
-    if ours.low is None or ours.high is None or theirs.low is None or theirs.high is None:
-        return None
-    if ours.high >= theirs.low and theirs.high >= ours.low:
-        return "The two intervals overlap, so the ranking is not shown to beat its control."
-    if (ours.high < theirs.low) == (result.config.objective == "feature-importance"):
-        return "The ranking does less than its control."
-    return None
+    difference = f"the difference is {estimate(beyond, signed)}"
+    wanted = 1 if result.config.objective == "feature-importance" else -1
+    outcome = {wanted: "beats", 0: "is not shown to beat", -wanted: "does less than"}
+    return f"The ranking {outcome[_direction(beyond)]} its control: {difference}."
 
 
 def _beyond_control(compared: Comparison) -> str | None:
