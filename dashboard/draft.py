@@ -121,7 +121,8 @@ class Draft:
             raise InputError(f"Choose which value of “{settings['label']}” is the favourable one.")
         rules = {name: self._rule_of(name) for name in features if name in settings["rules"]}
         immutable = tuple(name for name in settings["immutable"] if name in features)
-        return AuditConfig(**settings | {"rules": rules, "immutable": immutable})
+        usable: dict[str, Any] = {"rules": rules, "immutable": immutable}
+        return AuditConfig(**settings | usable)
 
     def checks(self, config: AuditConfig) -> DataChecks:
         key = repr([getattr(config, name) for name in _CHECKED])

@@ -16,14 +16,18 @@ from dashboard.access import Access
 from dashboard.gate import Gate
 from dashboard.parts.text import show_error
 from whodunit_core import pipeline
+from whodunit_core.errors import InputError
 from whodunit_core.runtime import Compute
 from whodunit_core.table import limits
 
 PACKAGE = Path(__file__).resolve().parent
+LAST_PORT = 65_535
 
 
 def serve(*, port: int | None, host: str, open_browser: bool, compute: Compute) -> None:
     """Serve until interrupted. Without `port`, the first free one from 8501 is used."""
+    if port is not None and not 1 <= port <= LAST_PORT:
+        raise InputError(f"The port must be from 1 to {LAST_PORT}; got {port}.")
     access = Access.from_environment(host)
     shared = services.start(access, compute)
 
@@ -47,6 +51,8 @@ def serve(*, port: int | None, host: str, open_browser: bool, compute: Compute) 
         app.run(config=server_options(access, port))
     except KeyboardInterrupt:
         print("Stopped. Your audits and decisions are saved.")
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}: {error.strerror or error}.") from error
 
 
 def server_options(access: Access, port: int | None) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def start_audit(
     table: Table,
     config: AuditConfig,
     carried: Decisions = NO_DECISIONS,
-) -> Job:
+) -> None:
     """The ranking is saved before it is shown, so no decision is made on an unsaved audit."""
     library = shared.library
 
@@ -41,10 +41,10 @@ def start_audit(
 
         publish(core.audit(table, config, on_update=publish, **_controls(shared, job)), True)
 
-    return shared.jobs.submit(Job(owner, audit_id, "audit", subject=table.name), work)
+    shared.jobs.submit(Job(owner, audit_id, "audit", subject=table.name), work)
 
 
-def start_what_if(shared: Services, audit: OpenAudit) -> Job:
+def start_what_if(shared: Services, audit: OpenAudit) -> None:
     remove, relabel = (tuple(audit.decisions.rows(action)) for action in ("remove", "relabel"))
 
     def work(job: Job) -> None:
@@ -52,26 +52,26 @@ def start_what_if(shared: Services, audit: OpenAudit) -> Job:
         what_if = WhatIf(found, remove, relabel)
         shared.library.store.save_what_if(audit.id, what_if, owner=audit.owner)
 
-    return shared.jobs.submit(Job(audit.owner, audit.id, "what-if"), work)
+    shared.jobs.submit(Job(audit.owner, audit.id, "what-if"), work)
 
 
 def start_trace(
     shared: Services, audit: OpenAudit, rows: Sequence[int], remove: int, who: str
-) -> Job:
+) -> None:
     def work(job: Job) -> PersonTrace:
         trace = core.trace_person(audit.result, rows, remove=remove, **_controls(shared, job))
         # The queue keeps what a job found, so keep only the ends of the ranking.
         ends = pd.concat([trace.drivers.head(DRIVERS_KEPT), trace.drivers.tail(DRIVERS_KEPT)])
         return replace(trace, drivers=ends[~ends.index.duplicated()])
 
-    return shared.jobs.submit(Job(audit.owner, audit.id, "trace", subject=who), work)
+    shared.jobs.submit(Job(audit.owner, audit.id, "trace", subject=who), work)
 
 
-def start_drill(shared: Services, audit: OpenAudit) -> Job:
+def start_drill(shared: Services, audit: OpenAudit) -> None:
     def work(job: Job) -> tuple[DrillOutcome, ...]:
         return core.drill(audit.result.table, audit.result.config, **_controls(shared, job))
 
-    return shared.jobs.submit(Job(audit.owner, audit.id, "drill"), work)
+    shared.jobs.submit(Job(audit.owner, audit.id, "drill"), work)
 
 
 def _controls(shared: Services, job: Job) -> dict[str, Any]:

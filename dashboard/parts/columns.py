@@ -9,12 +9,14 @@ from dashboard import session
 from dashboard.draft import Draft
 from dashboard.parts import profiles, text
 from dashboard.parts.controls import mirror
-from whodunit_core.presentation.formatting import count
+from whodunit_core.presentation.formatting import count, listing
 from whodunit_core.table.column import NUMERIC_KINDS
 from whodunit_core.table.columns import ColumnProfile, column_numbers
 
 PREVIEW_ROWS = 50
 BARS = 8
+NAMES_SHOWN = 6
+LEFT_OUT = "Left out"
 KINDS = {
     "number": "Number",
     "integer": "Whole number",
@@ -40,6 +42,12 @@ def this_table(draft: Draft) -> None:
             session.go(session.QUESTION)
     for notice in table.notices:
         text.notice(notice)
+    if unusable := [f"“{name}”" for name, each in found.items() if _is_unusable(draft, each)]:
+        more = len(unusable) - NAMES_SHOWN
+        named = listing(unusable[:NAMES_SHOWN] + ([f"{more:,} more"] if more > 0 else []))
+        text.notice(
+            f"The model will not use {named}; the list says why. Exports keep every column."
+        )
     if doubtful := _doubtful(draft):
         text.notice(
             f"Check the decimal mark of {', '.join(doubtful)}: either would fit.", "warning"
@@ -53,6 +61,10 @@ def this_table(draft: Draft) -> None:
     st.dataframe(table.cells.head(PREVIEW_ROWS).rename_axis("Row"), height=280)
 
 
+def _is_unusable(draft: Draft, profile: ColumnProfile) -> bool:
+    return not profile.can_be_feature and _role(draft, profile.name, set()) == LEFT_OUT
+
+
 def _doubtful(draft: Draft) -> list[str]:
     settled = draft.settings["decimal_marks"]
     found = draft.profiles.values()
@@ -64,7 +76,7 @@ def _role(draft: Draft, name: str, features: set[str]) -> str:
     for setting, role in roles.items():
         if draft.settings[setting] == name:
             return role
-    return "Feature" if name in features else "Left out"
+    return "Feature" if name in features else LEFT_OUT
 
 
 def _column_list(draft: Draft, found: dict[str, ColumnProfile]) -> None:
@@ -90,6 +102,9 @@ def _column_list(draft: Draft, found: dict[str, ColumnProfile]) -> None:
         key=key,
         hide_index=True,
         height=min(38 + 35 * len(frame), 458),
+        column_config={
+            name: st.column_config.NumberColumn(format="%,d") for name in ("Values", "Missing")
+        },
         on_select=pick,
         selection_mode="single-cell",
     )

@@ -44,7 +44,9 @@ def drill(audit: OpenAudit) -> None:
                 "Fault": outcome.description,
                 "Caught": f"{outcome.caught:,} of {outcome.planted:,}",
                 "Share caught": brief(outcome.recall, percent),
-                "Flags that were planted": brief(outcome.precision, percent),
+                "Flags that were planted": brief(outcome.precision, percent)
+                if outcome.flagged
+                else "No row was flagged",
             }
             for outcome in planted
         )

@@ -37,11 +37,11 @@ def audit(result: AuditResult, estimator: str) -> list[Tile]:
     if refit := effects.curve(result, estimator).get(effects.HEADLINE_SHARE):
         title = f"{_what_changes(result)} without top {percent(effects.HEADLINE_SHARE)}"
         shown.append(_change(title, refit))
-    shown += [
-        tile("How far to trust this ranking", each.spearman)
-        for each in summary.trust
-        if each.estimator == estimator
-    ]
+    for each in summary.trust:
+        if each.estimator == estimator:
+            trust = tile("How far to trust this ranking", each.spearman)
+            known = each.spearman.value is not None
+            shown.append(trust._replace(figure=f"{trust.figure} of 1") if known else trust)
     return shown
 
 
@@ -75,6 +75,8 @@ def trace(found: PersonTrace) -> list[Tile]:
 
 
 def _what_changes(result: AuditResult) -> str:
+    if result.config.objective == "feature-importance":
+        return "Shift"
     return "Change in size" if result.config.objective in GAP_OBJECTIVES else "Change"
 
 

@@ -1,5 +1,8 @@
 """The review queue: a filtered page of rows, beside the row in hand and the decision on it."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -106,7 +109,7 @@ def _filters(audit: OpenAudit, any_suspects: bool) -> tuple[View, str | None]:
         decide.reviewer_box(audit)
     summary = audit.result.summary
     kinds = audit.remember("kinds", lambda: sorted(set(audit.result.rows["kind"].unique()) - {""}))
-    filters = {
+    filters: dict[str, tuple[str, list[Any], Callable[[Any], str]]] = {
         "decision": ("Decision", [UNDECIDED, *ACTIONS], str.capitalize),
         "kind": ("Kind of suspect", kinds, str.capitalize),
         "label": ("Recorded outcome", [False, True], summary.outcome_names.__getitem__),
@@ -140,7 +143,7 @@ def _grid(audit: OpenAudit, page: Ints, estimator: str) -> tuple[int, list[int]]
         if positions:
             st.session_state[decide.IN_HAND] = rows[positions[-1]]
 
-    in_hand = st.session_state.get(decide.IN_HAND)
+    in_hand = st.session_state.get(decide.IN_HAND, rows[0])
     in_hand = in_hand if in_hand in rows else rows[0]
     lines = _lines(audit, page, estimator)
     event = st.dataframe(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -17,6 +18,15 @@ from whodunit_core.storage.report import render_report
 from whodunit_core.storage.sheets import FileFormat, Sheet
 
 MINE, SUGGESTED = "My decisions", "The suggested flags"
+XLSX_CELLS = 4_000_000
+"""A workbook is slow to write, and the browser gives up on a download after three minutes."""
+
+
+class Offer(NamedTuple):
+    about: str
+    rows: int
+    make: Callable[[], Sheet]
+    needs_review: bool = False
 
 
 def main(audit: OpenAudit) -> None:
@@ -54,7 +64,7 @@ def _in_words(audit: OpenAudit, decisions: Decisions | None) -> str:
 
 def _tables(audit: OpenAudit) -> Decisions | None:
     """Returns the decisions that set the flags, or None for the suggested ones."""
-    result, estimator, reviewed = audit.result, frame.estimator(audit), bool(audit.decisions.steps)
+    reviewed = bool(audit.decisions.steps)
     text.heading("Tables")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         source = st.segmented_control(
@@ -79,47 +89,60 @@ def _tables(audit: OpenAudit) -> Decisions | None:
             "apostrophe. Turn this on for a pipeline that needs each cell as it was typed.",
         )
     decisions = audit.decisions if source == MINE else None
-    sheets: dict[str, tuple[str, Callable[[], Sheet]]] = {
-        "Flagged rows": (
-            "With their scores, reasons, decisions and notes.",
-            partial(exports.flagged_rows, result, decisions, estimator),
-        ),
-        "Table without flagged rows": (
-            "Your own columns, as typed.",
-            partial(exports.table_without_flagged, result, decisions),
-        ),
-        "Corrected table": (
-            " ".join(["With your removals and relabellings.", *_relabel_notes(audit)]),
-            partial(exports.corrected_table, result, audit.decisions),
-        ),
-        "All rows": (
-            "Every row in its order, with its scores and flag.",
-            partial(exports.all_rows, result, decisions, estimator),
-        ),
-        "Counterfactuals": (
-            "What each rejected row that was evaluated would have to change.",
-            partial(exports.counterfactuals, result),
-        ),
-        "History of decisions": (
-            "Every step, with its time and reviewer.",
-            partial(exports.history, audit.decisions),
-        ),
-    }
     problem = _xlsx_problem(audit) if file_format == "xlsx" else ""
     if problem:
         text.notice(problem, "warning")
-    for title, (about, make) in sheets.items():
-        needs_review = title in ("Corrected table", "History of decisions")
+    for title, offer in _offers(audit, decisions).items():
+        slow = file_format == "xlsx" and offer.rows * len(audit.result.table.headers) > XLSX_CELLS
         with st.container(horizontal=True, vertical_alignment="center"):
             _download(
                 audit,
                 title,
                 file_format,
-                partial(_sheet_bytes, make, file_format, exact),
-                disabled=bool(problem) or (needs_review and not reviewed),
+                partial(_sheet_bytes, offer.make, file_format, exact),
+                disabled=bool(problem) or slow or (offer.needs_review and not reviewed),
             )
-            text.aside(about)
+            text.aside("Too large for xlsx here. Choose CSV." if slow else offer.about)
     return decisions
+
+
+def _offers(audit: OpenAudit, decisions: Decisions | None) -> dict[str, Offer]:
+    result, estimator, rows = audit.result, frame.estimator(audit), len(audit.result.rows)
+    flagged = int(result.rows["flag"].sum()) if decisions is None else len(decisions.flagged)
+    return {
+        "Flagged rows": Offer(
+            f"{count(flagged, 'row')}, with scores, reasons, decisions and notes.",
+            flagged,
+            partial(exports.flagged_rows, result, decisions, estimator),
+        ),
+        "Table without flagged rows": Offer(
+            f"The other {rows - flagged:,}, in your own columns, as typed.",
+            rows - flagged,
+            partial(exports.table_without_flagged, result, decisions),
+        ),
+        "Corrected table": Offer(
+            " ".join(["With your removals and relabellings.", *_relabel_notes(audit)]),
+            rows,
+            partial(exports.corrected_table, result, audit.decisions),
+            needs_review=True,
+        ),
+        "All rows": Offer(
+            "Every row in its order, with its scores and flag.",
+            rows,
+            partial(exports.all_rows, result, decisions, estimator),
+        ),
+        "Counterfactuals": Offer(
+            "What each rejected row that was evaluated would have to change.",
+            len(result.counterfactuals),
+            partial(exports.counterfactuals, result),
+        ),
+        "History of decisions": Offer(
+            "Every step, with its time and reviewer.",
+            sum(len(step.rows) for step in audit.decisions.steps),
+            partial(exports.history, audit.decisions),
+            needs_review=True,
+        ),
+    }
 
 
 def _sheet_bytes(make: Callable[[], Sheet], file_format: FileFormat, exact: bool) -> bytes:

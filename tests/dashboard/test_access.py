@@ -6,9 +6,9 @@ from starlette.responses import HTMLResponse
 
 from dashboard.access import LOCAL_OWNER, VISITOR_COOKIE, Access
 from dashboard.gate import Gate
-from dashboard.launch import server_options
+from dashboard.launch import serve, server_options
 from dashboard.library import Library
-from whodunit_core import InputError
+from whodunit_core import Compute, InputError
 
 ANN, BOB = {VISITOR_COOKIE: "a" * 64}, {VISITOR_COOKIE: "b" * 64}
 
@@ -57,6 +57,11 @@ def test_the_server_is_private_by_default():
     assert set(options["server.allowedHosts"]) == {"localhost", "127.0.0.1", "::1"}
     assert options["browser.gatherUsageStats"] is False
     assert options["client.showErrorDetails"] == "none"
+
+
+def test_an_impossible_port_gets_a_message():
+    with pytest.raises(InputError, match="got 99999"):
+        serve(port=99_999, host="127.0.0.1", open_browser=False, compute=Compute())
 
 
 def through_gate(**headers):

@@ -163,6 +163,14 @@ def test_a_fault_in_the_product_shows_no_traceback(app, audited_loans, monkeypat
     assert UNEXPECTED in app.text and "a secret" not in app.text
 
 
+def test_the_data_page_names_an_unused_column_and_takes_a_correction(app):
+    app.ask(loans())
+    app.show(session.DATA, "This table")
+    assert "The model will use 5." in app.text and "will not use “id”" in app.text
+    app.set("selectbox", "Read as", "integer")
+    assert "The model will use 6." in app.text and app.config.kinds == {"id": "integer"}
+
+
 def test_one_click_leaves_out_a_leak(app):
     app.ask(loans().assign(letter=lambda frame: frame["outcome"].str[0]))
     assert "Leak:" in app.text
@@ -292,6 +300,19 @@ def test_an_interrupted_audit_is_finished_with_its_decisions_kept(app, audited_l
     app.finish()
     assert "Removing the top 10% of rows" in app.text
     assert app.shared.library.open(LOCAL_OWNER, opened.id).decisions.flagged == [7]
+
+
+def test_decisions_are_copied_into_a_new_run_of_the_same_outcome(app, audited_loans):
+    earlier = app.open(audited_loans)
+    earlier.ledger.record([3, 9], "relabel", "Checked by phone", "Ada")
+    app.show(session.QUESTION)
+    app.set("toggle", "Check the ranking", False)
+    app.click("Run the audit")
+    app.finish()
+    later = app.shared.library.open(LOCAL_OWNER, app.at.session_state.audit_id)
+    assert later.id != earlier.id
+    kept = ["action", "note", "reviewer"]
+    assert later.decisions.current[kept].equals(earlier.decisions.current[kept])
 
 
 def test_deleting_the_open_audit_leaves_nothing_behind(app, audited_loans):
