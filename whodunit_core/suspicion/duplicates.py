@@ -22,7 +22,7 @@ EM_STEPS = 20
 class Duplicates:
     chance: Floats
     other: Ints
-    """An equal row of another person, with the other label if there is one; or `NO_ROW`."""
+    """An equal or nearly equal row of another person, or `NO_ROW`."""
     keeper: Bools
     """One row of each set that is equal in its label too. Without it the record would be lost."""
 

@@ -21,6 +21,7 @@ LEAD_GRID = np.concatenate([np.arange(0, 12, 0.5), np.arange(12, 40, 2.0)])
 NARROWEST = 0.25
 RIVALS = 3
 ALLOWANCE = 2.0
+"""In the usual leads' scale. With none, natural crowds of one label would pass for poison."""
 
 
 @dataclass(frozen=True)
