@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from whodunit_core.errors import CancelledError, InputError
 
-JobKind = Literal["audit", "what-if", "trace", "drill"]
+JobKind = Literal["audit", "what-if", "trace", "drill", "warm-up"]
 JobState = Literal["waiting", "running", "done", "cancelled", "failed"]
 
 FINISHED_JOBS_KEPT = 200
@@ -79,10 +79,10 @@ class JobQueue:
         return [job for job in self._jobs if job.owner == owner]
 
     def ahead_of(self, job: Job) -> int:
-        """How many jobs, of any owner, must end before this one starts."""
+        """How many runs, of any owner, must end before this one starts."""
         with self._lock:
             place = self._jobs.index(job) if job in self._jobs else 0
-            return sum(other.active for other in self._jobs[:place])
+            return sum(other.active and other.kind != "warm-up" for other in self._jobs[:place])
 
     def stop(self, job: Job) -> None:
         job.cancel.set()

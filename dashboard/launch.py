@@ -11,11 +11,10 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
-from dashboard import services
+from dashboard import services, work
 from dashboard.access import Access
 from dashboard.gate import Gate
 from dashboard.parts.text import show_error
-from whodunit_core import pipeline
 from whodunit_core.errors import InputError
 from whodunit_core.runtime import Compute
 from whodunit_core.table import limits
@@ -35,7 +34,7 @@ def serve(*, port: int | None, host: str, open_browser: bool, compute: Compute) 
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
         address = page_address(host, st.get_option("server.port"))
         print(f"Whodunit is at {address} (Ctrl+C stops it)", flush=True)
-        threading.Thread(target=pipeline.warm_up, daemon=True).start()
+        work.start_warm_up(shared)
         if open_browser:
             threading.Timer(0.5, webbrowser.open, [address]).start()
         yield

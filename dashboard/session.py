@@ -13,6 +13,8 @@ from whodunit_core.storage.store import new_audit_id
 DATA, QUESTION, SUSPECTS, EFFECT, EXPORT = (
     f"steps/{name}.py" for name in ("data", "question", "suspects", "effect", "export")
 )
+OVERVIEW = "Overview"
+"""The tab on which an audit opens, whichever one the last audit was left on."""
 
 
 def owner() -> str:
@@ -89,7 +91,7 @@ def run(asked: Draft, carried: Decisions = NO_DECISIONS) -> None:
     use_draft(asked)
     asked.audit_id = st.session_state.audit_id = new_audit_id()
     work.start_audit(services.current(), owner(), asked.audit_id, asked.table, config, carried)
-    go(SUSPECTS)
+    go(SUSPECTS, OVERVIEW)
 
 
 def go(page: str, tab: str | None = None) -> None:

@@ -12,11 +12,23 @@ from dashboard.library import OpenAudit
 from dashboard.services import Services
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import DrillOutcome
+from whodunit_core.pipeline import warm_up
 from whodunit_core.result import AuditResult, PersonTrace
+from whodunit_core.runtime import running
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 from whodunit_core.table.cells import Table
 
 DRIVERS_KEPT = 10
+
+
+def start_warm_up(shared: Services) -> None:
+    """In the queue, since a run sets thread limits for the whole process and two would clash."""
+
+    def work(job: Job) -> None:
+        with running(cancel=job.cancel):
+            warm_up()
+
+    shared.jobs.submit(Job(owner="", audit_id="", kind="warm-up"), work)
 
 
 def start_audit(

@@ -158,8 +158,8 @@ def history(audit: OpenAudit) -> None:
         )
         return
     text.finding(
-        f"{count(len(decisions.steps), 'step')} so far, which leave "
-        f"{count(len(decisions.current), 'row')} decided."
+        f"You have decided about {count(len(decisions.current), 'row')}, in "
+        f"{count(len(decisions.steps), 'step')}."
     )
     table = st.container()
     with st.container(horizontal=True):

@@ -72,5 +72,7 @@ def _doing(job: Job, ahead: int) -> str:
             f"Waiting its turn behind {count(ahead, 'other run')}: this server does one at a time. "
             "It will start by itself."
         )
+    if job.state == "waiting":
+        return "Starting… After an installation, compiling the kernels takes a little longer."
     ready = "The ranking is ready to review. " if job.updates else ""
     return f"{ready}{job.text}… {job.share:.0%}"

@@ -93,11 +93,11 @@ def _uploader(label: str, key: str, help_text: str) -> None:
     text.notice(message, "error")
 
 
-def _take(data: bytes, name: str, *, as_audit: bool) -> tuple[str, str | None]:
+def _take(data: bytes, name: str, *, as_audit: bool) -> tuple[str, str]:
     if as_audit or name.endswith(bundle.SUFFIX):
         store = services.current().library.store
         session.use_audit(store.add(bundle.from_bytes(data), owner=session.owner()))
-        return session.SUSPECTS, None
+        return session.SUSPECTS, session.OVERVIEW
     session.use_draft(Draft.guessed(read_table(data, name)))
     return session.DATA, THIS_TABLE
 
@@ -140,7 +140,7 @@ def _saved_line(audit: SavedAudit) -> None:
         text.subject(audit.name, about)
         if st.button("Open", key=f"open_{audit.id}"):
             session.use_audit(audit.id)
-            session.go(session.SUSPECTS)
+            session.go(session.SUSPECTS, session.OVERVIEW)
         with st.popover("Delete", key=f"ask_{audit.id}", disabled=running):
             text.say("This erases the table's copy, the findings and your decisions.")
             st.button(

@@ -47,11 +47,11 @@ def trust(audit: OpenAudit) -> None:
                 "Ranking": strategy_term(each.estimator).title,
                 "How far to trust it": brief(each.spearman),
                 "Refits": f"{each.refits:,}",
-                "What it does": strategy_term(each.estimator).explanation,
             }
             for each in result.summary.trust
         )
     )
+    text.aside(f"{strategy_term(estimator).title}: {strategy_term(estimator).explanation}")
     if overlap := effects.overlap(result, estimator):
         text.heading("Does Data-SHAP pick the same rows?")
         text.say(overlap)

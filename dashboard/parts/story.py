@@ -9,7 +9,8 @@ from dashboard.library import OpenAudit
 from dashboard.parts import text
 from sample_data import SAMPLES
 from whodunit_core.presentation import effects
-from whodunit_core.presentation.formatting import count
+from whodunit_core.presentation.formatting import count, signed
+from whodunit_core.result import AuditResult
 
 
 def planted_rows(audit: OpenAudit) -> pd.Index | None:
@@ -23,12 +24,21 @@ def tell(audit: OpenAudit) -> None:
         return
     flags = audit.result.rows["flag"]
     caught, flagged = int(flags.loc[planted].sum()), int(flags.sum())
-    effect, _ = text.split_first(effects.without_flagged(audit.result) or "")
     text.notice(
         f"The flags catch {caught:,} of the {len(planted):,} rows planted in this sample, and "
-        f"{count(flagged - caught, 'other row')}. {effect}",
+        f"{count(flagged - caught, 'other row')}. {_effect(audit.result)}",
         "good",
     )
+
+
+def _effect(result: AuditResult) -> str:
+    compared = result.summary.without_flagged
+    if compared is None or result.config.objective != "mean-recourse":
+        return ""
+    if effects.caveat(compared.after) or compared.control.collapsed:
+        return ""
+    change, control = signed(compared.after.change.value), signed(compared.control.change.value)
+    return f"Removing them changes the cost of recourse by {change}; random rows, by {control}."
 
 
 @cache

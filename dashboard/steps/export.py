@@ -56,9 +56,10 @@ def _in_words(audit: OpenAudit, decisions: Decisions | None) -> str:
         return "The audit suggests no flag. You can flag rows yourself on the Suspects page."
     made = decisions.current["action"].value_counts()
     remove, relabel, keep = (made.get(action, 0) for action in ACTIONS)
+    kept = f" You chose to keep {keep:,}." if keep else ""
     return (
         f"You flagged {count(remove + relabel, 'row')}: {remove:,} to remove and {relabel:,} to "
-        f"relabel. You chose to keep {keep:,}."
+        f"relabel.{kept}"
     )
 
 
@@ -94,7 +95,8 @@ def _tables(audit: OpenAudit) -> Decisions | None:
         text.notice(problem, "warning")
     for title, offer in _offers(audit, decisions).items():
         slow = file_format == "xlsx" and offer.rows * len(audit.result.table.headers) > XLSX_CELLS
-        with st.container(horizontal=True, vertical_alignment="center"):
+        button, about = st.columns([3, 5], vertical_alignment="center")
+        with button:
             _download(
                 audit,
                 title,
@@ -102,6 +104,7 @@ def _tables(audit: OpenAudit) -> Decisions | None:
                 partial(_sheet_bytes, offer.make, file_format, exact),
                 disabled=bool(problem) or slow or (offer.needs_review and not reviewed),
             )
+        with about:
             text.aside("Too large for xlsx here. Choose CSV." if slow else offer.about)
     return decisions
 

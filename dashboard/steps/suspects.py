@@ -16,7 +16,7 @@ from dashboard.parts import (
 )
 
 VIEWS = {
-    "Overview": overview.overview,
+    session.OVERVIEW: overview.overview,
     jumps.REVIEW: queue.queue,
     "Groups of rows": row_groups.row_groups,
     jumps.TRACE: trace.trace,

@@ -32,18 +32,25 @@ def server(browser, tmp_path_factory):
     running.kill()
 
 
+@pytest.fixture(scope="module")
+def usual_profile(browser):
+    """Shared, so that the page's scripts are fetched and compiled once."""
+    return browser.new_context()
+
+
 @pytest.fixture
-def new_visitor(browser, server):
+def new_visitor(browser, usual_profile, server):
     """Every browser test also shows that nothing left loopback, and that nothing broke."""
     visitors = []
 
-    def make(**context):
-        visitors.append(Visitor(browser, server, **context))
+    def make(**own_profile):
+        profile = browser.new_context(**own_profile) if own_profile else usual_profile
+        visitors.append(Visitor(profile, server))
         return visitors[-1]
 
     yield make
     for visitor in visitors:
-        visitor.page.context.close()
+        visitor.page.close()
         fetched = [url for url in visitor.requests if not url.startswith(("data:", "blob:"))]
         assert {urlsplit(url).netloc for url in fetched} == {urlsplit(server.url).netloc}
         assert not [url for url in fetched if url.endswith(("picture.png", "cell.png"))]

@@ -60,11 +60,12 @@ class Server:
 
 
 class Visitor:
-    """One browser profile. Each action returns once the page has nothing left to draw."""
+    """One browser tab. Follow each action with `sees`, which waits for the page's answer."""
 
-    def __init__(self, browser, server, **context):
+    def __init__(self, profile, server):
         self._url = server.url
-        self.page = browser.new_page(viewport={"width": 1280, "height": 900}, **context)
+        self.page = profile.new_page()
+        self.page.set_viewport_size({"width": 1280, "height": 900})
         self.page.set_default_timeout(PATIENCE_SECONDS * 1_000)
         self.requests, self.blocked = [], []
         self.page.on("request", lambda request: self.requests.append(request.url))

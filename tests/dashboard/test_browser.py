@@ -132,23 +132,6 @@ def test_points_selected_in_the_chart_open_with_their_text_unchanged(new_visitor
     expect(foreign).to_have_count(0)
 
 
-def test_a_killed_server_loses_nothing(new_visitor, server, saved, audited_loans):
-    user = new_visitor()
-    user.visit(f"suspects?audit={saved}&suspects=Review")
-    user.type("Your decision on row", "Before the crash")
-    user.click("Remove")
-    user.sees("You marked 1 to remove.")
-
-    server.kill()
-    server.start()
-    user.visit("?source=Saved+audits")
-    user.sees(str(server.data))
-    user.page.locator(f".st-key-open_{saved} button").click()
-    user.tab("Review")
-    user.sees(f"Your decision on row {audited_loans.review_queue()[0]}")
-    user.sees("Before the crash")
-
-
 def test_visitors_through_a_proxy_see_only_their_own_audits(new_visitor, saved, audited_loans):
     proxied = {"extra_http_headers": {"X-Forwarded-Proto": "http"}}
     owner, stranger = new_visitor(**proxied), new_visitor(**proxied)
@@ -163,5 +146,24 @@ def test_visitors_through_a_proxy_see_only_their_own_audits(new_visitor, saved, 
     stranger.go_to("Data")
     stranger.tab("Saved audits")
     stranger.sees("No audit is saved yet.")
-    owner.visit("?source=Saved+audits")
+    owner.go_to("Data")
+    owner.tab("Saved audits")
     owner.sees("You have 1 saved audit.")
+
+
+def test_a_killed_server_loses_nothing(new_visitor, server, saved, audited_loans):
+    user = new_visitor()
+    user.visit(f"suspects?audit={saved}&suspects=Review")
+    user.type("Your decision on row", "Before the crash")
+    user.click("Remove")
+    user.sees("You marked 1 to remove.")
+    user.page.goto("about:blank")
+
+    server.kill()
+    server.start()
+    user.visit("?source=Saved+audits")
+    user.sees(str(server.data))
+    user.page.locator(f".st-key-open_{saved} button").click()
+    user.tab("Review")
+    user.sees(f"Your decision on row {audited_loans.review_queue()[0]}")
+    user.sees("Before the crash")
