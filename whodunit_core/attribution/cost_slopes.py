@@ -5,7 +5,7 @@ points, plus, for neighbours, of the changes in a few training rows' weights.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -14,9 +14,14 @@ from whodunit_core.arrays import Floats, Ints
 from whodunit_core.config import MethodName
 from whodunit_core.recourse.neighbours import cheapest_to_imitate, imitations
 from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.wachter import along_tangent
 
 CROSSING_BISECTIONS = 12
 BOUNDARY_WIDTH = 0.22
+TILTS = 8
+TILT_SIZE = 2.5
+"""In boundary widths, shared among the inputs: about how far a refit tilts the model."""
+NEAR_TIE = 1.05
 NEIGHBOURS = 16
 PRESENCE = 0.9
 """Neighbours are differentiated where each is present with this chance, as after a removal."""
@@ -76,6 +81,28 @@ def at_the_boundary(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
     )
 
 
+def among_near_ties(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
+    """For the cheapest change: as `at_the_boundary`, averaged over the plans that nearly tie.
+
+    Where two columns are almost equally good value, a refit may pick either, and the slope of
+    one alone predicts it badly. The rival plans are those of slightly tilted models.
+    """
+    model, cost, rows = lender.model, lender.space.cost, len(start)
+    size = TILT_SIZE * boundary_width(lender) / model.encoder.width**0.5
+    tilts = np.random.default_rng(rows).normal(0, size, (TILTS // 2, model.encoder.width))
+    slopes, rivals = model.slopes_at(model.encoder.encode(end)), []
+    for tilt in (*tilts, *-tilts):
+        plan, found = along_tangent(lender, start, slopes + tilt)
+        tied = found & (cost(start, plan) <= NEAR_TIE * cost(start, end))
+        rivals.append(at_the_boundary(lender, start, np.where(tied[:, None], plan, end)))
+    return replace(
+        rivals[0],
+        points=np.hstack([rival.points for rival in rivals]),
+        by_margin=np.hstack([rival.by_margin for rival in rivals]) / TILTS,
+        entry_costs=np.mean([rival.entry_costs for rival in rivals], axis=0),
+    )
+
+
 def among_neighbours(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
     """For the nearest neighbour: the expected cost of the first that is present and accepted."""
     model, width = lender.model, boundary_width(lender)
@@ -102,7 +129,7 @@ def among_neighbours(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
 
 
 COST_SLOPES: dict[MethodName, Callable[[Lender, Floats, Floats], CostSlopes]] = {
-    "wachter": at_the_boundary,
+    "wachter": among_near_ties,
     "nun": among_neighbours,
     "proto": at_the_boundary,
 }
