@@ -17,7 +17,7 @@ from whodunit_core.suspicion.scoring import score_suspicion
 from whodunit_core.table.cells import Table
 from whodunit_core.table.folds import assign_folds
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import from_frame
+from whodunit_core.table.reading import table_of
 
 MOST_ROWS = 20_000
 PREPARING = 0.1
@@ -37,7 +37,7 @@ def drill(
     Suspicion is scored as an audit with `config` would score it. A table of more than 20,000 rows
     is sampled down to that many, and each description then says so. `data` is not changed.
     """
-    table = data if isinstance(data, Table) else from_frame(data)
+    table = table_of(data)
     with running(compute, progress, cancel) as runner:
         runner.stage("Finding counterfactuals to poison", until=PREPARING)
         whole, rng = prepare(table, config).dataset, np.random.default_rng(config.seed)
