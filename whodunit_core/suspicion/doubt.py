@@ -1,6 +1,10 @@
 """Each row's chance of the favourable outcome, from models that never saw the row."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import logit
@@ -54,11 +58,29 @@ def doubt_labels(dataset: Dataset, folds: Ints, seed: int, runner: Runner, part:
     job = _Job(dataset.values, dataset.is_category, dataset.labels, folds, fit_rows, seed)
     names, sizes = np.unique(folds, return_counts=True)
     by_model = np.empty((len(dataset), len(MODELS)))
-    by_fold = runner.map(_held_out_chances, job, names.tolist(), part=part)
+    with _guarding_warning_filters():
+        by_fold = runner.map(_held_out_chances, job, names.tolist(), part=part)
     for fold, chances in zip(names, by_fold, strict=True):
         by_model[folds == fold] = chances
     sampled = len(dataset) - sizes.min() > fit_rows
     return Doubt(by_model.clip(LEAST_CHANCE, 1 - LEAST_CHANCE), fit_rows if sampled else None)
+
+
+@contextmanager
+def _guarding_warning_filters() -> Iterator[None]:
+    """Ensembles reset the process's filters for each tree, so threads can leave them empty.
+
+    scikit-learn then warns of its own `delayed`, and no filter is left to silence that.
+    """
+    show = warnings.showwarning
+
+    def show_others(message: Warning | str, *where: Any, **more: Any) -> None:
+        if "sklearn.utils.parallel.delayed" not in str(message):
+            show(message, *where, **more)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show_others
+        yield
 
 
 def _held_out_chances(job: _Job, fold: int) -> Floats:
