@@ -69,13 +69,13 @@ def draw(points: pd.DataFrame, objective: str, path: Path) -> None:
 
 
 def cuts(points: pd.DataFrame) -> pd.DataFrame:
-    """For each strategy at 10% and 30% removed: the objective's relative change, and F1."""
+    """For each strategy from 10% removed: the objective's relative change, and F1."""
     keys = ["objective", "table", "method"]
     start = points.groupby(keys)[["value", "f1"]].transform("first")
     change = (points["change"] / start["value"].abs()).map("{:+.0%}".format)
     cell = change.mask(points["collapsed"], "collapsed") + points["f1"].map(" F1 {:.2f}".format)
     opening = start["value"].map("{:.2f}".format) + start["f1"].map(" F1 {:.2f}".format)
-    shown = points.assign(cell=cell, start=opening)[points["share"].isin([0.1, 0.3])]
+    shown = points.assign(cell=cell, start=opening)[points["share"].isin([0.1, 0.2, 0.3])]
     return shown.pivot(index=[*keys, "start", "share"], columns="strategy", values="cell")
 
 
