@@ -15,12 +15,13 @@ from benchmarks.plain_loop import plain_credits
 from whodunit_core import Compute
 from whodunit_core.arrays import Floats
 from whodunit_core.attribution.gradient_shapley import draw_probes
-from whodunit_core.attribution.proxy import MEAN
+from whodunit_core.attribution.proxy import FIGURES
 from whodunit_core.attribution.walk import Probes, Walk, step_credits
 from whodunit_core.runtime import Runner, running
 
 STEPS, PLAIN_STEPS, REPEATS = 100_000, 5_000, 3
 MATRIX_SIZE = 1_024
+MODES = {"exact": False, "first-order": True}
 
 Job = tuple[Walk, Probes]
 
@@ -64,29 +65,48 @@ def operations_a_step(walk: Walk, probes: Probes) -> float:
     return 2 * len(probes.points) * (inputs + sizes[1] + upper) + 6 * (inputs * sizes[1] + upper)
 
 
+def print_throughput(jobs: list[Job], cores: int) -> None:
+    plain, steps = plain_rate(jobs, cores), len(jobs) * len(jobs[0][0].rows)
+    print(f"{cores} cores, layers {jobs[0][0].architecture.sizes}")
+    print(f"plain loop   {plain:9,.0f} steps/s")
+    rates = {}
+    with running() as runner:
+        for name, first_order in MODES.items():
+            rates[name] = steps / best_seconds(partial(runner.map, row_scores, first_order, jobs))
+            print(f"{name:12} {rates[name]:9,.0f} steps/s, {rates[name] / plain:.0f} × the loop")
+        peak, used = multiply_rate(runner, cores), rates["exact"] * operations_a_step(*jobs[0])
+    print(f"exact scoring runs at {used / peak:.0%} of {peak / 1e9:.0f} GFLOP/s")
+
+
+def print_agreement(jobs: list[Job]) -> None:
+    """Each mode's agreement with itself bounds the agreement between them."""
+    totals = []
+    print(f"Spearman over {len(jobs)} orderings")
+    with running() as runner:
+        for name, first_order in MODES.items():
+            scores = np.array(runner.map(row_scores, first_order, jobs))
+            totals.append(scores.sum(0))
+            halves = spearmanr(scores[::2].sum(0), scores[1::2].sum(0)).statistic
+            print(f"  {name}, one half against the other: {halves:.3f}")
+    print(f"  first-order against exact: {spearmanr(*totals).statistic:.3f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", nargs="?", default="german-credit")
     parser.add_argument("--rows", type=int)
+    parser.add_argument("--orderings", type=int, default=128, help="for the agreement")
+    parser.add_argument("--objective", choices=FIGURES, default="mean-recourse")
     given, cores = parser.parse_args(), Compute().threads
     fit = load(given.table, given.rows).asking(effort="quick").fitted(Runner())
-    orderings = cores * -(-STEPS // (cores * len(fit.training_side(0))))
+    timed = cores * -(-STEPS // (cores * len(fit.training_side(0))))
+    kind = FIGURES[given.objective]
     jobs = [
-        (Walk.numbered(fit, 0, ordering), draw_probes(fit.studies[0], MEAN, ordering))
-        for ordering in range(orderings)
+        (Walk.numbered(fit, 0, ordering), draw_probes(fit.studies[0], kind, ordering))
+        for ordering in range(max(timed, given.orderings))
     ]
-    plain, steps = plain_rate(jobs, cores), orderings * len(jobs[0][0].rows)
-    print(f"{cores} cores, layers {jobs[0][0].architecture.sizes}, {orderings} orderings")
-    print(f"plain loop   {plain:9,.0f} steps/s")
-    rates, scores = {}, {}
-    with running() as runner:
-        for name, first_order in (("exact", False), ("first-order", True)):
-            run = partial(runner.map, row_scores, first_order, jobs)
-            scores[name], rates[name] = np.sum(run(), axis=0), steps / best_seconds(run)
-            print(f"{name:12} {rates[name]:9,.0f} steps/s, {rates[name] / plain:.0f} × the loop")
-        peak, used = multiply_rate(runner, cores), rates["exact"] * operations_a_step(*jobs[0])
-    print(f"exact scoring runs at {used / peak:.0%} of {peak / 1e9:.0f} GFLOP/s")
-    print(f"first-order against exact: Spearman {spearmanr(*scores.values()).statistic:.3f}")
+    print_throughput(jobs[:timed], cores)
+    print_agreement(jobs[: given.orderings])
 
 
 if __name__ == "__main__":
