@@ -79,7 +79,7 @@ def print_throughput(jobs: list[Job], cores: int) -> None:
 
 
 def print_agreement(jobs: list[Job]) -> None:
-    """Each mode's agreement with itself bounds the agreement between them."""
+    """Each mode's agreement with itself shows which of them is the noisy one."""
     totals = []
     print(f"Spearman over {len(jobs)} orderings")
     with running() as runner:
