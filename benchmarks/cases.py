@@ -8,10 +8,10 @@ import pandas as pd
 
 from sample_data import SAMPLES
 from whodunit_core import AuditConfig
+from whodunit_core.reading.files import from_frame
 from whodunit_core.recourse.crossfit import CrossFit, cross_fit
 from whodunit_core.runtime import Runner
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import from_frame
 
 ROLES = {
     "adult": ("income-per-year", ">50K", "sex"),

@@ -10,11 +10,11 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from benchmarks.cases import Case
 from whodunit_core.arrays import Floats
+from whodunit_core.reading.files import from_frame
 from whodunit_core.suspicion.evidence import Encoder, spreads
 from whodunit_core.suspicion.faults import Damage
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import from_frame
 
 
 def dataset_of(case: Case) -> Dataset:

@@ -13,11 +13,11 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.cases import Case, load
 from benchmarks.damage import cleanlab_doubt, dataset_of, with_noise
+from whodunit_core.model.folds import assign_folds
 from whodunit_core.recourse.survey import survey_recourse
 from whodunit_core.runtime import Runner, running
 from whodunit_core.suspicion.faults import FAULTS, Damage
 from whodunit_core.suspicion.scoring import score_suspicion
-from whodunit_core.table.folds import assign_folds
 
 NOISE = 0.05
 

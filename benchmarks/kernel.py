@@ -102,7 +102,7 @@ def main() -> None:
     timed = cores * -(-STEPS // (cores * len(fit.training_side(0))))
     kind = FIGURES[given.objective]
     jobs = [
-        (Walk.numbered(fit, 0, ordering), draw_probes(fit.studies[0], kind, ordering))
+        (Walk.numbered(fit, 0, ordering), draw_probes(fit.splits[0], kind, ordering))
         for ordering in range(max(timed, given.orderings))
     ]
     print_throughput(jobs[:timed], cores)

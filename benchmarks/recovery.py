@@ -33,11 +33,11 @@ def poisoned(case: Case, share: float) -> Damage:
 
 
 def held_out_without(fit: CrossFit, planted: Bools) -> CrossFit:
-    studies = []
-    for study in fit.studies:
-        rows = study.held_out_rows[~planted[study.held_out_rows]]
-        studies.append(replace(study, held_out=fit.dataset.take(rows), held_out_rows=rows))
-    return replace(fit, studies=studies)
+    splits = []
+    for split in fit.splits:
+        rows = split.held_out_rows[~planted[split.held_out_rows]]
+        splits.append(replace(split, held_out=fit.dataset.take(rows), held_out_rows=rows))
+    return replace(fit, splits=splits)
 
 
 def measure(case: Case, share: float, runner: Runner) -> dict[str, object]:
@@ -48,7 +48,7 @@ def measure(case: Case, share: float, runner: Runner) -> dict[str, object]:
     doubted = np.argsort(np.argsort(-cleanlab_doubt(dataset))) < flagged.sum()
     removals = np.stack([planted, np.zeros_like(planted), flagged, doubted])
     clean, dirty, ours, theirs = measure_edits(
-        fit, runner, lambda study, _seed: Edits(removals[:, study.train_rows])
+        fit, runner, lambda split, _seed: Edits(removals[:, split.train_rows])
     )
     rise = dirty.size_over(clean)
     figures: dict[str, object] = {

@@ -10,7 +10,7 @@ from whodunit_core import check_data
 from whodunit_core.config import GAP_OBJECTIVES, AuditConfig, ColumnRule
 from whodunit_core.errors import InputError
 from whodunit_core.followups.data_checks import DataChecks
-from whodunit_core.table.cells import Table
+from whodunit_core.reading.cells import Table
 from whodunit_core.table.columns import ColumnProfile, describe_columns
 from whodunit_core.table.guessing import guess_roles
 

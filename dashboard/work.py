@@ -13,10 +13,10 @@ from dashboard.services import Services
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import DrillOutcome
 from whodunit_core.pipeline import warm_up
+from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, PersonTrace
 from whodunit_core.runtime import running
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
-from whodunit_core.table.cells import Table
 
 DRIVERS_KEPT = 10
 

@@ -9,10 +9,10 @@ from whodunit_core.followups.explanation import trace_explanation
 from whodunit_core.followups.person import trace_person
 from whodunit_core.followups.what_if import what_if
 from whodunit_core.pipeline import audit
+from whodunit_core.reading.files import read_table
 from whodunit_core.result import AuditResult
 from whodunit_core.runtime import Compute
 from whodunit_core.stages.schedule import estimate_seconds
-from whodunit_core.table.reading import read_table
 
 __all__ = [
     "AuditConfig",

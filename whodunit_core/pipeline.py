@@ -8,6 +8,8 @@ import pandas as pd
 
 from whodunit_core.attribution.estimators import BASELINE, ESTIMATORS
 from whodunit_core.config import AuditConfig
+from whodunit_core.reading.cells import Table
+from whodunit_core.reading.files import table_of
 from whodunit_core.recourse.crossfit import cross_fit
 from whodunit_core.recourse.methods import find_recourse
 from whodunit_core.result import AuditResult
@@ -18,9 +20,7 @@ from whodunit_core.stages.ranking import rank
 from whodunit_core.stages.schedule import Schedule
 from whodunit_core.stages.starting_point import starting_point
 from whodunit_core.suspicion.scoring import score_suspicion
-from whodunit_core.table.cells import Table
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import table_of
 
 
 def audit(
@@ -74,6 +74,6 @@ def warm_up() -> None:
         )
         fit = cross_fit(prepare(table, config).dataset, config, Runner())
         for method in ("wachter", "nun"):
-            find_recourse(fit.lender(0), method, fit.dataset.values)
+            find_recourse(fit.problem(0), method, fit.dataset.values)
         ESTIMATORS[BASELINE](fit, Runner())
     score_suspicion(fit.dataset, fit.folds, config, Runner())

@@ -21,7 +21,7 @@ from whodunit_core.figures import (
     RowGroup,
     Trust,
 )
-from whodunit_core.table.cells import Table
+from whodunit_core.reading.cells import Table
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.preparation import prepare
 

@@ -11,10 +11,10 @@ from sample_data import SAMPLES, Sample
 from whodunit_core.errors import InputError
 from whodunit_core.presentation.formatting import count
 from whodunit_core.presentation.names import METHODS, OBJECTIVES
+from whodunit_core.reading import limits
+from whodunit_core.reading.files import read_table
 from whodunit_core.storage import bundle
 from whodunit_core.storage.store import SavedAudit
-from whodunit_core.table import limits
-from whodunit_core.table.reading import read_table
 
 THIS_TABLE = "This table"
 AUDITS_A_PAGE = 8

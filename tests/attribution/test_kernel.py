@@ -16,7 +16,7 @@ from whodunit_core.runtime import Runner
 def test_the_kernel_equals_a_plain_pytorch_loop(model, kind, monkeypatch):
     monkeypatch.setattr(walks, "CHUNK_STEPS", 64)
     audit = fitted(applicants(150), model=model, passes=2)
-    walk, probes = Walk.numbered(audit, 0, 0), draw_probes(audit.studies[0], kind, 0)
+    walk, probes = Walk.numbered(audit, 0, 0), draw_probes(audit.splits[0], kind, 0)
     expected = plain_credits(walk, probes)
     assert len(expected) == 2 * len(audit.training_side(0))
     assert np.abs(expected).max() > 1e-3

@@ -27,8 +27,8 @@ def values():
     Twenty other rows are always present, so that every coalition has a value. The first two
     players are the same row, and the last never enters a fit.
     """
-    study = fitted(applicants(), model="logistic", continuous=True, ignore="housing").studies[0]
-    game = recourse_game(replace(study, train=study.train.take(np.r_[0, 0:26])))
+    split = fitted(applicants(), model="logistic", continuous=True, ignore="housing").splits[0]
+    game = recourse_game(replace(split, train=split.train.take(np.r_[0, 0:26])))
     distinct = COALITIONS[::2, :NULL]
     return np.repeat(game(np.hstack([distinct, np.ones((len(distinct), 20), bool)])), 2)
 

@@ -76,8 +76,8 @@ def test_the_network_learns_a_curve_that_a_line_cannot():
 
     def held_out_auc(model):
         audit = fitted(frame, model=model)
-        rows = audit.studies[0].held_out
-        return roc_auc_score(rows.labels, audit.lender(0).model.margins(rows.values))
+        rows = audit.splits[0].held_out
+        return roc_auc_score(rows.labels, audit.problem(0).model.margins(rows.values))
 
     assert held_out_auc("logistic") < 0.6
     assert held_out_auc("network") > 0.9
@@ -86,13 +86,13 @@ def test_the_network_learns_a_curve_that_a_line_cannot():
 def test_a_missing_number_is_filled_from_training_rows_only():
     frame = applicants()
     frame.loc[::10, "debt"] = np.nan
-    for study in fitted(frame, model="logistic").studies:
-        known = study.train.values[:, 1][~np.isnan(study.train.values[:, 1])]
-        assert study.encoder.fill[1] == np.sort(known)[(len(known) - 1) // 2]
-        assert np.isfinite(study.encoder.encode(study.held_out.values)).all()
+    for split in fitted(frame, model="logistic").splits:
+        known = split.train.values[:, 1][~np.isnan(split.train.values[:, 1])]
+        assert split.encoder.fill[1] == np.sort(known)[(len(known) - 1) // 2]
+        assert np.isfinite(split.encoder.encode(split.held_out.values)).all()
 
 
 def test_the_acceptance_rate_can_be_set():
     audit = fitted(applicants(), acceptance_rate=0.8)
-    accepted = audit.lender(0).model.margins(audit.studies[0].train.values) > 0
+    accepted = audit.problem(0).model.margins(audit.splits[0].train.values) > 0
     assert accepted.mean() == pytest.approx(0.8, abs=0.01)

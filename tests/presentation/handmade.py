@@ -20,9 +20,9 @@ from whodunit_core.figures import (
     RowGroup,
     Trust,
 )
+from whodunit_core.reading.files import from_frame
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import from_frame
 
 ROWS = 40
 SUSPECTS = (3, 8, 20)

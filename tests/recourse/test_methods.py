@@ -15,11 +15,11 @@ NUMBERS = {"model": "logistic", "continuous": True, "ignore": "housing"}
 
 
 def recourse_of(audit, method="wachter"):
-    """The first fold's lender, the held-out rows that it rejects, and their recourse."""
-    lender, values = audit.lender(0), audit.studies[0].held_out.values
-    start = values[lender.model.margins(values) <= 0]
+    """The first fold's problem, the held-out rows that it rejects, and their recourse."""
+    problem, values = audit.problem(0), audit.splits[0].held_out.values
+    start = values[problem.model.margins(values) <= 0]
     assert len(start) > 10
-    return lender, start, find_recourse(lender, method, start)
+    return problem, start, find_recourse(problem, method, start)
 
 
 @pytest.mark.parametrize("cost", ["l1", "l2", "changes"])
@@ -33,7 +33,7 @@ def test_a_counterfactual_keeps_every_rule_and_is_accepted_as_shown(method, cost
     frame = applicants()
     frame.loc[::9, "debt"] = np.nan
     audit = fitted(frame, cost=cost, rules=rules, immutable="noise")
-    lender, start, recourse = recourse_of(audit, method)
+    problem, start, recourse = recourse_of(audit, method)
     assert recourse.found.mean() > 0.9
     start, end = start[recourse.found], recourse.values[recourse.found]
 
@@ -50,12 +50,12 @@ def test_a_counterfactual_keeps_every_rule_and_is_accepted_as_shown(method, cost
     for column in (INCOME, DEBT, YEARS):
         feature = audit.dataset.features[column]
         shown[:, column] = [float(feature.show(value) or "nan") for value in end[:, column]]
-    assert (lender.model.margins(shown) > 0).all()
+    assert (problem.model.margins(shown) > 0).all()
 
 
 def test_wachters_l1_cost_is_the_linear_programmes():
-    lender, start, recourse = recourse_of(fitted(applicants(), **NUMBERS))
-    space, weights = lender.space, lender.model.parameters[:-1]
+    problem, start, recourse = recourse_of(fitted(applicants(), **NUMBERS))
+    space, weights = problem.space, problem.model.parameters[:-1]
     room = np.abs(np.where(weights > 0, space.high, space.low) - start) / space.scale
     best = [
         linprog(np.ones(4), [-np.abs(weights)], [margin], bounds=[(0, r) for r in limits]).fun
@@ -65,9 +65,9 @@ def test_wachters_l1_cost_is_the_linear_programmes():
 
 
 def test_wachters_l2_cost_is_the_distance_to_the_plane():
-    lender, _, recourse = recourse_of(fitted(applicants(), cost="l2", **NUMBERS))
-    distance = -recourse.margins / np.linalg.norm(lender.model.parameters[:-1])
-    inside = ((recourse.values > lender.space.low) & (recourse.values < lender.space.high)).all(1)
+    problem, _, recourse = recourse_of(fitted(applicants(), cost="l2", **NUMBERS))
+    distance = -recourse.margins / np.linalg.norm(problem.model.parameters[:-1])
+    inside = ((recourse.values > problem.space.low) & (recourse.values < problem.space.high)).all(1)
     assert inside.sum() > 10
     assert recourse.cost[inside] == pytest.approx(distance[inside], abs=0.005)
 
@@ -76,22 +76,22 @@ def test_wachters_l2_cost_with_a_category_is_that_of_the_best_level():
     frame = applicants(600)
     frame.loc[frame["housing"] == "shared", "outcome"] = "no"
     audit = fitted(frame, cost="l2", model="logistic", continuous=True)
-    lender, start, recourse = recourse_of(audit)
-    slope = np.linalg.norm(lender.model.parameters[[0, 1, 2, 6]])
+    problem, start, recourse = recourse_of(audit)
+    slope = np.linalg.norm(problem.model.parameters[[0, 1, 2, 6]])
     by_level = []
     for level in range(3):
         moved = np.where(np.arange(5) == HOUSING, level, start)
-        distance = np.maximum(-lender.model.margins(moved), 0) / slope
+        distance = np.maximum(-problem.model.margins(moved), 0) / slope
         by_level.append(np.hypot(distance, start[:, HOUSING] != level))
     assert 0.1 < np.mean(recourse.values[:, HOUSING] != start[:, HOUSING]) < 0.9
     assert np.quantile(recourse.cost / np.min(by_level, axis=0), 0.9) < 1.02
 
 
 def test_the_nearest_unlike_neighbour_is_the_one_that_a_full_search_finds():
-    lender, start, recourse = recourse_of(fitted(applicants()), "nun")
-    known = lender.training_values
-    unlike = known[lender.favourable & (lender.model.margins(known) > 0)]
-    steps = np.abs(start[:, None] - unlike) / lender.space.scale
+    problem, start, recourse = recourse_of(fitted(applicants()), "nun")
+    known = problem.training_values
+    unlike = known[problem.favourable & (problem.model.margins(known) > 0)]
+    steps = np.abs(start[:, None] - unlike) / problem.space.scale
     steps[..., HOUSING] = steps[..., HOUSING] > 0
     assert np.array_equal(recourse.values, unlike[steps.sum(2).argmin(1)])
     assert recourse.cost == pytest.approx(steps.sum(2).min(1))
@@ -99,12 +99,12 @@ def test_the_nearest_unlike_neighbour_is_the_one_that_a_full_search_finds():
 
 def test_a_prototype_costs_more_than_wachter_and_ends_nearer_to_accepted_rows():
     audit = fitted(applicants(), continuous=True, ignore="housing")
-    lender, _, wachter = recourse_of(audit)
+    problem, _, wachter = recourse_of(audit)
     proto = recourse_of(audit, "proto")[2]
-    accepted = lender.training_values[lender.favourable]
+    accepted = problem.training_values[problem.favourable]
 
     def strangeness(recourse):
-        steps = (recourse.values[:, None] - accepted) / lender.space.scale
+        steps = (recourse.values[:, None] - accepted) / problem.space.scale
         return np.sort((steps**2).sum(2), axis=1)[:, :10].mean()
 
     assert (proto.cost > wachter.cost - 0.01).all()
@@ -115,11 +115,11 @@ def test_a_prototype_costs_more_than_wachter_and_ends_nearer_to_accepted_rows():
 def test_a_boundary_at_3_point_4_asks_for_4(method):
     years = np.resize(np.arange(8), 160)
     frame = pd.DataFrame({"years": years, "outcome": np.where(years > 3, "yes", "no")})
-    lender = fitted(frame, protected=None, model="logistic").lender(0)
-    model = lender.model
+    problem = fitted(frame, protected=None, model="logistic").problem(0)
+    model = problem.model
     at_boundary = (3.4 - model.encoder.centre[0]) / model.encoder.scale[0]
-    lender = replace(lender, model=replace(model, parameters=np.float32([1, -at_boundary])))
-    recourse = find_recourse(lender, method, np.array([[0.0], [3.0], [6.0]]))
+    problem = replace(problem, model=replace(model, parameters=np.float32([1, -at_boundary])))
+    recourse = find_recourse(problem, method, np.array([[0.0], [3.0], [6.0]]))
     assert recourse.values[:, 0].tolist() == [4, 4, 6]
     assert recourse.found.tolist() == [True, True, False]
 
@@ -143,12 +143,12 @@ def test_the_objectives_on_costs_worked_by_hand():
 @pytest.mark.parametrize(("model", "excess"), [("logistic", 0.001), ("network", 0.05)])
 def test_a_fixed_column_does_not_hide_the_neighbours_that_would_serve(model, excess):
     audit = fitted(applicants(3_000), model=model, immutable="income")
-    lender, start, recourse = recourse_of(audit, "nun")
-    known = lender.training_values
-    offers = known[lender.favourable & (lender.model.margins(known) > 0)]
+    problem, start, recourse = recourse_of(audit, "nun")
+    known = problem.training_values
+    offers = known[problem.favourable & (problem.model.margins(known) > 0)]
     best = []
     for row in start[:100]:
         offers[:, INCOME] = row[INCOME]
-        best.append(min(lender.space.cost(row, offers[lender.accepts(offers)]), default=np.nan))
+        best.append(min(problem.space.cost(row, offers[problem.accepts(offers)]), default=np.nan))
     assert np.array_equal(recourse.found[:100], ~np.isnan(best))
     assert np.nanmean(recourse.cost[:100]) == pytest.approx(np.nanmean(best), rel=excess)

@@ -13,10 +13,10 @@ from tests.presentation.handmade import COMPARISON, CONFIG, ROWS, applicants, ha
 from tests.storage.helpers import assert_same_audit, decided, with_member
 from whodunit_core.config import ColumnRule
 from whodunit_core.errors import InputError
+from whodunit_core.reading.files import from_frame
 from whodunit_core.storage import archive
 from whodunit_core.storage.bundle import Bundle, from_bytes, to_bytes
 from whodunit_core.storage.decisions import WhatIf
-from whodunit_core.table.reading import from_frame
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ import pytest
 
 from tests.presentation.handmade import CONFIG, FLAGGED, ROWS, applicants, handmade
 from tests.storage.helpers import decided, lines_of, records_of
+from whodunit_core.reading.files import from_frame, read_table
 from whodunit_core.storage import exports
 from whodunit_core.storage.decisions import Decisions
-from whodunit_core.table.reading import from_frame, read_table
 
 ADDED = ["row", "influence", "influence_se", "rank", "suspicion", "flag", "reason", "kind"]
 

@@ -7,10 +7,10 @@ from tests.presentation.handmade import CONFIG, curves, figures, handmade, refit
 from tests.storage.helpers import assert_same_audit, decided
 from whodunit_core.errors import InputError
 from whodunit_core.figures import Estimate
+from whodunit_core.reading.files import read_table
 from whodunit_core.storage import bundle, exports, folder
 from whodunit_core.storage.folder import FILE_NAMES, write_outputs
 from whodunit_core.storage.summary_json import summary_json
-from whodunit_core.table.reading import read_table
 
 
 def strict_summary(result):

@@ -18,10 +18,10 @@ from tests.presentation.handmade import (
 from tests.storage.helpers import decided
 from whodunit_core.figures import Importance
 from whodunit_core.presentation import findings
+from whodunit_core.reading.files import from_frame
 from whodunit_core.storage.decisions import WhatIf
 from whodunit_core.storage.report import render_report
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import from_frame
 
 MARKUP = '"></script><a href="x"><img src=x onerror=alert(1)>'
 

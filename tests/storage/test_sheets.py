@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tests.storage.helpers import lines_of
 from whodunit_core.errors import InputError
+from whodunit_core.reading.files import read_table
 from whodunit_core.storage import sheets
 from whodunit_core.storage.sheets import Sheet
-from whodunit_core.table.reading import read_table
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(1)", " =1", "\t=1", "\r=1", "-", "-inf", "+44 20 7946 0"]
 FORMULAS += ["-1-2", "-5\n=1", "-1e", '=HYPERLINK("x","y")']

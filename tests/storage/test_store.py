@@ -10,11 +10,11 @@ import pytest
 from tests.presentation.handmade import COMPARISON, applicants, handmade
 from tests.storage.helpers import assert_same_audit, decided
 from whodunit_core.errors import InputError
+from whodunit_core.reading.files import from_frame
 from whodunit_core.storage import archive
 from whodunit_core.storage.bundle import Bundle
 from whodunit_core.storage.decisions import WhatIf
 from whodunit_core.storage.store import AuditStore, new_audit_id
-from whodunit_core.table.reading import from_frame
 
 WHAT_IF = WhatIf(COMPARISON, (3,), ())
 

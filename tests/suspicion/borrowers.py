@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from whodunit_core import AuditConfig
+from whodunit_core.model.folds import assign_folds
+from whodunit_core.reading.files import from_frame
 from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.faults import poison
 from whodunit_core.suspicion.scoring import score_suspicion
-from whodunit_core.table.folds import assign_folds
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import from_frame
 
 QUESTION = AuditConfig(label="outcome", favourable=("approved",), protected="sex", folds=3)
 INCOME = 0

@@ -8,11 +8,11 @@ from sklearn.metrics import average_precision_score
 
 from tests.suspicion.borrowers import QUESTION, borrowers, dataset_of, jittered, poisoned, score
 from whodunit_core import CancelledError, Compute
+from whodunit_core.model.folds import assign_folds
 from whodunit_core.runtime import Runner, running
 from whodunit_core.suspicion.duplicates import find_duplicates
 from whodunit_core.suspicion.faults import flip
 from whodunit_core.suspicion.scoring import score_suspicion
-from whodunit_core.table.folds import assign_folds
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from whodunit_core.config import AuditConfig
+from whodunit_core.reading.files import from_frame, read_table
 from whodunit_core.table.columns import column_numbers, describe_columns
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import from_frame, read_table
 
 ROWS = 60
 

@@ -5,8 +5,8 @@ import pytest
 from tests.table.loans import ROWS, as_csv, feature, loans, names, noticed, prepared, repeated
 from whodunit_core.config import ColumnRule
 from whodunit_core.errors import InputError
+from whodunit_core.reading.limits import MAX_LEVELS
 from whodunit_core.table.dataset import NO_GROUP
-from whodunit_core.table.limits import MAX_LEVELS
 
 
 def test_spellings_of_the_outcome_are_one_value_with_a_notice():

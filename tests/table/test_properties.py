@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.table.loans import ROWS, as_csv, as_table, loans, numbers, prepared
 from whodunit_core.errors import InputError
-from whodunit_core.table import delimited
+from whodunit_core.reading import delimited
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 

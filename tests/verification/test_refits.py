@@ -18,20 +18,20 @@ def audit():
 def invented(audit, *, costs=(3.0, 1.0), shift=0.0, stuck=0):
     """A perfect model whose rejected rows cost `costs` by group; `stuck` rows a fold have none."""
     outcomes = []
-    for study in audit.studies:
-        rows = study.held_out
+    for split in audit.splits:
+        rows = split.held_out
         margins = np.where(rows.labels, 1.0, -1.0) + shift
         cost = np.where(margins > 0, np.nan, np.take(costs, rows.groups))
         cost[np.flatnonzero(~rows.labels & (rows.groups == 0))[:stuck]] = np.nan
         outcomes.append([Outcome(margins, cost)])
-    return Measurement.of(audit.studies, outcomes)
+    return Measurement.of(audit.splits, outcomes)
 
 
 def test_the_figures_equal_scikit_learns(audit):
     figures = measure_start(audit, Runner()).figures()
-    labels = np.concatenate([study.held_out.labels for study in audit.studies])
+    labels = np.concatenate([split.held_out.labels for split in audit.splits])
     margins = np.concatenate(
-        [audit.lender(study.fold).model.margins(study.held_out.values) for study in audit.studies]
+        [audit.problem(split.fold).model.margins(split.held_out.values) for split in audit.splits]
     )
     assert figures.auc.value == pytest.approx(roc_auc_score(labels, margins))
     assert figures.f1.value == pytest.approx(f1_score(labels, margins > 0))
@@ -74,10 +74,10 @@ def test_refits_are_paired_so_that_no_change_changes_nothing(audit):
 
 
 def test_the_control_moves_rows_within_their_label(audit):
-    study = audit.studies[0]
-    shuffled = same_label_shuffle(study, 0)
-    assert np.array_equal(study.train.labels[shuffled], study.train.labels)
-    assert np.array_equal(np.sort(shuffled), np.arange(len(study.train)))
+    split = audit.splits[0]
+    shuffled = same_label_shuffle(split, 0)
+    assert np.array_equal(split.train.labels[shuffled], split.train.labels)
+    assert np.array_equal(np.sort(shuffled), np.arange(len(split.train)))
     assert np.mean(shuffled == np.arange(len(shuffled))) < 0.1
 
 

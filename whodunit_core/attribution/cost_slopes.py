@@ -13,7 +13,7 @@ from scipy.special import expit
 from whodunit_core.arrays import Floats, Ints
 from whodunit_core.config import MethodName
 from whodunit_core.recourse.neighbours import cheapest_to_imitate, imitations
-from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.search import Problem
 from whodunit_core.recourse.wachter import along_tangent
 
 CROSSING_BISECTIONS = 12
@@ -42,24 +42,24 @@ class CostSlopes:
     """(n, m)"""
 
 
-def boundary_width(lender: Lender) -> float:
+def boundary_width(problem: Problem) -> float:
     """Acceptance is softened over about as far as a refit without a tenth of the rows moves it.
 
     That shrinks with the square root of the rows for each input, counted as if balanced.
     """
-    share = lender.favourable.mean()
-    rows = 4 * share * (1 - share) * len(lender.favourable)
-    spread = lender.model.margins(lender.training_values).std()
-    return float(BOUNDARY_WIDTH * spread * (lender.model.encoder.width / rows) ** 0.5) or 1.0
+    share = problem.favourable.mean()
+    rows = 4 * share * (1 - share) * len(problem.favourable)
+    spread = problem.model.margins(problem.training_values).std()
+    return float(BOUNDARY_WIDTH * spread * (problem.model.encoder.width / rows) ** 0.5) or 1.0
 
 
-def at_the_boundary(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
+def at_the_boundary(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
     """For a step that stops at the boundary: margin gained where it crosses shortens it.
 
     Whole numbers, categories and a count of changes have no gradient. What they cost beyond the
     least possible change is spread evenly along the step, as it is on average over many rows.
     """
-    model, space = lender.model, lender.space
+    model, space = problem.model, problem.space
     origin = model.encoder.encode(start)
     step = model.encoder.encode(end) - origin
     low, high = np.zeros((len(start), 1), np.float32), np.ones((len(start), 1), np.float32)
@@ -81,20 +81,20 @@ def at_the_boundary(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
     )
 
 
-def among_near_ties(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
+def among_near_ties(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
     """For the cheapest change: as `at_the_boundary`, averaged over the plans that nearly tie.
 
     Where two columns are almost equally good value, a refit may pick either, and the slope of
     one alone predicts it badly. The rival plans are those of slightly tilted models.
     """
-    model, cost, rows = lender.model, lender.space.cost, len(start)
-    size = TILT_SIZE * boundary_width(lender) / model.encoder.width**0.5
+    model, cost, rows = problem.model, problem.space.cost, len(start)
+    size = TILT_SIZE * boundary_width(problem) / model.encoder.width**0.5
     tilts = np.random.default_rng(rows).normal(0, size, (TILTS // 2, model.encoder.width))
     slopes, rivals = model.slopes_at(model.encoder.encode(end)), []
     for tilt in (*tilts, *-tilts):
-        plan, found = along_tangent(lender, start, slopes + tilt)
+        plan, found = along_tangent(problem, start, slopes + tilt)
         tied = found & (cost(start, plan) <= NEAR_TIE * cost(start, end))
-        rivals.append(at_the_boundary(lender, start, np.where(tied[:, None], plan, end)))
+        rivals.append(at_the_boundary(problem, start, np.where(tied[:, None], plan, end)))
     return replace(
         rivals[0],
         points=np.hstack([rival.points for rival in rivals]),
@@ -103,17 +103,17 @@ def among_near_ties(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
     )
 
 
-def among_neighbours(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
+def among_neighbours(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
     """For the nearest neighbour: the expected cost of the first that is present and accepted."""
-    model, width = lender.model, boundary_width(lender)
-    pool = np.flatnonzero(lender.favourable)
-    pool = pool[model.margins(lender.training_values[pool]) > -3 * width]
-    neighbours = cheapest_to_imitate(lender, start, pool, NEIGHBOURS, least_margin=-3 * width)
-    offers = [imitations(lender, start, column) for column in neighbours.T]
-    costs = np.stack([lender.space.cost(start, offer) for offer in offers], axis=1)
+    model, width = problem.model, boundary_width(problem)
+    pool = np.flatnonzero(problem.favourable)
+    pool = pool[model.margins(problem.training_values[pool]) > -3 * width]
+    neighbours = cheapest_to_imitate(problem, start, pool, NEIGHBOURS, least_margin=-3 * width)
+    offers = [imitations(problem, start, column) for column in neighbours.T]
+    costs = np.stack([problem.space.cost(start, offer) for offer in offers], axis=1)
     points = np.stack([model.encoder.encode(offer) for offer in offers], axis=1)
     accepted = expit(np.stack([model.margins(offer) for offer in offers], axis=1) / width)
-    available, actual = PRESENCE * accepted, lender.space.cost(start, end)
+    available, actual = PRESENCE * accepted, problem.space.cost(start, end)
     by_chance, otherwise = np.empty_like(costs), np.maximum(costs[:, -1], actual)
     for rank in reversed(range(costs.shape[1])):
         saving = costs[:, rank] - otherwise
@@ -128,7 +128,7 @@ def among_neighbours(lender: Lender, start: Floats, end: Floats) -> CostSlopes:
     )
 
 
-COST_SLOPES: dict[MethodName, Callable[[Lender, Floats, Floats], CostSlopes]] = {
+COST_SLOPES: dict[MethodName, Callable[[Problem, Floats, Floats], CostSlopes]] = {
     "wachter": among_near_ties,
     "nun": among_neighbours,
     "proto": at_the_boundary,

@@ -19,7 +19,7 @@ from whodunit_core.model.importance import importance
 from whodunit_core.model.network import Linearisation
 from whodunit_core.recourse.crossfit import CrossFit
 from whodunit_core.recourse.methods import Recourse, find_recourse
-from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.search import Problem
 from whodunit_core.runtime import Runner, checkpoint
 from whodunit_core.table.dataset import Dataset
 
@@ -39,7 +39,7 @@ class Model:
 
     probes: Floats
     """A fixed sample of the training rows."""
-    _lender: Lender
+    _problem: Problem
     _dataset: Dataset
     _method: MethodName
 
@@ -56,11 +56,11 @@ class Model:
 
     def margins(self, rows: Floats) -> Floats:
         """The log-odds of the favourable outcome; above zero is accepted."""
-        return self._lender.model.margins(rows)
+        return self._problem.model.margins(rows)
 
     def counterfactuals(self, rows: Floats) -> Recourse:
         """The `values` and `cost` of each rejected row's counterfactual, by the chosen method."""
-        return find_recourse(self._lender, self._method, rows)
+        return find_recourse(self._problem, self._method, rows)
 
 
 Explanation = Callable[[Model], ArrayLike]
@@ -83,20 +83,20 @@ def p_norm(p: float) -> Psi:
 
 
 def feature_importance(fit: CrossFit, fold: int) -> Callable[[Tensor], Floats]:
-    study = fit.studies[fold]
-    points = torch.as_tensor(study.encoder.encode(study.probes(PROBES).values), device=study.device)
-    return partial(importance, study.encoder, study.architecture, points=points)
+    split = fit.splits[fold]
+    points = torch.as_tensor(split.encoder.encode(split.probes(PROBES).values), device=split.device)
+    return partial(importance, split.encoder, split.architecture, points=points)
 
 
 def one_at_a_time(
     explain: Explanation, fit: CrossFit, fold: int
 ) -> Callable[[Tensor], list[Floats]]:
     """Adapt a user's function of one model to a stack of copies."""
-    lender, probes = fit.lender(fold), fit.studies[fold].probes(PROBES).values
+    problem, probes = fit.problem(fold), fit.splits[fold].probes(PROBES).values
     probes.flags.writeable = False
 
     def explain_copy(parameters: Floats) -> Floats:
-        stepped = replace(lender, model=replace(lender.model, parameters=parameters))
+        stepped = replace(problem, model=replace(problem.model, parameters=parameters))
         return np.array(explain(Model(probes, stepped, fit.dataset, fit.config.method)), float)
 
     return lambda copies: [explain_copy(parameters) for parameters in copies.cpu().numpy()]
@@ -120,7 +120,7 @@ def _credits(
 ) -> Floats:
     """Take the orderings' walks side by side, as copies of one model."""
     walks = [Walk.numbered(fit, fold, ordering) for ordering in orderings]
-    explain, device = explainer(fit, fold), fit.studies[fold].device
+    explain, device = explainer(fit, fold), fit.splits[fold].device
 
     def stacked(arrays: list[Floats]) -> Tensor:
         return torch.as_tensor(np.stack(arrays), device=device)

@@ -17,7 +17,7 @@ from whodunit_core.attribution.sampling import ordering_budget, sample_orderings
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.attribution.walk import REFRESH_STEPS, Probes, Walk, step_credits
 from whodunit_core.recourse.crossfit import CrossFit
-from whodunit_core.recourse.study import Study
+from whodunit_core.recourse.split import Split
 from whodunit_core.runtime import Runner
 
 PROBES = 256
@@ -36,14 +36,14 @@ def data_shap(fit: CrossFit, runner: Runner) -> Scores:
     return _estimate("data-shap", ACCURACY, fit, runner)
 
 
-def draw_probes(study: Study, kind: int, ordering: int) -> Probes:
+def draw_probes(split: Split, kind: int, ordering: int) -> Probes:
     """Fresh training rows for each ordering, in equal numbers from the sides that are compared."""
-    train = study.train
+    train = split.train
     sides = {MEAN: np.zeros(len(train), int), ACCURACY: train.labels}.get(kind, train.groups)
-    shuffled = study.rng("kernel probes", ordering).permutation(len(train))
+    shuffled = split.rng("kernel probes", ordering).permutation(len(train))
     each = PROBES if kind == MEAN else PROBES // 2
     rows = np.concatenate([shuffled[sides[shuffled] == side][:each] for side in (0, 1)])
-    return Probes(study.encoder.encode(train.values[rows]), sides[rows], kind)
+    return Probes(split.encoder.encode(train.values[rows]), sides[rows], kind)
 
 
 def _estimate(name: str, kind: int, fit: CrossFit, runner: Runner) -> Scores:
@@ -67,7 +67,7 @@ def _credits(fit: CrossFit, fold: int, orderings: range, *, kind: int, first_ord
     total, defined = np.zeros(len(fit.training_side(fold))), 0
     for ordering in orderings:
         walk = Walk.numbered(fit, fold, ordering)
-        probes = draw_probes(fit.studies[fold], kind, ordering)
+        probes = draw_probes(fit.splits[fold], kind, ordering)
         credits = step_credits(walk, probes, first_order=first_order)
         if not np.isnan(credits[0]):
             total, defined = total + walk.by_row(credits), defined + 1

@@ -12,9 +12,9 @@ from whodunit_core.runtime import Runner
 
 
 def influence(fit: CrossFit, runner: Runner) -> Scores:
-    by_fold, signs = zip(*runner.map(_score_fold, fit, range(len(fit.studies))), strict=True)
+    by_fold, signs = zip(*runner.map(_score_fold, fit, range(len(fit.splits))), strict=True)
     sizes = [scores * sign for scores, sign in zip(by_fold, signs, strict=True)]
-    draws = len(fit.studies) * fit.config.budget.seeds
+    draws = len(fit.splits) * fit.config.budget.seeds
     convergence = Convergence("influence", "computed directly", draws, None)
     return Scores(spread_over_rows(fit, sizes), convergence, gap_signs=np.array(signs))
 
@@ -23,12 +23,12 @@ def score_training_side(
     fit: CrossFit, fold: int, sensitivities: list[Sensitivity | None]
 ) -> Floats:
     """The mean over seeds for each of the fold's training rows, in its sample or not."""
-    rows, study = fit.training_side(fold), fit.studies[fold]
+    rows, split = fit.training_side(fold), fit.splits[fold]
     defined = [sensitivity for sensitivity in sensitivities if sensitivity]
     if not defined:
         return np.full(len(rows), np.nan)
     values, labels = fit.dataset.values[rows], fit.dataset.labels[rows]
-    sampled, total = np.searchsorted(rows, study.train_rows), np.zeros(len(rows))
+    sampled, total = np.searchsorted(rows, split.train_rows), np.zeros(len(rows))
     for sensitivity in defined:
         total += sensitivity.response.influence(values, labels)
         total[sampled] += sensitivity.direct * len(sampled) / len(rows)
@@ -37,9 +37,9 @@ def score_training_side(
 
 def _score_fold(fit: CrossFit, fold: int) -> tuple[Floats, int]:
     """The derivatives of the signed objective, and its sign for the first seed."""
-    study, objective = fit.studies[fold], OBJECTIVES[fit.config.objective]
+    split, objective = fit.splits[fold], OBJECTIVES[fit.config.objective]
     sensitivities = [
-        differentiate(study, fit.lender(fold, seed), study.probes(), objective)
+        differentiate(split, fit.problem(fold, seed), split.probes(), objective)
         for seed in range(fit.config.budget.seeds)
     ]
     value = next((sensitivity.value for sensitivity in sensitivities if sensitivity), 0)

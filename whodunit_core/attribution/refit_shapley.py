@@ -16,7 +16,7 @@ from whodunit_core.attribution.walk import changes
 from whodunit_core.errors import InputError
 from whodunit_core.recourse.crossfit import CrossFit
 from whodunit_core.recourse.objectives import OBJECTIVES
-from whodunit_core.recourse.study import Study
+from whodunit_core.recourse.split import Split
 from whodunit_core.runtime import Runner
 
 MAX_ROWS = 500
@@ -53,18 +53,18 @@ def marginal_contributions(game: Game, ordering: Ints, whole: float, tolerance: 
     return changes(np.pad(values, (0, players + 1 - len(values)), mode="edge"))[place]
 
 
-def recourse_game(study: Study) -> Game:
-    """The study's training rows as players, and the size of its objective as their value."""
-    objective, probes = OBJECTIVES[study.config.objective], study.probes(PROBES)
-    labels = study.train.labels
+def recourse_game(split: Split) -> Game:
+    """The split's training rows as players, and the size of its objective as their value."""
+    objective, probes = OBJECTIVES[split.config.objective], split.probes(PROBES)
+    labels = split.train.labels
 
     def game(coalitions: Bools) -> Floats:
         values = np.full(len(coalitions), np.nan)
         fittable = (coalitions & labels).any(1) & (coalitions & ~labels).any(1)
         if fittable.any():
             values[fittable] = [
-                abs(objective.value(study.recourse(lender, probes).cost, probes.groups))
-                for lender in study.refit(coalitions[fittable])
+                abs(objective.value(split.recourse(problem, probes).cost, probes.groups))
+                for problem in split.refit(coalitions[fittable])
             ]
         return values
 
@@ -72,10 +72,10 @@ def recourse_game(study: Study) -> Game:
 
 
 def _credits(fit: CrossFit, fold: int, orderings: range) -> Floats:
-    study = fit.studies[fold]
-    game, players = recourse_game(study), len(study.train)
+    split = fit.splits[fold]
+    game, players = recourse_game(split), len(split.train)
     whole = game(np.ones((1, players), bool))[0]
     if np.isnan(whole):
         return np.full(players, np.nan)
-    walks = [study.rng("coalitions", ordering).permutation(players) for ordering in orderings]
+    walks = [split.rng("coalitions", ordering).permutation(players) for ordering in orderings]
     return np.sum([marginal_contributions(game, walk, whole, TOLERANCE) for walk in walks], axis=0)

@@ -29,7 +29,7 @@ def ordering_budget(fit: CrossFit, full_budget_rows: int) -> int:
 def sample_orderings(
     name: str, credits: Credits, fit: CrossFit, runner: Runner, budget: int
 ) -> Scores:
-    folds = range(len(fit.studies))
+    folds = range(len(fit.splits))
     halves = [np.zeros((2, len(fit.training_side(fold)))) for fold in folds]
     drawn, agreement = 0, np.nan
     while drawn < budget and not agreement >= SETTLED:

@@ -40,7 +40,7 @@ Estimator = Callable[[CrossFit, Runner], Scores]
 
 def spread_over_rows(fit: CrossFit, training_scores: list[Floats]) -> Floats:
     """(folds, rows), from each fold's scores for its training side."""
-    by_fold = np.full((len(fit.studies), len(fit.dataset)), np.nan, np.float32)
+    by_fold = np.full((len(fit.splits), len(fit.dataset)), np.nan, np.float32)
     for fold, scores in enumerate(training_scores):
         by_fold[fold, fit.training_side(fold)] = scores
     return by_fold

@@ -9,8 +9,8 @@ from whodunit_core.arrays import Floats
 from whodunit_core.attribution.cost_slopes import COST_SLOPES, boundary_width
 from whodunit_core.attribution.response import Response
 from whodunit_core.recourse.objectives import Objective
-from whodunit_core.recourse.search import Lender
-from whodunit_core.recourse.study import Study
+from whodunit_core.recourse.search import Problem
+from whodunit_core.recourse.split import Split
 from whodunit_core.table.dataset import Dataset
 
 
@@ -22,22 +22,22 @@ class Sensitivity:
     """The objective on the probes. For a gap, it and its derivatives are signed."""
     response: Response
     direct: Floats
-    """One entry for each of the study's training rows."""
+    """One entry for each of the split's training rows."""
 
 
 def differentiate(
-    study: Study, lender: Lender, probes: Dataset, objective: Objective, *, fixed: bool = False
+    split: Split, problem: Problem, probes: Dataset, objective: Objective, *, fixed: bool = False
 ) -> Sensitivity | None:
     """None where the objective is undefined on the probes.
 
     With `fixed`, the mean stays over the probes that are rejected now. Otherwise rows join and
     leave it as the boundary moves, by a soft count.
     """
-    recourse, model = study.recourse(lender, probes), lender.model
+    recourse, model = split.recourse(problem, probes), problem.model
     if np.isnan(value := objective.value(recourse.cost, probes.groups)):
         return None
-    found, width = recourse.found, boundary_width(lender)
-    slopes = COST_SLOPES[study.config.method](lender, probes.values[found], recourse.values[found])
+    found, width = recourse.found, boundary_width(problem)
+    slopes = COST_SLOPES[split.config.method](problem, probes.values[found], recourse.values[found])
 
     nearness = _boundary_density(recourse.margins, width)
     typical_entry = np.average(slopes.entry_costs, weights=nearness[found] + 1e-12)
@@ -49,15 +49,15 @@ def differentiate(
 
     points = [slopes.points.reshape(-1, model.encoder.width), model.encoder.encode(probes.values)]
     by_margin = [(by_cost[found, None] * slopes.by_margin).ravel(), -by_rejection * crossing]
-    if study.config.acceptance_rate is not None:
+    if split.config.acceptance_rate is not None:
         # The threshold is a quantile: it follows the margins of the training rows around it.
-        around = _boundary_density(model.margins(study.train.values), width)
-        points.append(model.encoder.encode(study.train.values))
+        around = _boundary_density(model.margins(split.train.values), width)
+        points.append(model.encoder.encode(split.train.values))
         by_margin.append(-sum(part.sum() for part in by_margin) * around / around.sum())
 
-    direct = np.zeros(len(study.train))
+    direct = np.zeros(len(split.train))
     np.add.at(direct, slopes.training_rows, by_cost[found, None] * slopes.by_weight)
-    response = Response.solve(model, study.train, np.concatenate(points), np.concatenate(by_margin))
+    response = Response.solve(model, split.train, np.concatenate(points), np.concatenate(by_margin))
     return Sensitivity(value, response, direct)
 
 

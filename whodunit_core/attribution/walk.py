@@ -39,17 +39,17 @@ class Walk:
 
     @classmethod
     def numbered(cls, fit: CrossFit, fold: int, ordering: int) -> "Walk":
-        study, side = fit.studies[fold], fit.training_side(fold)
-        rng, labels = study.rng("walk", ordering), fit.dataset.labels[side]
+        split, side = fit.splits[fold], fit.training_side(fold)
+        rng, labels = split.rng("walk", ordering), fit.dataset.labels[side]
         slots = np.concatenate([rng.permutation(len(side)) for _ in range(fit.config.passes)])
         # Classes are balanced by slowing the commoner one; hurrying a rare one would diverge.
         shares = balanced(np.ones(len(side)), labels)
         rate = LEARNING_RATE * min(1.0, SHORT_WALK / len(side)) ** 0.5
         return cls(
-            architecture=study.architecture,
-            encoder=study.encoder,
+            architecture=split.architecture,
+            encoder=split.encoder,
             values=fit.dataset.values,
-            start=study.architecture.starting_parameters(rng, input_noise=INPUT_NOISE),
+            start=split.architecture.starting_parameters(rng, input_noise=INPUT_NOISE),
             rows=side[slots],
             slots=slots,
             targets=labels[slots].astype(np.float32),

@@ -15,11 +15,11 @@ from whodunit_core.errors import InputError
 from whodunit_core.followups.drill import drill
 from whodunit_core.pipeline import audit
 from whodunit_core.presentation import findings
+from whodunit_core.reading.cells import Table
+from whodunit_core.reading.files import read_table
+from whodunit_core.reading.limits import check_file_size
 from whodunit_core.runtime import Progress
 from whodunit_core.storage.folder import check_folder, write_outputs
-from whodunit_core.table.cells import Table
-from whodunit_core.table.limits import check_file_size
-from whodunit_core.table.reading import read_table
 
 BAD_INPUT, INTERRUPTED = 2, 130
 QUIET_SECONDS = 1.5

@@ -9,15 +9,15 @@ from sklearn.metrics import average_precision_score
 
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import DrillOutcome, Estimate
+from whodunit_core.model.folds import assign_folds
+from whodunit_core.reading.cells import Table
+from whodunit_core.reading.files import table_of
 from whodunit_core.recourse.survey import survey_recourse
 from whodunit_core.runtime import Compute, Progress, Runner, running
 from whodunit_core.suspicion.evidence import with_both_labels
 from whodunit_core.suspicion.faults import FAULTS, Damage, NotPlantableError
 from whodunit_core.suspicion.scoring import score_suspicion
-from whodunit_core.table.cells import Table
-from whodunit_core.table.folds import assign_folds
 from whodunit_core.table.preparation import prepare
-from whodunit_core.table.reading import table_of
 
 MOST_ROWS = 20_000
 PREPARING = 0.1

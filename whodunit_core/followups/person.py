@@ -50,7 +50,7 @@ def trace_person(
         runner.stage("Fitting the models", until=0.3)
         people, notes = _rejected_among(result, rows)
         fit = cross_fit(result.dataset, result.config, runner)
-        folds = range(len(fit.studies))
+        folds = range(len(fit.splits))
         runner.stage("Ranking the rows", until=0.6)
         drivers = _drivers(fit, people, runner.map(_score_fold, (fit, people), folds))
         removed = _top_drivers(fit, people, drivers, remove)
@@ -83,10 +83,10 @@ def _rejected_among(result: AuditResult, rows: Sequence[int]) -> tuple[Ints, tup
 
 def _score_fold(shared: tuple[CrossFit, Ints], fold: int) -> Floats:
     fit, people = shared
-    study, probes = fit.studies[fold], fit.dataset.take(people)
+    split, probes = fit.splits[fold], fit.dataset.take(people)
     sensitivities = [
         differentiate(
-            study, fit.lender(fold, seed), probes, OBJECTIVES["mean-recourse"], fixed=True
+            split, fit.problem(fold, seed), probes, OBJECTIVES["mean-recourse"], fixed=True
         )
         for seed in range(fit.config.budget.seeds)
     ]
@@ -108,7 +108,7 @@ def _drivers(fit: CrossFit, people: Ints, by_fold: list[Floats]) -> pd.DataFrame
 def _top_drivers(fit: CrossFit, people: Ints, drivers: pd.DataFrame, count: int) -> Bools:
     """Only a row that the people's own models were fitted on can be removed from them."""
     numbers = fit.dataset.row_numbers
-    fitted = [numbers[fit.studies[fold].train_rows] for fold in np.unique(fit.folds[people])]
+    fitted = [numbers[fit.splits[fold].train_rows] for fold in np.unique(fit.folds[people])]
     raising = drivers.index[drivers["influence"] > 0]
     return np.isin(numbers, raising[raising.isin(np.concatenate(fitted))][:count])
 
@@ -116,11 +116,11 @@ def _top_drivers(fit: CrossFit, people: Ints, drivers: pd.DataFrame, count: int)
 def _refit(shared: tuple[CrossFit, Ints, Bools], fold: int) -> list[Recourse]:
     """The people's recourse at the start, without the removed rows, and under each control."""
     fit, people, removed = shared
-    study = fit.studies[fold]
-    kept = ~removed[study.train_rows]
-    controls = [kept[same_label_shuffle(study, draw)] for draw in range(CONTROLS)]
-    lenders = [fit.lender(fold), *study.refit(np.stack([kept, *controls]))]
-    return [study.recourse(lender, fit.dataset.take(people)) for lender in lenders]
+    split = fit.splits[fold]
+    kept = ~removed[split.train_rows]
+    controls = [kept[same_label_shuffle(split, draw)] for draw in range(CONTROLS)]
+    problems = [fit.problem(fold), *split.refit(np.stack([kept, *controls]))]
+    return [split.recourse(problem, fit.dataset.take(people)) for problem in problems]
 
 
 @dataclass(frozen=True)

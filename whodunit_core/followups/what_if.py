@@ -43,7 +43,7 @@ def what_if(
             raise InputError("Remove or relabel at least one row that the model was fitted on.")
         fit = cross_fit(result.dataset, result.config, runner)
         before, notes = measure_start(fit, runner), [SAW_ALL_ROWS]
-        sampled = np.unique(np.concatenate([study.train_rows for study in fit.studies]))
+        sampled = np.unique(np.concatenate([split.train_rows for split in fit.splits]))
         if len(sampled) < len(numbers):
             notes.append(
                 f"The models are fitted on samples of the table, which hold "

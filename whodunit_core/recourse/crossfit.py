@@ -6,11 +6,11 @@ import numpy as np
 
 from whodunit_core.arrays import Floats, Ints
 from whodunit_core.config import AuditConfig
-from whodunit_core.recourse.search import Lender
-from whodunit_core.recourse.study import Study, make_studies
+from whodunit_core.model.folds import assign_folds
+from whodunit_core.recourse.search import Problem
+from whodunit_core.recourse.split import Split, make_splits
 from whodunit_core.runtime import Runner
 from whodunit_core.table.dataset import Dataset
-from whodunit_core.table.folds import assign_folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +23,13 @@ class CrossFit:
     dataset: Dataset
     config: AuditConfig
     folds: Ints
-    studies: list[Study]
+    splits: list[Split]
     parameters: list[list[Floats]]
     """By fold, then seed."""
 
-    def lender(self, fold: int, seed: int = 0) -> Lender:
-        study = self.studies[fold]
-        return study.lender(self.parameters[fold][seed], study.train.labels)
+    def problem(self, fold: int, seed: int = 0) -> Problem:
+        split = self.splits[fold]
+        return split.problem(self.parameters[fold][seed], split.train.labels)
 
     def training_side(self, fold: int) -> Ints:
         """Every row that the fold does not hold out; its model may have seen only a sample."""
@@ -39,10 +39,10 @@ class CrossFit:
 def cross_fit(dataset: Dataset, config: AuditConfig, runner: Runner) -> CrossFit:
     folds = assign_folds(dataset, config.folds, config.seed)
     masks = [folds == fold for fold in range(config.folds)]
-    studies = make_studies(dataset, masks, config, runner.device)
-    parameters = runner.map(_fit_seeds, config.budget.seeds, studies, part=0.5)
-    return CrossFit(dataset, config, folds, studies, parameters)
+    splits = make_splits(dataset, masks, config, runner.device)
+    parameters = runner.map(_fit_seeds, config.budget.seeds, splits, part=0.5)
+    return CrossFit(dataset, config, folds, splits, parameters)
 
 
-def _fit_seeds(seeds: int, study: Study) -> list[Floats]:
-    return [study.fit(seed).model.parameters for seed in range(seeds)]
+def _fit_seeds(seeds: int, split: Split) -> list[Floats]:
+    return [split.fit(seed).model.parameters for seed in range(seeds)]

@@ -10,11 +10,11 @@ A category's change is 0 or 1, and its appeal already holds its whole reward.
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats
-from whodunit_core.recourse.search import Lender, column_appeal, least_effort
+from whodunit_core.recourse.search import Problem, column_appeal, least_effort
 
 
 def elastic_change(
-    lender: Lender,
+    problem: Problem,
     start: Floats,
     input_appeal: Floats,
     *,
@@ -26,8 +26,8 @@ def elastic_change(
     Switching a category overshoots the boundary. So the numbers are settled again with the last
     switch and without it, and the cheapest of the three answers is kept.
     """
-    space = lender.space
-    appeal, levels = column_appeal(lender, start, input_appeal)
+    space = problem.space
+    appeal, levels = column_appeal(problem, start, input_appeal)
     strength, stride = np.abs(appeal), np.sign(appeal) * space.scale
     entry, squared = sparsity * space.weights, space.weights**2
 
@@ -41,7 +41,7 @@ def elastic_change(
             categories = np.where(excess > squared if switches is None else switches, level, origin)
             return space.move(origin, np.where(space.is_category, categories, numbers))
 
-        return least_effort(lender, candidates, origin)
+        return least_effort(problem, candidates, origin)
 
     best, found = settle(np.ones(len(start), bool))
     switched = space.is_category & (best != start) & found[:, None]

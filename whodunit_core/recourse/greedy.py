@@ -9,21 +9,21 @@ import numpy as np
 from numba import njit
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.recourse.search import Lender, Path, column_appeal, least_effort
+from whodunit_core.recourse.search import Path, Problem, column_appeal, least_effort
 
 WORTH_A_COLUMN = 0.002
 """A plan that changes one more column must save at least this much."""
 
 
-def greedy_change(lender: Lender, start: Floats, slopes: Floats) -> tuple[Floats, Bools]:
+def greedy_change(problem: Problem, start: Floats, slopes: Floats) -> tuple[Floats, Bools]:
     """The cheapest accepted change by the model's `slopes`, and where there is one."""
-    return least_effort(lender, _path(lender, start, slopes), start)
+    return least_effort(problem, _path(problem, start, slopes), start)
 
 
-def _path(lender: Lender, start: Floats, slopes: Floats) -> Path:
+def _path(problem: Problem, start: Floats, slopes: Floats) -> Path:
     """The effort is the margin to gain."""
-    space = lender.space
-    appeal, levels = column_appeal(lender, start, slopes)
+    space = problem.space
+    appeal, levels = column_appeal(problem, start, slopes)
     wanted = np.where(appeal > 0, space.high, space.low)
     far = space.move(start, np.where(space.is_category, levels, wanted))
     far = np.where(space.is_category | ((far - start) * appeal > 0), far, start)

@@ -9,10 +9,10 @@ from whodunit_core.arrays import Bools, Floats
 from whodunit_core.config import MethodName
 from whodunit_core.recourse.nun import nearest_unlike_neighbour
 from whodunit_core.recourse.proto import prototype_guided
-from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.search import Problem
 from whodunit_core.recourse.wachter import wachter
 
-METHODS: dict[MethodName, Callable[[Lender, Floats], tuple[Floats, Bools]]] = {
+METHODS: dict[MethodName, Callable[[Problem, Floats], tuple[Floats, Bools]]] = {
     "wachter": wachter,
     "nun": nearest_unlike_neighbour,
     "proto": prototype_guided,
@@ -41,14 +41,14 @@ class Recourse:
         return ~np.isnan(self.cost)
 
 
-def find_recourse(lender: Lender, method: MethodName, values: Floats) -> Recourse:
+def find_recourse(problem: Problem, method: MethodName, values: Floats) -> Recourse:
     """Look for a counterfactual for each row that the model rejects."""
-    margins = lender.model.margins(values)
+    margins = problem.model.margins(values)
     changed, cost = values.copy(), np.full(len(values), np.nan)
     rejected = np.flatnonzero(margins <= 0)
     if len(rejected):
-        candidates, found = METHODS[method](lender, values[rejected])
+        candidates, found = METHODS[method](problem, values[rejected])
         helped = rejected[found]
         changed[helped] = candidates[found]
-        cost[helped] = lender.space.cost(values[helped], changed[helped])
+        cost[helped] = problem.space.cost(values[helped], changed[helped])
     return Recourse(margins, changed, cost)

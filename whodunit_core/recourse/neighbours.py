@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.search import Problem
 from whodunit_core.runtime import checkpoint
 
 CELLS_AT_ONCE = 1_000_000
@@ -15,24 +15,24 @@ LAST = 1e4
 POWERS = {"changes": 0, "l1": 1, "l2": 2}
 
 
-def imitations(lender: Lender, start: Floats, neighbours: Ints) -> Floats:
+def imitations(problem: Problem, start: Floats, neighbours: Ints) -> Floats:
     """Each row with a training row's values, wherever the rules let it take them."""
-    encoder, space = lender.model.encoder, lender.space
-    wanted = encoder.filled(lender.training_values[neighbours])
+    encoder, space = problem.model.encoder, problem.space
+    wanted = encoder.filled(problem.training_values[neighbours])
     inputs = encoder.offsets[:-1] + np.where(space.is_category, wanted, 0).astype(np.intp)
     return space.move(start, np.where(space.open_inputs[inputs], wanted, start))
 
 
 def cheapest_to_imitate(
-    lender: Lender, start: Floats, pool: Ints, count: int, *, least_margin: float | None = None
+    problem: Problem, start: Floats, pool: Ints, count: int, *, least_margin: float | None = None
 ) -> Ints:
     """(rows, count) training rows from `pool`, cheapest first.
 
     Differences that the rules keep a row from closing are free, but break ties. With
     `least_margin`, an imitation that is expected to fall short of it comes after all the others.
     """
-    space, count = lender.space, min(count, len(pool))
-    filled = lender.model.encoder.filled(lender.training_values[pool])
+    space, count = problem.space, min(count, len(pool))
+    filled = problem.model.encoder.filled(problem.training_values[pool])
     columns = np.ascontiguousarray((filled / space.scale).T, np.float32)
     rows = (start / space.scale).astype(np.float32)
     power = POWERS[space.cost_name]
@@ -40,7 +40,7 @@ def cheapest_to_imitate(
         (space.weights ** max(power, 1) * allowed).astype(np.float32)
         for allowed in (space.may_rise, space.may_fall)
     )
-    expected = None if least_margin is None else _expected_margins(lender, filled)
+    expected = None if least_margin is None else _expected_margins(problem, filled)
     nearest = np.empty((len(start), count), np.intp)
     step = max(1, CELLS_AT_ONCE // len(pool))
     for first in range(0, len(start), step):
@@ -55,12 +55,12 @@ def cheapest_to_imitate(
     return nearest
 
 
-def _expected_margins(lender: Lender, pool: Floats) -> Callable[[Floats], Floats]:
+def _expected_margins(problem: Problem, pool: Floats) -> Callable[[Floats], Floats]:
     """For some rows, (rows, pool) margins of their imitations, exact for a linear model.
 
     Each is the neighbour's own, less what the values that the row cannot take are worth to it.
     """
-    model, space, encoder = lender.model, lender.space, lender.model.encoder
+    model, space, encoder = problem.model, problem.space, problem.model.encoder
     points = encoder.encode(pool)
     slopes, margins = model.slopes_at(points).mean(0), model.margins_at(points)
 

@@ -9,39 +9,39 @@ import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.recourse.neighbours import cheapest_to_imitate, imitations
-from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.search import Problem
 
 SEARCHES = ((1, None), (128, None), (128, 0.0))
 """How many neighbours to try, and their least expected margin. Unconstrained, the first serves."""
 AT_ONCE = 16
 
 
-def accepted_examples(lender: Lender) -> Ints:
+def accepted_examples(problem: Problem) -> Ints:
     """The training rows that are labelled and predicted favourable."""
-    labelled = np.flatnonzero(lender.favourable)
-    return labelled[lender.accepts(lender.training_values[labelled])]
+    labelled = np.flatnonzero(problem.favourable)
+    return labelled[problem.accepts(problem.training_values[labelled])]
 
 
-def nearest_unlike_neighbour(lender: Lender, start: Floats) -> tuple[Floats, Bools]:
+def nearest_unlike_neighbour(problem: Problem, start: Floats) -> tuple[Floats, Bools]:
     best, found = start.copy(), np.zeros(len(start), bool)
-    pool = accepted_examples(lender)
+    pool = accepted_examples(problem)
     for count, least_margin in SEARCHES:
         waiting = np.flatnonzero(~found)
         if not len(waiting) or not len(pool):
             break
-        lists = cheapest_to_imitate(lender, start[waiting], pool, count, least_margin=least_margin)
+        lists = cheapest_to_imitate(problem, start[waiting], pool, count, least_margin=least_margin)
         for first in range(0, lists.shape[1], AT_ONCE):
             still = ~found[waiting]
             if not still.any():
                 break
             rows, neighbours = waiting[still], lists[still, first : first + AT_ONCE]
-            best[rows], found[rows] = _first_accepted(lender, start[rows], neighbours)
+            best[rows], found[rows] = _first_accepted(problem, start[rows], neighbours)
     return best, found
 
 
-def _first_accepted(lender: Lender, start: Floats, neighbours: Ints) -> tuple[Floats, Bools]:
+def _first_accepted(problem: Problem, start: Floats, neighbours: Ints) -> tuple[Floats, Bools]:
     count = neighbours.shape[1]
-    offers = imitations(lender, start.repeat(count, axis=0), neighbours.ravel())
-    accepted = lender.accepts(offers).reshape(-1, count)
+    offers = imitations(problem, start.repeat(count, axis=0), neighbours.ravel())
+    accepted = problem.accepts(offers).reshape(-1, count)
     chosen = count * np.arange(len(start)) + accepted.argmax(1)
     return offers[chosen], accepted.ravel()[chosen]

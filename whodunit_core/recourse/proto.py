@@ -11,39 +11,39 @@ from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.recourse.elastic import elastic_change
 from whodunit_core.recourse.neighbours import cheapest_to_imitate
 from whodunit_core.recourse.nun import accepted_examples
-from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.search import Problem
 
 PROTOTYPE_ROWS = 10
 PULL = 0.5
 SPARSITY = 1.0
 
 
-def prototype_guided(lender: Lender, start: Floats) -> tuple[Floats, Bools]:
+def prototype_guided(problem: Problem, start: Floats) -> tuple[Floats, Bools]:
     best, found = start.copy(), np.zeros(len(start), bool)
-    pool = accepted_examples(lender)
+    pool = accepted_examples(problem)
     if len(pool):
-        members = cheapest_to_imitate(lender, start, pool, PROTOTYPE_ROWS)
-        best, found = pulled_towards(lender, start, prototypes_of(lender, members), PULL)
+        members = cheapest_to_imitate(problem, start, pool, PROTOTYPE_ROWS)
+        best, found = pulled_towards(problem, start, prototypes_of(problem, members), PULL)
     if not found.all():
         rest = start[~found]
-        origin = lender.model.encoder.encode(rest)
-        best[~found], found[~found] = pulled_towards(lender, rest, origin, pull=0.0)
+        origin = problem.model.encoder.encode(rest)
+        best[~found], found[~found] = pulled_towards(problem, rest, origin, pull=0.0)
     return best, found
 
 
-def prototypes_of(lender: Lender, members: Ints) -> Floats:
+def prototypes_of(problem: Problem, members: Ints) -> Floats:
     """The encoded mean of each row of training rows."""
-    encode = lender.model.encoder.encode
-    return np.mean([encode(lender.training_values[rows]) for rows in members.T], axis=0)
+    encode = problem.model.encoder.encode
+    return np.mean([encode(problem.training_values[rows]) for rows in members.T], axis=0)
 
 
 def pulled_towards(
-    lender: Lender, start: Floats, prototypes: Floats, pull: float
+    problem: Problem, start: Floats, prototypes: Floats, pull: float
 ) -> tuple[Floats, Bools]:
-    encoder = lender.model.encoder
+    encoder = problem.model.encoder
     origin = encoder.encode(start)
     # Half the squared distance between one-hot vectors, so that a whole switch counts as 1.
     one_hot = np.repeat(encoder.is_category, np.diff(encoder.offsets))
     attraction = np.where(one_hot, prototypes, 2 * (prototypes - origin))
-    appeal = lender.model.slopes_at(origin) + pull * attraction
-    return elastic_change(lender, start, appeal, sparsity=SPARSITY, stiffness=pull)
+    appeal = problem.model.slopes_at(origin) + pull * attraction
+    return elastic_change(problem, start, appeal, sparsity=SPARSITY, stiffness=pull)

@@ -19,7 +19,7 @@ Path = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class Lender:
+class Problem:
     """A fitted model with the rules of recourse, and the training rows that it knows."""
 
     model: Classifier
@@ -32,7 +32,7 @@ class Lender:
         return self.model.margins(values) > SAFE_MARGIN
 
 
-def least_effort(lender: Lender, path: Path, start: Floats) -> tuple[Floats, Bools]:
+def least_effort(problem: Problem, path: Path, start: Floats) -> tuple[Floats, Bools]:
     """Bisect each row's effort against the true model.
 
     Returns the accepted candidates and where there is one; elsewhere, the furthest candidate.
@@ -42,25 +42,25 @@ def least_effort(lender: Lender, path: Path, start: Floats) -> tuple[Floats, Boo
     for _ in range(BISECTIONS):
         middle = (low + high) / 2
         candidates = path(np.exp(middle))
-        accepted = lender.accepts(candidates)
+        accepted = problem.accepts(candidates)
         found |= accepted
         np.copyto(best, candidates, where=(accepted | ~found)[:, None])
         low, high = np.where(accepted, low, middle), np.where(accepted, middle, high)
     return best, found
 
 
-def column_appeal(lender: Lender, start: Floats, input_appeal: Floats) -> tuple[Floats, Floats]:
+def column_appeal(problem: Problem, start: Floats, input_appeal: Floats) -> tuple[Floats, Floats]:
     """Turn the appeal of each model input into that of each column.
 
     Returns, as (rows, features): a number's appeal for one standard deviation, or a category's
     for switching to its best open level; and that level.
     """
-    encoder = lender.model.encoder
+    encoder = problem.model.encoder
     appeal, levels = input_appeal[:, encoder.offsets[:-1]], start.copy()
     rows = np.arange(len(start))
     for column in np.flatnonzero(encoder.is_category).tolist():
         inputs = encoder.inputs_of(column)
-        options = np.where(lender.space.open_inputs[inputs], input_appeal[:, inputs], -np.inf)
+        options = np.where(problem.space.open_inputs[inputs], input_appeal[:, inputs], -np.inf)
         current = input_appeal[rows, inputs.start + start[:, column].astype(np.intp)]
         appeal[:, column] = np.maximum(options.max(1) - current, 0)
         levels[:, column] = np.where(appeal[:, column] > 0, options.argmax(1), start[:, column])

@@ -6,7 +6,7 @@ import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.config import AuditConfig
-from whodunit_core.recourse.study import make_studies
+from whodunit_core.recourse.split import make_splits
 from whodunit_core.table.dataset import Dataset
 
 
@@ -23,11 +23,11 @@ class Survey:
 
 def survey_recourse(dataset: Dataset, config: AuditConfig) -> Survey:
     """Fit one model, and find recourse for the rows of its training sample that it rejects."""
-    (study,) = make_studies(dataset, [np.zeros(len(dataset), bool)], config)
-    recourse = study.recourse(study.fit(), study.train)
+    (split,) = make_splits(dataset, [np.zeros(len(dataset), bool)], config)
+    recourse = split.recourse(split.fit(), split.train)
     rejected = recourse.rejected
     return Survey(
-        rows=study.train_rows[rejected],
+        rows=split.train_rows[rejected],
         margins=recourse.margins[rejected],
         values=recourse.values[rejected],
         found=recourse.found[rejected],

@@ -9,6 +9,7 @@ import pandas as pd
 
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.figures import RowGroup
+from whodunit_core.reading.cells import Table
 from whodunit_core.recourse.crossfit import CrossFit
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.stages.cautions import model_warnings, sampling_notices, wild_cell_warnings
@@ -17,7 +18,6 @@ from whodunit_core.stages.starting_point import StartingPoint
 from whodunit_core.suspicion.leaks import find_leaks, find_proxies
 from whodunit_core.suspicion.rules import find_rules
 from whodunit_core.suspicion.scoring import Suspicion
-from whodunit_core.table.cells import Table
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.preparation import Prepared
 from whodunit_core.verification.row_groups import DISCOVERY_FOLD

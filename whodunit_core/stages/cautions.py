@@ -6,10 +6,10 @@ from math import ceil
 import numpy as np
 
 from whodunit_core.figures import Figures
+from whodunit_core.model.folds import fold_notice
 from whodunit_core.recourse.crossfit import CrossFit
 from whodunit_core.stages.starting_point import StartingPoint
 from whodunit_core.table.dataset import Dataset
-from whodunit_core.table.folds import fold_notice
 
 WEAK_AUC = 0.65
 CHANCE_AUC = 0.55
@@ -68,17 +68,17 @@ def wild_cell_warnings(dataset: Dataset) -> Iterator[str]:
 
 
 def sampling_notices(fit: CrossFit, start: StartingPoint) -> Iterator[str]:
-    rows, study = len(fit.dataset), fit.studies[0]
+    rows, split = len(fit.dataset), fit.splits[0]
     if notice := fold_notice(fit.dataset, fit.config.folds):
         yield notice
-    if len(study.train) < len(fit.training_side(0)):
+    if len(split.train) < len(fit.training_side(0)):
         yield (
-            f"Each model is fitted, and refitted, on a sample of about {len(study.train):,} of "
+            f"Each model is fitted, and refitted, on a sample of about {len(split.train):,} of "
             f"its {len(fit.training_side(0)):,} training rows. Every row is still scored."
         )
-    if len(study.probes()) < len(study.train):
+    if len(split.probes()) < len(split.train):
         yield (
-            f"The objective is differentiated on a sample of {len(study.probes()):,} training "
+            f"The objective is differentiated on a sample of {len(split.probes()):,} training "
             "rows in each fold."
         )
     if start.figures.rows < rows:

@@ -9,10 +9,10 @@ import pandas as pd
 from whodunit_core.attribution.estimators import BASELINE, ESTIMATORS
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.figures import Convergence
+from whodunit_core.reading.cells import Table
 from whodunit_core.recourse.crossfit import CrossFit
 from whodunit_core.runtime import Runner
 from whodunit_core.stages.starting_point import StartingPoint
-from whodunit_core.table.cells import Table
 from whodunit_core.table.dataset import Dataset
 
 
@@ -23,7 +23,7 @@ def rank(
     scores, value = {}, start.figures.objective.value
     for done, name in enumerate(names):
         if value is None and name != BASELINE:
-            empty = np.full((len(fit.studies), len(fit.dataset)), np.nan, np.float32)
+            empty = np.full((len(fit.splits), len(fit.dataset)), np.nan, np.float32)
             scores[name] = Scores(empty, Convergence(name, "computed directly", 0, None))
         else:
             with runner.part(1 / (len(names) - done)):

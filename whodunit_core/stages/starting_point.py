@@ -31,16 +31,16 @@ class StartingPoint:
 def starting_point(fit: CrossFit, runner: Runner) -> StartingPoint:
     dataset, config = fit.dataset, fit.config
     recourses, accepted_by_fold, importances = zip(
-        *runner.map(_examine, fit, range(len(fit.studies))), strict=True
+        *runner.map(_examine, fit, range(len(fit.splits))), strict=True
     )
     accepted = np.empty(len(dataset), bool)
     for fold, verdicts in enumerate(accepted_by_fold):
         accepted[fit.folds == fold] = verdicts
-    rows = np.concatenate([study.held_out_rows for study in fit.studies])
+    rows = np.concatenate([split.held_out_rows for split in fit.splits])
     recourse = Recourse.joined(recourses)
     outcomes = [[Outcome(part.margins, part.cost)] for part in recourses]
     start = StartingPoint(
-        figures=Measurement.of(fit.studies, outcomes).figures(),
+        figures=Measurement.of(fit.splits, outcomes).figures(),
         gap=None,
         other_gap=None,
         acceptance_ratio=None,
@@ -69,10 +69,10 @@ def counterfactual_table(dataset: Dataset, rows: Ints, recourse: Recourse) -> pd
 
 
 def _examine(fit: CrossFit, fold: int) -> tuple[Recourse, Bools, Floats]:
-    study, lender = fit.studies[fold], fit.lender(fold)
-    recourse = study.recourse(lender, study.held_out)
-    accepted = lender.model.margins(fit.dataset.values[fit.folds == fold]) > 0
-    return recourse, accepted, importance_on(lender, study.held_out)
+    split, problem = fit.splits[fold], fit.problem(fold)
+    recourse = split.recourse(problem, split.held_out)
+    accepted = problem.model.margins(fit.dataset.values[fit.folds == fold]) > 0
+    return recourse, accepted, importance_on(problem, split.held_out)
 
 
 def _with_gaps(

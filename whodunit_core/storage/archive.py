@@ -15,10 +15,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
+from whodunit_core.reading import limits
+from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.storage.frames import TEXT, FrameReader, Layout, write_frame
-from whodunit_core.table import limits
-from whodunit_core.table.cells import Table
 
 Document = TypeVar("Document")
 

@@ -7,13 +7,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from whodunit_core.errors import InputError
+from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult
 from whodunit_core.storage import exports
 from whodunit_core.storage.atomic import replacing
 from whodunit_core.storage.bundle import Bundle, holds_no_decisions, write_bundle
 from whodunit_core.storage.report import render_report
 from whodunit_core.storage.summary_json import summary_json
-from whodunit_core.table.cells import Table
 
 _BUNDLE = "audit.whodunit"
 # What the start of each file holds when an earlier run wrote it.

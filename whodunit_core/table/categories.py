@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.reading.limits import MAX_CATEGORY_VALUES, MAX_LEVELS
+from whodunit_core.reading.text import BLANK, Spellings, is_blank, keys
 from whodunit_core.table.dataset import Feature
-from whodunit_core.table.limits import MAX_CATEGORY_VALUES, MAX_LEVELS
 from whodunit_core.table.numbers import show_number
-from whodunit_core.table.text import BLANK, Spellings, is_blank, keys
 
 BLANK_LEVEL = "(blank)"
 POOLED_LEVEL = "(other)"

@@ -6,10 +6,10 @@ import pyarrow.compute as pc
 
 from whodunit_core.arrays import Ints
 from whodunit_core.config import DecimalMark
+from whodunit_core.reading.text import key, keys
 from whodunit_core.table.categories import Categories
 from whodunit_core.table.column import Column
 from whodunit_core.table.numbers import Figures, read_number
-from whodunit_core.table.text import key, keys
 
 
 def find_levels(typed: str, column: Column, categories: Categories) -> Ints:

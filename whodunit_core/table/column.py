@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.config import ColumnKind, DecimalMark
+from whodunit_core.reading.text import BLANK, Spellings, is_missing_number, sample
 from whodunit_core.table import kinds
 from whodunit_core.table.categories import Categories, by_number, by_spelling
 from whodunit_core.table.dates import Dates, are_dates, are_serials, from_serials, read_dates
 from whodunit_core.table.numbers import LARGEST, Figures, precision, read_number, show_number
-from whodunit_core.table.text import BLANK, Spellings, is_missing_number, sample
-from whodunit_core.table.wording import counted, listed, quoted
+from whodunit_core.wording import counted, listed, quoted
 
 COMMONEST = 50
 NUMERIC_KINDS = ("number", "integer")

@@ -13,14 +13,14 @@ import pyarrow as pa
 from whodunit_core.arrays import Floats
 from whodunit_core.config import ColumnKind, DecimalMark
 from whodunit_core.errors import InputError
+from whodunit_core.reading.cells import Table
+from whodunit_core.reading.text import SAMPLE_SIZE, Spellings, clean, spellings
 from whodunit_core.runtime import checkpoint
 from whodunit_core.table.categories import Categories
-from whodunit_core.table.cells import Table
 from whodunit_core.table.column import Column, ColumnProfile, read_numbers, type_column
 from whodunit_core.table.numbers import Figures
 from whodunit_core.table.strays import as_array, find_strays
-from whodunit_core.table.text import SAMPLE_SIZE, Spellings, clean, spellings
-from whodunit_core.table.wording import listed, quoted
+from whodunit_core.wording import listed, quoted
 
 __all__ = ["ColumnProfile", "Columns", "column_numbers", "columns_of", "describe_columns"]
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whodunit_core.arrays import Floats
-from whodunit_core.table.limits import MAX_LEVELS
-from whodunit_core.table.text import words
+from whodunit_core.reading.limits import MAX_LEVELS
+from whodunit_core.reading.text import words
 
 DATE_SHARE = 0.9
 

@@ -7,6 +7,7 @@ import numpy as np
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
+from whodunit_core.reading.text import BLANK
 from whodunit_core.table.categories import Categories
 from whodunit_core.table.choices import find_levels
 from whodunit_core.table.column import Column
@@ -14,8 +15,7 @@ from whodunit_core.table.columns import Columns
 from whodunit_core.table.dataset import NO_GROUP
 from whodunit_core.table.kinds import FEW_VALUES
 from whodunit_core.table.numbers import show_number
-from whodunit_core.table.text import BLANK
-from whodunit_core.table.wording import counted, listed, quoted
+from whodunit_core.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from whodunit_core.errors import InputError
 from whodunit_core.table.categories import as_feature
 from whodunit_core.table.column import FEATURE_KINDS, Column
 from whodunit_core.table.dataset import Feature
-from whodunit_core.table.wording import listed, quoted
+from whodunit_core.wording import listed, quoted
 
 NAMED_COLUMNS = 20
 ASKED_DECIMALS = 2

@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 
 from whodunit_core.arrays import Floats
 from whodunit_core.config import ColumnKind
-from whodunit_core.table.limits import MAX_CATEGORY_VALUES, MAX_LEVELS
-from whodunit_core.table.text import matches, sample, words
+from whodunit_core.reading.limits import MAX_CATEGORY_VALUES, MAX_LEVELS
+from whodunit_core.reading.text import matches, sample, words
 
 FEW_VALUES = 10
 

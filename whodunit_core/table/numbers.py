@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from whodunit_core.arrays import Floats
 from whodunit_core.config import DecimalMark
-from whodunit_core.table.text import clean, matches, sample
+from whodunit_core.reading.text import clean, matches, sample
 
 LARGEST = 1e15
 """Beyond this a value is a sentinel or a slip, and whole numbers stop being exact."""

@@ -9,14 +9,14 @@ import numpy as np
 from whodunit_core.arrays import Bools
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
+from whodunit_core.reading.limits import MIN_CLASS_ROWS
+from whodunit_core.reading.text import BLANK, says_missing
 from whodunit_core.table.categories import Categories
 from whodunit_core.table.choices import find_levels, read_setting
 from whodunit_core.table.column import NUMERIC_KINDS, Column
 from whodunit_core.table.columns import Columns
-from whodunit_core.table.limits import MIN_CLASS_ROWS
 from whodunit_core.table.numbers import show_number
-from whodunit_core.table.text import BLANK, says_missing
-from whodunit_core.table.wording import counted, listed, quoted
+from whodunit_core.wording import counted, listed, quoted
 
 NAMED_VALUES = 3
 

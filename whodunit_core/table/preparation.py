@@ -7,15 +7,15 @@ import pandas as pd
 
 from whodunit_core.arrays import Bools, Ints
 from whodunit_core.config import AuditConfig
-from whodunit_core.table.cells import Table
+from whodunit_core.reading.cells import Table
+from whodunit_core.reading.text import BLANK, says_missing
 from whodunit_core.table.columns import Columns, columns_of
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.groups import read_groups
 from whodunit_core.table.inputs import Inputs
 from whodunit_core.table.outcome import read_outcome
 from whodunit_core.table.roles import check_features, check_names
-from whodunit_core.table.text import BLANK, says_missing
-from whodunit_core.table.wording import counted
+from whodunit_core.wording import counted
 
 NO_OUTCOME = "a row with no outcome"
 

@@ -5,10 +5,10 @@ from itertools import combinations
 
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
+from whodunit_core.reading.limits import MAX_ENCODED_WIDTH
 from whodunit_core.table.columns import Columns
 from whodunit_core.table.dataset import Feature
-from whodunit_core.table.limits import MAX_ENCODED_WIDTH
-from whodunit_core.table.wording import listed, quoted
+from whodunit_core.wording import listed, quoted
 
 
 def check_names(columns: Columns, config: AuditConfig) -> None:

@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow as pa
 
 from whodunit_core.arrays import Floats
+from whodunit_core.reading.text import clean, is_missing_number, matches
 from whodunit_core.table.numbers import LARGEST, Figures
-from whodunit_core.table.text import clean, is_missing_number, matches
 
 TOTALS = "a totals row"
 REPEATED_HEADER = "a repeat of the header"

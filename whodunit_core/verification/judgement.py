@@ -45,7 +45,7 @@ def _collapse(after: Measurement, before: Measurement) -> str | None:
 
 def _lost_hard_cases(after: Measurement, before: Measurement) -> str | None:
     now, then = after.pooled, before.pooled
-    is_gap = after.studies[0].config.objective in GAP_OBJECTIVES
+    is_gap = after.splits[0].config.objective in GAP_OBJECTIVES
     for key in ("0", "1") if is_gap else ("all",):
         if now[f"{key} stuck"] > then[f"{key} stuck"] + MORE_STUCK:
             return (
@@ -57,7 +57,7 @@ def _lost_hard_cases(after: Measurement, before: Measurement) -> str | None:
 
 
 def _levelled_down(after: Measurement, before: Measurement) -> str | None:
-    now, then, objective = after.pooled, before.pooled, after.studies[0].config.objective
+    now, then, objective = after.pooled, before.pooled, after.splits[0].config.objective
     narrowing = abs(then["objective"]) - abs(now["objective"])
     if objective not in GAP_OBJECTIVES or narrowing < LEAST_NARROWING * abs(then["objective"]):
         return None

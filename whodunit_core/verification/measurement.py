@@ -12,8 +12,8 @@ from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Estimate, Figures, GroupFigures
 from whodunit_core.model.importance import importance
 from whodunit_core.recourse.objectives import OBJECTIVES, Objective
-from whodunit_core.recourse.search import Lender
-from whodunit_core.recourse.study import Study
+from whodunit_core.recourse.search import Problem
+from whodunit_core.recourse.split import Split
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.verification.gaps import LEAST_ROWS
 from whodunit_core.verification.intervals import around, defined, share_around
@@ -31,15 +31,15 @@ class Outcome:
     """The L1 distance from the starting model's feature importance."""
 
 
-def observe(study: Study, lender: Lender, rows: Dataset, starting: Lender) -> Outcome:
-    recourse, shift = study.recourse(lender, rows), 0.0
-    if study.config.objective == "feature-importance":
-        shift = np.abs(importance_on(lender, rows) - importance_on(starting, rows)).sum()
+def observe(split: Split, problem: Problem, rows: Dataset, starting: Problem) -> Outcome:
+    recourse, shift = split.recourse(problem, rows), 0.0
+    if split.config.objective == "feature-importance":
+        shift = np.abs(importance_on(problem, rows) - importance_on(starting, rows)).sum()
     return Outcome(recourse.margins, recourse.cost, shift)
 
 
-def importance_on(lender: Lender, rows: Dataset) -> Floats:
-    model = lender.model
+def importance_on(problem: Problem, rows: Dataset) -> Floats:
+    model = problem.model
     points = model.tensor(model.encoder.encode(rows.values))
     return importance(
         model.encoder, model.architecture, model.tensor(model.parameters)[None], points
@@ -56,32 +56,32 @@ def objective_of(name: str, outcome: Outcome, groups: Ints) -> float:
 class Measurement:
     """Each statistic on all folds' held-out rows together, and on each fold's."""
 
-    studies: Sequence[Study]
+    splits: Sequence[Split]
     pooled: "pd.Series[float]"
     by_fold: pd.DataFrame
 
     @classmethod
-    def of(cls, studies: Sequence[Study], outcomes: Sequence[Sequence[Outcome]]) -> "Measurement":
+    def of(cls, splits: Sequence[Split], outcomes: Sequence[Sequence[Outcome]]) -> "Measurement":
         """`outcomes` is by fold, then seed. What is undefined for one seed is undefined."""
-        name = studies[0].config.objective
+        name = splits[0].config.objective
 
         def statistics(folds: Sequence[int]) -> "pd.Series[float]":
-            labels = np.concatenate([studies[fold].held_out.labels for fold in folds])
-            groups = np.concatenate([studies[fold].held_out.groups for fold in folds])
+            labels = np.concatenate([splits[fold].held_out.labels for fold in folds])
+            groups = np.concatenate([splits[fold].held_out.groups for fold in folds])
             by_seed = [
                 _statistics(name, labels, groups, _joined(parts))
                 for parts in zip(*(outcomes[fold] for fold in folds), strict=True)
             ]
             return pd.Series(np.mean([list(seed.values()) for seed in by_seed], 0), by_seed[0])
 
-        folds = range(len(studies))
+        folds = range(len(splits))
         pooled = statistics(folds)
-        if name in GAP_OBJECTIVES and _fewest_people(studies, outcomes) < LEAST_ROWS:
+        if name in GAP_OBJECTIVES and _fewest_people(splits, outcomes) < LEAST_ROWS:
             pooled["objective"] = np.nan
-        return cls(studies, pooled, pd.DataFrame([statistics([fold]) for fold in folds]))
+        return cls(splits, pooled, pd.DataFrame([statistics([fold]) for fold in folds]))
 
     def figures(self) -> Figures:
-        names = self.studies[0].train.group_names
+        names = self.splits[0].train.group_names
         return Figures(
             objective=around(
                 self.pooled["objective"], self._folds("objective"), averages=self._averages
@@ -110,7 +110,7 @@ class Measurement:
 
     @property
     def _averages(self) -> bool:
-        objective = OBJECTIVES.get(self.studies[0].config.objective)
+        objective = OBJECTIVES.get(self.splits[0].config.objective)
         return not (objective and objective.worst)
 
     def _group(self, key: str, name: str) -> GroupFigures:
@@ -138,10 +138,10 @@ class Measurement:
         return self.by_fold[name].to_numpy()
 
 
-def _fewest_people(studies: Sequence[Study], outcomes: Sequence[Sequence[Outcome]]) -> int:
+def _fewest_people(splits: Sequence[Split], outcomes: Sequence[Sequence[Outcome]]) -> int:
     """The fewest people with a counterfactual in either group, under any seed."""
-    persons = np.concatenate([study.held_out.persons for study in studies])
-    groups = np.concatenate([study.held_out.groups for study in studies])
+    persons = np.concatenate([split.held_out.persons for split in splits])
+    groups = np.concatenate([split.held_out.groups for split in splits])
     found = [~np.isnan(_joined(parts).cost) for parts in zip(*outcomes, strict=True)]
     return min(len(np.unique(persons[rows & (groups == g)])) for rows in found for g in (0, 1))
 

@@ -8,7 +8,7 @@ import numpy as np
 from whodunit_core.arrays import Bools, Ints
 from whodunit_core.figures import Comparison
 from whodunit_core.recourse.crossfit import CrossFit
-from whodunit_core.recourse.study import Study
+from whodunit_core.recourse.split import Split
 from whodunit_core.runtime import Runner
 from whodunit_core.verification.judgement import judge
 from whodunit_core.verification.measurement import Measurement, Outcome, observe
@@ -24,19 +24,19 @@ class Edits:
 
 def measure_start(fit: CrossFit, runner: Runner, *, part: float = 1.0) -> Measurement:
     """The starting models, over the same seeds as the refits with which they are paired."""
-    outcomes = runner.map(_observe_start, fit, range(len(fit.studies)), part=part)
-    return Measurement.of(fit.studies, outcomes)
+    outcomes = runner.map(_observe_start, fit, range(len(fit.splits)), part=part)
+    return Measurement.of(fit.splits, outcomes)
 
 
 def measure_edits(
-    fit: CrossFit, runner: Runner, edit: Callable[[Study, int], Edits], *, part: float = 1.0
+    fit: CrossFit, runner: Runner, edit: Callable[[Split, int], Edits], *, part: float = 1.0
 ) -> list[Measurement]:
-    """One measurement for each variant that `edit(study, seed)` gives."""
-    folds, seeds = range(len(fit.studies)), range(len(fit.parameters[0]))
-    tasks = [(fold, seed, edit(fit.studies[fold], seed)) for fold in folds for seed in seeds]
+    """One measurement for each variant that `edit(split, seed)` gives."""
+    folds, seeds = range(len(fit.splits)), range(len(fit.parameters[0]))
+    tasks = [(fold, seed, edit(fit.splits[fold], seed)) for fold in folds for seed in seeds]
     outcomes = runner.map(_refit, fit, tasks, part=part)
     return [
-        Measurement.of(fit.studies, [variant[fold * len(seeds) :][: len(seeds)] for fold in folds])
+        Measurement.of(fit.splits, [variant[fold * len(seeds) :][: len(seeds)] for fold in folds])
         for variant in zip(*outcomes, strict=True)
     ]
 
@@ -55,9 +55,9 @@ def compare(
     flipped = np.zeros_like(removed) if relabelled is None else relabelled
     actions = np.select([removed, flipped], [1, 2], 0).astype(np.int8)
 
-    def edit(study: Study, seed: int) -> Edits:
-        chosen = actions[study.train_rows]
-        control = chosen[same_label_shuffle(study, seed)]
+    def edit(split: Split, seed: int) -> Edits:
+        chosen = actions[split.train_rows]
+        control = chosen[same_label_shuffle(split, seed)]
         both = np.stack([chosen, control])
         return Edits(removed=both == 1, relabelled=both == 2)
 
@@ -71,9 +71,9 @@ def compare(
     )
 
 
-def same_label_shuffle(study: Study, seed: int) -> Ints:
+def same_label_shuffle(split: Split, seed: int) -> Ints:
     """A permutation that sends each training row to a random one with the same label."""
-    labels, rng = study.train.labels, study.rng("control", seed, study.replicate)
+    labels, rng = split.train.labels, split.rng("control", seed, split.replicate)
     shuffled = np.arange(len(labels))
     for members in (labels, ~labels):
         shuffled[members] = rng.permutation(shuffled[members])
@@ -81,13 +81,13 @@ def same_label_shuffle(study: Study, seed: int) -> Ints:
 
 
 def _observe_start(fit: CrossFit, fold: int) -> list[Outcome]:
-    study = fit.studies[fold]
-    lenders = [fit.lender(fold, seed) for seed in range(len(fit.parameters[fold]))]
-    return [observe(study, lender, study.held_out, lender) for lender in lenders]
+    split = fit.splits[fold]
+    problems = [fit.problem(fold, seed) for seed in range(len(fit.parameters[fold]))]
+    return [observe(split, problem, split.held_out, problem) for problem in problems]
 
 
 def _refit(fit: CrossFit, task: tuple[int, int, Edits]) -> list[Outcome]:
     fold, seed, edits = task
-    study, starting = fit.studies[fold], fit.lender(fold, seed)
-    lenders = study.refit(~edits.removed, seed, study.train.labels ^ edits.relabelled)
-    return [observe(study, lender, study.held_out, starting) for lender in lenders]
+    split, starting = fit.splits[fold], fit.problem(fold, seed)
+    problems = split.refit(~edits.removed, seed, split.train.labels ^ edits.relabelled)
+    return [observe(split, problem, split.held_out, starting) for problem in problems]

@@ -11,7 +11,7 @@ from whodunit_core.attribution.estimators import BASELINE
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.figures import Overlap, RemovalPoint
 from whodunit_core.recourse.crossfit import CrossFit
-from whodunit_core.recourse.study import Study
+from whodunit_core.recourse.split import Split
 from whodunit_core.runtime import Runner
 from whodunit_core.verification.judgement import judge
 from whodunit_core.verification.measurement import Measurement
@@ -30,7 +30,7 @@ def removal_curves(
     }
     remaining = 2 * len(ranked) + (BASELINE not in ranked)
 
-    def measure(edit: Callable[[Study, int], Edits]) -> list[Measurement]:
+    def measure(edit: Callable[[Split, int], Edits]) -> list[Measurement]:
         nonlocal remaining
         remaining -= 1
         return [start, *measure_edits(fit, runner, edit, part=1 / (remaining + 1))]
@@ -66,19 +66,19 @@ def _curve(strategy: str, measured: list[Measurement]) -> list[RemovalPoint]:
     ]
 
 
-def _top_rows(by_fold: Floats, study: Study, _seed: int) -> Edits:
-    scores = by_fold[study.fold, study.train_rows]
+def _top_rows(by_fold: Floats, split: Split, _seed: int) -> Edits:
+    scores = by_fold[split.fold, split.train_rows]
     places = np.argsort(np.argsort(-scores, kind="stable"))
     # A fold whose objective is undefined has no ranking, and removes nothing.
     return Edits((places < _counts(len(places))[:, None]) & ~np.isnan(scores))
 
 
-def _same_labels(by_fold: Floats, study: Study, seed: int) -> Edits:
-    return Edits(_top_rows(by_fold, study, seed).removed[:, same_label_shuffle(study, seed)])
+def _same_labels(by_fold: Floats, split: Split, seed: int) -> Edits:
+    return Edits(_top_rows(by_fold, split, seed).removed[:, same_label_shuffle(split, seed)])
 
 
-def _random_rows(study: Study, seed: int) -> Edits:
-    places = study.rng("random", seed).permutation(len(study.train))
+def _random_rows(split: Split, seed: int) -> Edits:
+    places = split.rng("random", seed).permutation(len(split.train))
     return Edits(places < _counts(len(places))[:, None])
 
 

@@ -32,15 +32,15 @@ def check_groups(fit: CrossFit, runner: Runner, groups: Sequence[RowGroup]) -> l
 
 def _held_out_blocks(fit: CrossFit) -> CrossFit:
     """Split the one fold's held-out rows, each block with its own control, to get intervals."""
-    study = fit.studies[DISCOVERY_FOLD]
-    shuffled = study.rng("blocks").permutation(len(study.held_out))
-    studies = [
+    split = fit.splits[DISCOVERY_FOLD]
+    shuffled = split.rng("blocks").permutation(len(split.held_out))
+    splits = [
         replace(
-            study,
-            held_out=study.held_out.take(block),
-            held_out_rows=study.held_out_rows[block],
+            split,
+            held_out=split.held_out.take(block),
+            held_out_rows=split.held_out_rows[block],
             replicate=number,
         )
         for number, block in enumerate(np.array_split(shuffled, min(BLOCKS, len(shuffled))))
     ]
-    return replace(fit, studies=studies, parameters=[fit.parameters[study.fold][:1]] * len(studies))
+    return replace(fit, splits=splits, parameters=[fit.parameters[split.fold][:1]] * len(splits))

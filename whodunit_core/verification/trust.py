@@ -18,14 +18,14 @@ REMOVED_SHARE = 0.1
 
 def measure_trust(fit: CrossFit, runner: Runner, scores: Mapping[str, Scores]) -> list[Trust]:
     """Refit each fold without random tenths, and measure the objective on its fixed probes."""
-    refits = runner.map(_random_refits, fit, range(len(fit.studies)))
+    refits = runner.map(_random_refits, fit, range(len(fit.splits)))
     actual = _within_folds([changes for _, changes in refits])
     trust = []
     for name, ranking in scores.items():
         predicted = _within_folds(
             [
-                -(removed @ ranking.by_fold[study.fold, study.train_rows])
-                for study, (removed, _) in zip(fit.studies, refits, strict=True)
+                -(removed @ ranking.by_fold[split.fold, split.train_rows])
+                for split, (removed, _) in zip(fit.splits, refits, strict=True)
             ]
         )
         usable = int(np.sum(np.isfinite(predicted + actual)))
@@ -40,13 +40,13 @@ def _within_folds(by_fold: list[Floats]) -> Floats:
 
 def _random_refits(fit: CrossFit, fold: int) -> tuple[Bools, Floats]:
     """The rows that each refit left out, and its change in the objective's size."""
-    study, starting = fit.studies[fold], fit.lender(fold)
-    probes, rows = study.probes(), len(study.train)
-    count = -(-fit.config.budget.trust_refits // len(fit.studies))
+    split, starting = fit.splits[fold], fit.problem(fold)
+    probes, rows = split.probes(), len(split.train)
+    count = -(-fit.config.budget.trust_refits // len(fit.splits))
     tenth = np.tile(np.arange(rows) < REMOVED_SHARE * rows, (count, 1))
-    removed = study.rng("trust").permuted(tenth, axis=1)
+    removed = split.rng("trust").permuted(tenth, axis=1)
     outcomes = [
-        observe(study, lender, probes, starting) for lender in [starting, *study.refit(~removed)]
+        observe(split, problem, probes, starting) for problem in [starting, *split.refit(~removed)]
     ]
     values = np.array(
         [objective_of(fit.config.objective, seen, probes.groups) for seen in outcomes]

@@ -5,7 +5,7 @@ import pandas as pd
 from whodunit_core.presentation.formatting import number, signed
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.decisions import Decisions
-from whodunit_core.table.wording import quoted
+from whodunit_core.wording import quoted
 
 SUSPECTS = 20
 DECISIONS = 100

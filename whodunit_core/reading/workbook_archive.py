@@ -9,8 +9,8 @@ from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from whodunit_core.errors import InputError
+from whodunit_core.reading import limits
 from whodunit_core.runtime import checkpoint
-from whodunit_core.table import limits
 
 CHUNK_BYTES = 2**16
 

@@ -12,7 +12,7 @@ from whodunit_core.model.encoding import Encoder
 from whodunit_core.model.fitting import fit
 from whodunit_core.model.network import Architecture
 from whodunit_core.recourse.methods import Recourse, find_recourse
-from whodunit_core.recourse.search import Lender
+from whodunit_core.recourse.search import Problem
 from whodunit_core.recourse.space import Space
 from whodunit_core.table.dataset import Dataset
 
@@ -21,7 +21,7 @@ RARE_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Split:
     """`train` and `held_out` are samples, within the effort's budget, of the fold's two sides.
 
     `train_rows` and `held_out_rows` are their positions in the dataset.
@@ -37,7 +37,7 @@ class Study:
     held_out_rows: Ints
     device: str = "cpu"
     replicate: int = 0
-    """Tells apart studies of one fold that must draw different controls."""
+    """Tells apart splits of one fold that must draw different controls."""
 
     @property
     def architecture(self) -> Architecture:
@@ -52,45 +52,45 @@ class Study:
         count = count or self.config.budget.probe_rows
         return self.train.take(np.sort(self.rng("probes").permutation(len(self.train))[:count]))
 
-    def fit(self, seed: int = 0) -> Lender:
+    def fit(self, seed: int = 0) -> Problem:
         return self.refit(np.ones((1, len(self.train)), bool), seed)[0]
 
-    def refit(self, kept: Bools, seed: int = 0, labels: Bools | None = None) -> list[Lender]:
+    def refit(self, kept: Bools, seed: int = 0, labels: Bools | None = None) -> list[Problem]:
         """Fit a model on each row of (copies, training rows). One seed gives one starting point."""
         labels = np.broadcast_to(self.train.labels if labels is None else labels, kept.shape)
         points = torch.as_tensor(self.encoder.encode(self.train.values), device=self.device)
         start = self.architecture.starting_parameters(self.rng("start", seed))
         fitted = fit(self.architecture, points, labels, kept.astype(np.float32), start)
         return [
-            self.lender(parameters, favourable)
+            self.problem(parameters, favourable)
             for parameters, favourable in zip(fitted, labels & kept, strict=True)
         ]
 
-    def lender(self, parameters: Floats, favourable: Bools) -> Lender:
+    def problem(self, parameters: Floats, favourable: Bools) -> Problem:
         model = Classifier(self.encoder, self.architecture, parameters, device=self.device)
         if self.config.acceptance_rate is not None:
             cut = _threshold(model.margins(self.train.values), self.config.acceptance_rate)
             model = replace(model, threshold=cut)
-        return Lender(model, self.space, self.train.values, favourable)
+        return Problem(model, self.space, self.train.values, favourable)
 
-    def recourse(self, lender: Lender, rows: Dataset) -> Recourse:
-        return find_recourse(lender, self.config.method, rows.values)
+    def recourse(self, problem: Problem, rows: Dataset) -> Recourse:
+        return find_recourse(problem, self.config.method, rows.values)
 
 
-def make_studies(
+def make_splits(
     dataset: Dataset, held_out: list[Bools], config: AuditConfig, device: str = "cpu"
-) -> list[Study]:
-    """One study for each mask of held-out rows."""
+) -> list[Split]:
+    """One split for each mask of held-out rows."""
     encoder = Encoder.of(dataset)
     space = Space.of(dataset, encoder, config)
-    studies = []
+    splits = []
     for fold, mask in enumerate(held_out):
         rng = np.random.default_rng([config.seed, fold])
         train_rows = _sample(dataset, np.flatnonzero(~mask), config.budget.fit_rows, rng)
         held_rows = np.sort(rng.permutation(np.flatnonzero(mask))[: config.budget.held_out_rows])
         train = dataset.take(train_rows)
-        studies.append(
-            Study(
+        splits.append(
+            Split(
                 config=config,
                 fold=fold,
                 encoder=encoder.filling_from(train.values),
@@ -102,7 +102,7 @@ def make_studies(
                 device=device,
             )
         )
-    return studies
+    return splits
 
 
 def _threshold(margins: Floats, acceptance_rate: float) -> float:

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whodunit_core.errors import InputError
+from whodunit_core.reading import limits
 from whodunit_core.runtime import checkpoint
-from whodunit_core.table import limits
-from whodunit_core.table.wording import counted, quoted
+from whodunit_core.wording import counted, quoted
 
 Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""

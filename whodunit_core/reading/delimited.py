@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from whodunit_core.errors import InputError
+from whodunit_core.reading import limits
+from whodunit_core.reading.grid import Grid, Row, gather
 from whodunit_core.runtime import checkpoint
-from whodunit_core.table import limits
-from whodunit_core.table.grid import Grid, Row, gather
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas"}
 ENCODINGS = {"utf_16": "UTF-16", "utf_8": "UTF-8", "cp1252": "Windows-1252"}

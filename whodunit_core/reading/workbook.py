@@ -13,10 +13,10 @@ from typing import Any
 from openpyxl.reader.excel import ExcelReader
 
 from whodunit_core.errors import InputError
-from whodunit_core.table import limits
-from whodunit_core.table.grid import OPENING_ROWS, Grid, Row, gather
-from whodunit_core.table.wording import listed, quoted
-from whodunit_core.table.workbook_archive import WorkbookArchive
+from whodunit_core.reading import limits
+from whodunit_core.reading.grid import OPENING_ROWS, Grid, Row, gather
+from whodunit_core.reading.workbook_archive import WorkbookArchive
+from whodunit_core.wording import listed, quoted
 
 # zipfile raises RuntimeError for an encrypted part, and the XML parser a SyntaxError.
 _DAMAGE = (

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tests.table.loans import loans, prepared, repeated
-from whodunit_core.table.folds import assign_folds, fold_notice
+from whodunit_core.model.folds import assign_folds, fold_notice
 
 FOLDS = 5
 

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from whodunit_core.errors import InputError
+from whodunit_core.reading import limits
+from whodunit_core.reading.grid import Grid
 from whodunit_core.runtime import checkpoint
-from whodunit_core.table import limits
-from whodunit_core.table.grid import Grid
-from whodunit_core.table.wording import quoted
+from whodunit_core.wording import quoted
 
 BATCH_ROWS = 20_000
 

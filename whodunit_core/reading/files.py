@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whodunit_core.errors import InputError
-from whodunit_core.table import limits
-from whodunit_core.table.cells import Table
-from whodunit_core.table.delimited import read_delimited
-from whodunit_core.table.grid import Grid
-from whodunit_core.table.text import clean
-from whodunit_core.table.typed_sources import read_frame, read_parquet
-from whodunit_core.table.wording import counted, listed, quoted
-from whodunit_core.table.workbook import read_workbook
+from whodunit_core.reading import limits
+from whodunit_core.reading.cells import Table
+from whodunit_core.reading.delimited import read_delimited
+from whodunit_core.reading.grid import Grid
+from whodunit_core.reading.text import clean
+from whodunit_core.reading.typed_sources import read_frame, read_parquet
+from whodunit_core.reading.workbook import read_workbook
+from whodunit_core.wording import counted, listed, quoted
 
 EXPORT_PREFIX = "whodunit_"
 

@@ -8,7 +8,7 @@ import xlsxwriter
 
 from tests.table.loans import as_csv, as_table, loans, prepared
 from whodunit_core.errors import InputError
-from whodunit_core.table import limits
+from whodunit_core.reading import limits
 
 SHEET = "xl/worksheets/sheet1.xml"
 
