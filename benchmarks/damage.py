@@ -11,8 +11,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from benchmarks.cases import Case
 from whodunit_core.arrays import Floats
 from whodunit_core.reading.files import from_frame
-from whodunit_core.suspicion.evidence import Encoder, spreads
-from whodunit_core.suspicion.faults import Damage
+from whodunit_core.suspicion.cells import spreads
+from whodunit_core.suspicion.design import DesignMatrix
+from whodunit_core.suspicion.drill.faults import Damage
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.preparation import prepare
 
@@ -35,7 +36,7 @@ def with_noise(damage: Damage, size: float, rng: np.random.Generator) -> Damage:
 
 def cleanlab_doubt(dataset: Dataset) -> Floats:
     """One less cleanlab's label quality, from a held-out linear model and forest."""
-    points = Encoder.fit(dataset.values, dataset.is_category)(dataset.values)
+    points = DesignMatrix.fit(dataset.values, dataset.is_category)(dataset.values)
     labels, folds = dataset.labels.astype(int), StratifiedKFold(5, shuffle=True, random_state=0)
     models = (
         LogisticRegression(max_iter=1000),

@@ -16,8 +16,8 @@ from benchmarks.damage import cleanlab_doubt, dataset_of, with_noise
 from whodunit_core.model.folds import assign_folds
 from whodunit_core.recourse.survey import survey_recourse
 from whodunit_core.runtime import Runner, running
-from whodunit_core.suspicion.faults import FAULTS, Damage
-from whodunit_core.suspicion.scoring import score_suspicion
+from whodunit_core.suspicion.drill.faults import FAULTS, Damage
+from whodunit_core.suspicion.rows.scoring import score_suspicion
 
 NOISE = 0.05
 

@@ -19,7 +19,7 @@ from whodunit_core.stages.checks import check_by_refitting
 from whodunit_core.stages.ranking import rank
 from whodunit_core.stages.schedule import Schedule
 from whodunit_core.stages.starting_point import starting_point
-from whodunit_core.suspicion.scoring import score_suspicion
+from whodunit_core.suspicion.rows.scoring import score_suspicion
 from whodunit_core.table.preparation import prepare
 
 

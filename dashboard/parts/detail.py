@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard.library import OpenAudit
 from dashboard.parts import controls, counterfactuals, jumps, profiles, text, thumbnails
 from whodunit_core.presentation.formatting import number, with_error
-from whodunit_core.suspicion.neighbours import nearest_rows
+from whodunit_core.suspicion.rows.similar import nearest_rows
 
 COLUMNS_A_PAGE = 12
 

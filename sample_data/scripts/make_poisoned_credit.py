@@ -10,7 +10,7 @@ import pandas as pd
 
 from whodunit_core import AuditConfig, read_table
 from whodunit_core.recourse.survey import survey_recourse
-from whodunit_core.suspicion.faults import poison
+from whodunit_core.suspicion.drill.faults import poison
 from whodunit_core.table.preparation import prepare
 
 FOLDER = Path(__file__).parents[1]

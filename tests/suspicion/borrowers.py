@@ -9,8 +9,8 @@ from whodunit_core import AuditConfig
 from whodunit_core.model.folds import assign_folds
 from whodunit_core.reading.files import from_frame
 from whodunit_core.runtime import Runner
-from whodunit_core.suspicion.faults import poison
-from whodunit_core.suspicion.scoring import score_suspicion
+from whodunit_core.suspicion.drill.faults import poison
+from whodunit_core.suspicion.rows.scoring import score_suspicion
 from whodunit_core.table.preparation import prepare
 
 QUESTION = AuditConfig(label="outcome", favourable=("approved",), protected="sex", folds=3)

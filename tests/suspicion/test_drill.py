@@ -5,7 +5,7 @@ import numpy as np
 from tests.suspicion.borrowers import QUESTION, borrowers, dataset_of
 from whodunit_core import drill
 from whodunit_core.recourse.survey import survey_recourse
-from whodunit_core.suspicion.faults import FAULTS, poison
+from whodunit_core.suspicion.drill.faults import FAULTS, poison
 
 
 def test_poison_lies_on_and_past_the_counterfactual_and_leaves_the_original_alone():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.suspicion.borrowers import borrowers, dataset_of
-from whodunit_core.suspicion.leaks import find_leaks, find_proxies
+from whodunit_core.suspicion.columns.leaks import find_leaks, find_proxies
 
 FRAME = borrowers()
 DENIED = (FRAME["outcome"] == "denied").to_numpy()

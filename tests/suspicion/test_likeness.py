@@ -3,9 +3,9 @@ import pytest
 
 from tests.suspicion.borrowers import borrowers, dataset_of, poisoned
 from whodunit_core.runtime import Runner
-from whodunit_core.suspicion import likeness
-from whodunit_core.suspicion.likeness import EQUAL, KEPT, NEAR, NEAREST, Spans, find_matches
-from whodunit_core.suspicion.neighbours import nearest_rows
+from whodunit_core.suspicion.rows import likeness
+from whodunit_core.suspicion.rows.likeness import EQUAL, KEPT, NEAR, NEAREST, Spans, find_matches
+from whodunit_core.suspicion.rows.similar import nearest_rows
 
 
 def matches_of(dataset):

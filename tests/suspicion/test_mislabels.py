@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from whodunit_core.suspicion.mislabels import flip_chances
+from whodunit_core.suspicion.rows.mislabels import flip_chances
 
 
 @pytest.mark.parametrize("rate", [0.0, 0.05, 0.1])

@@ -5,8 +5,8 @@ from sample_data import SAMPLES
 from whodunit_core import read_table
 from whodunit_core.recourse.crossfit import cross_fit
 from whodunit_core.runtime import Runner
-from whodunit_core.suspicion.rules import find_rules
-from whodunit_core.suspicion.scoring import score_suspicion
+from whodunit_core.suspicion.batches.rules import find_rules
+from whodunit_core.suspicion.rows.scoring import score_suspicion
 from whodunit_core.table.preparation import prepare
 from whodunit_core.verification.refitting import compare, measure_start
 

@@ -7,13 +7,13 @@ import pytest
 
 from sample_data import SAMPLES
 from tests.suspicion.borrowers import borrowers, dataset_of
-from whodunit_core.suspicion.conditions import (
+from whodunit_core.suspicion.batches.conditions import (
     FEWEST_ROWS,
     LARGEST_SHARE,
     RuleSearch,
     column_conditions,
 )
-from whodunit_core.suspicion.rules import find_rules
+from whodunit_core.suspicion.batches.rules import find_rules
 
 
 def rules_of(dataset, influence=None, discovery=None):

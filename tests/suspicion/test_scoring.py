@@ -10,9 +10,9 @@ from tests.suspicion.borrowers import QUESTION, borrowers, dataset_of, jittered,
 from whodunit_core import CancelledError, Compute
 from whodunit_core.model.folds import assign_folds
 from whodunit_core.runtime import Runner, running
-from whodunit_core.suspicion.duplicates import find_duplicates
-from whodunit_core.suspicion.faults import flip
-from whodunit_core.suspicion.scoring import score_suspicion
+from whodunit_core.suspicion.drill.faults import flip
+from whodunit_core.suspicion.rows.duplicates import find_duplicates
+from whodunit_core.suspicion.rows.scoring import score_suspicion
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from whodunit_core.config import AuditConfig
 from whodunit_core.figures import ColumnFinding
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import table_of
-from whodunit_core.suspicion.leaks import find_leaks, find_proxies
+from whodunit_core.suspicion.columns.leaks import find_leaks, find_proxies
 from whodunit_core.table.preparation import prepare
 
 

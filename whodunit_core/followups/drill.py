@@ -14,9 +14,9 @@ from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import table_of
 from whodunit_core.recourse.survey import survey_recourse
 from whodunit_core.runtime import Compute, Progress, Runner, running
-from whodunit_core.suspicion.evidence import with_both_labels
-from whodunit_core.suspicion.faults import FAULTS, Damage, NotPlantableError
-from whodunit_core.suspicion.scoring import score_suspicion
+from whodunit_core.suspicion.cells import with_both_labels
+from whodunit_core.suspicion.drill.faults import FAULTS, Damage, NotPlantableError
+from whodunit_core.suspicion.rows.scoring import score_suspicion
 from whodunit_core.table.preparation import prepare
 
 MOST_ROWS = 20_000

@@ -15,9 +15,9 @@ from whodunit_core.result import AuditResult, Summary
 from whodunit_core.stages.cautions import model_warnings, sampling_notices, wild_cell_warnings
 from whodunit_core.stages.ranking import by_input_row, score_tables
 from whodunit_core.stages.starting_point import StartingPoint
-from whodunit_core.suspicion.leaks import find_leaks, find_proxies
-from whodunit_core.suspicion.rules import find_rules
-from whodunit_core.suspicion.scoring import Suspicion
+from whodunit_core.suspicion.batches.rules import find_rules
+from whodunit_core.suspicion.columns.leaks import find_leaks, find_proxies
+from whodunit_core.suspicion.rows.scoring import Suspicion
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.preparation import Prepared
 from whodunit_core.verification.row_groups import DISCOVERY_FOLD

@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeRegressor
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.figures import ColumnFinding
 from whodunit_core.runtime import checkpoint
-from whodunit_core.suspicion.evidence import commonest, number_contents
+from whodunit_core.suspicion.cells import commonest, number_contents
 from whodunit_core.table.categories import BLANK_LEVEL
 from whodunit_core.table.dataset import Dataset, Feature
 

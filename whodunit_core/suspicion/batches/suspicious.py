@@ -1,4 +1,4 @@
-"""Rules whose rows are jointly suspicious: a bad batch of outcomes, or a nest of copies."""
+"""Rules whose rows are jointly suspicious: a bad batch of outcomes, or a cluster of copies."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from whodunit_core.arrays import Floats
 from whodunit_core.runtime import checkpoint
-from whodunit_core.suspicion.conditions import (
+from whodunit_core.suspicion.batches.conditions import (
     FEWEST_ROWS,
     LARGEST_SHARE,
     Candidate,
@@ -17,7 +17,7 @@ from whodunit_core.suspicion.conditions import (
     covered,
     outcome_is,
 )
-from whodunit_core.suspicion.slices import (
+from whodunit_core.suspicion.batches.slices import (
     CONTEXT_SPREADS,
     FEATURE_SPREADS,
     FLIPS,
@@ -30,8 +30,8 @@ from whodunit_core.suspicion.slices import (
 from whodunit_core.table.dataset import Dataset
 
 WEIGHED_A_SEARCH = 4
-NEST_SHARE = 0.6
-"""The share of copies in a nest that the search looks for."""
+CLUSTER_SHARE = 0.6
+"""The share of copies in a cluster that the search looks for."""
 
 
 def bad_batches(seen: Dataset, search: RuleSearch) -> list[Candidate]:
@@ -42,16 +42,18 @@ def bad_batches(seen: Dataset, search: RuleSearch) -> list[Candidate]:
     return [*_odd_values(seen, search, expected), *_odd_slices(seen, search, expected.margin)]
 
 
-def nests(seen: Dataset, search: RuleSearch, copied: Floats) -> list[Candidate]:
+def copy_clusters(seen: Dataset, search: RuleSearch, copied: Floats) -> list[Candidate]:
     """Slices that are mostly copies. `copied` is each row's chance of being one."""
     usual = float(copied.mean())
-    if copied.sum() < FEWEST_ROWS or usual >= NEST_SHARE:
+    if copied.sum() < FEWEST_ROWS or usual >= CLUSTER_SHARE:
         return []
-    weight = np.log(NEST_SHARE * copied / usual + (1 - NEST_SHARE) * (1 - copied) / (1 - usual))
+    weight = np.log(
+        CLUSTER_SHARE * copied / usual + (1 - CLUSTER_SHARE) * (1 - copied) / (1 - usual)
+    )
     found = []
     for merit, rule in search.best(weight, _total):
         inside = covered(rule, seen)
-        if copied[inside].mean() < NEST_SHARE / 2:
+        if copied[inside].mean() < CLUSTER_SHARE / 2:
             continue
         evidence = (
             f"Of {inside.sum():,} such rows that were searched, {copied[inside].mean():.0%} look "

@@ -1,18 +1,14 @@
-"""The cells that may count as evidence, and a model's view of them."""
+"""The cells that may count as evidence, and samples of their rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import checkpoint
 from whodunit_core.table.dataset import Dataset, Feature
 
-MOST_LEVELS = 32
-FARTHEST = 4.0
-"""Numbers are clipped at this many standard deviations, so that no outlier decides a chance."""
 NEARLY_EQUAL = 0.3
 """Numbers that lie within this many standard deviations may be one number and some noise."""
 
@@ -64,55 +60,6 @@ def with_both_labels(rows: Ints, labels: Bools, count: int, rng: np.random.Gener
     return np.sort(np.concatenate(list(shares)))
 
 
-@dataclass(frozen=True)
-class Encoder:
-    """Standardised numbers, a mark for each blank, and a mark for each common level."""
-
-    numbers: Ints
-    centre: Floats
-    spread: Floats
-    with_blanks: Ints
-    level_columns: Ints
-    levels: Floats
-
-    @classmethod
-    def fit(cls, values: Floats, is_category: Bools) -> "Encoder":
-        numbers = np.flatnonzero(~is_category)
-        known = np.ma.masked_invalid(values[:, numbers])
-        spread = known.std(axis=0).filled(0.0)
-        marks = [
-            (column, level)
-            for column in np.flatnonzero(is_category)
-            for level in commonest(values[:, column], MOST_LEVELS)
-        ]
-        return cls(
-            numbers=numbers,
-            centre=known.mean(axis=0).filled(0.0),
-            spread=np.where(spread > 0, spread, 1.0),
-            with_blanks=np.flatnonzero(np.isnan(values).any(axis=0)),
-            level_columns=np.array([column for column, _ in marks], dtype=int),
-            levels=np.array([level for _, level in marks]),
-        )
-
-    @property
-    def columns(self) -> Ints:
-        """The column of the table behind each encoded column."""
-        return np.concatenate([self.numbers, self.with_blanks, self.level_columns])
-
-    def __call__(self, values: Floats) -> Floats:
-        standard = np.nan_to_num((values[:, self.numbers] - self.centre) / self.spread)
-        parts = [
-            standard.clip(-FARTHEST, FARTHEST),
-            np.isnan(values[:, self.with_blanks]),
-            values[:, self.level_columns] == self.levels,
-        ]
-        return np.hstack(parts, dtype=np.float32)
-
-
 def commonest(column: Floats, count: int) -> Floats:
     found, sizes = np.unique(column[~np.isnan(column)], return_counts=True)
     return found[np.argsort(-sizes, kind="stable")[:count]]
-
-
-def fit_linear(points: Floats, labels: Bools) -> LogisticRegression:
-    return LogisticRegression(C=0.2, tol=1e-3, max_iter=300).fit(points, labels)

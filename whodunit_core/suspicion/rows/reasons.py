@@ -3,9 +3,9 @@
 import numpy as np
 
 from whodunit_core.config import AuditConfig
-from whodunit_core.suspicion.causes import Causes
-from whodunit_core.suspicion.doubt import MODELS
-from whodunit_core.suspicion.evidence import NEARLY_EQUAL, spreads
+from whodunit_core.suspicion.cells import NEARLY_EQUAL, spreads
+from whodunit_core.suspicion.rows.causes import Causes
+from whodunit_core.suspicion.rows.doubt import MODELS
 from whodunit_core.table.dataset import Dataset
 
 NAMED_CELLS = 5

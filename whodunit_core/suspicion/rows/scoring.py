@@ -14,10 +14,10 @@ from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import GroupExcess
 from whodunit_core.runtime import Runner, checkpoint
-from whodunit_core.suspicion.causes import Causes, either, weigh_causes
-from whodunit_core.suspicion.evidence import number_contents, without_protected
+from whodunit_core.suspicion.cells import number_contents, without_protected
 from whodunit_core.suspicion.excess import find_group_excess
-from whodunit_core.suspicion.reasons import Reasons
+from whodunit_core.suspicion.rows.causes import Causes, either, weigh_causes
+from whodunit_core.suspicion.rows.reasons import Reasons
 from whodunit_core.table.dataset import Dataset
 
 FLAG_FROM = 0.5

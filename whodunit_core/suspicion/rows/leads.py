@@ -11,7 +11,7 @@ import numpy as np
 from scipy.stats import gumbel_r
 
 from whodunit_core.arrays import Floats, Ints
-from whodunit_core.suspicion.likeness import KEPT, Matches
+from whodunit_core.suspicion.rows.likeness import KEPT, Matches
 
 TWINS = 5
 """A row's first matches may be twins; those after them are its crowd."""

@@ -18,7 +18,7 @@ from scipy.special import expit, logit, logsumexp, softmax
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import checkpoint
-from whodunit_core.suspicion.leads import (
+from whodunit_core.suspicion.rows.leads import (
     LEAD_GRID,
     SHIFTS,
     TWINS,
@@ -28,7 +28,7 @@ from whodunit_core.suspicion.leads import (
     nearest,
     twin_ratio,
 )
-from whodunit_core.suspicion.likeness import KEPT, NO_ROW, Matches
+from whodunit_core.suspicion.rows.likeness import KEPT, NO_ROW, Matches
 
 FEWEST_ROWS = 2 * KEPT
 NATURAL_SHARES = np.array([0.001, 0.003, 0.01, 0.03, 0.06, 0.12, 0.25, 0.5, 0.9])

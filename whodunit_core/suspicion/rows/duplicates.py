@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.suspicion.likeness import KEPT, NO_ROW
+from whodunit_core.suspicion.rows.likeness import KEPT, NO_ROW
 
 FALL = 0.75
 """Chance matches grow rarer by this much in log for each unit of likeness. It would be 1 for

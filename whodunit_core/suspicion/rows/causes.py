@@ -8,13 +8,13 @@ from scipy.special import logit
 from whodunit_core.arrays import Floats, Ints
 from whodunit_core.config import AuditConfig
 from whodunit_core.runtime import Runner
-from whodunit_core.suspicion.doubt import Doubt, doubt_labels
-from whodunit_core.suspicion.duplicates import Duplicates, coincidence, find_duplicates
-from whodunit_core.suspicion.leads import crowd, honest_crowd, leads_over
-from whodunit_core.suspicion.likeness import ALL_PAIRS_ROWS, NO_ROW, Spans, find_matches
-from whodunit_core.suspicion.mislabels import flip_chances
-from whodunit_core.suspicion.near_duplicates import find_near_duplicates, nearly_equal
-from whodunit_core.suspicion.twins import Twins, find_twins
+from whodunit_core.suspicion.rows.doubt import Doubt, doubt_labels
+from whodunit_core.suspicion.rows.duplicates import Duplicates, coincidence, find_duplicates
+from whodunit_core.suspicion.rows.leads import crowd, honest_crowd, leads_over
+from whodunit_core.suspicion.rows.likeness import ALL_PAIRS_ROWS, NO_ROW, Spans, find_matches
+from whodunit_core.suspicion.rows.mislabels import flip_chances
+from whodunit_core.suspicion.rows.near_duplicates import find_near_duplicates, nearly_equal
+from whodunit_core.suspicion.rows.twins import Twins, find_twins
 from whodunit_core.table.dataset import Dataset
 
 

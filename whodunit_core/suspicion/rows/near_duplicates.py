@@ -11,9 +11,9 @@ from scipy.special import softmax
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import checkpoint
-from whodunit_core.suspicion.duplicates import Duplicates
-from whodunit_core.suspicion.evidence import NEARLY_EQUAL, spreads
-from whodunit_core.suspicion.leads import LEAD_GRID, SHIFTS, UsualLeads, twin_ratio
+from whodunit_core.suspicion.cells import NEARLY_EQUAL, spreads
+from whodunit_core.suspicion.rows.duplicates import Duplicates
+from whodunit_core.suspicion.rows.leads import LEAD_GRID, SHIFTS, UsualLeads, twin_ratio
 from whodunit_core.table.dataset import Dataset
 
 SHARES = np.array([0.0, 0.003, 0.01, 0.03, 0.06, 0.12, 0.25, 0.5])

@@ -7,17 +7,17 @@ import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.figures import RowGroup
-from whodunit_core.suspicion.batches import bad_batches, nests
-from whodunit_core.suspicion.conditions import (
+from whodunit_core.suspicion.batches.conditions import (
     Candidate,
     RuleSearch,
     column_conditions,
     covered,
     outcome_is,
 )
-from whodunit_core.suspicion.evidence import at_most, number_contents
-from whodunit_core.suspicion.leaks import leaking_context
-from whodunit_core.suspicion.scoring import Suspicion
+from whodunit_core.suspicion.batches.suspicious import bad_batches, copy_clusters
+from whodunit_core.suspicion.cells import at_most, number_contents
+from whodunit_core.suspicion.columns.leaks import leaking_context
+from whodunit_core.suspicion.rows.scoring import Suspicion
 from whodunit_core.table.dataset import Dataset
 
 SEARCH_ROWS = 20_000
@@ -50,7 +50,7 @@ def find_rules(
     blind = search.without(seen.protected_name)
     suspicious = [
         *bad_batches(seen, blind.without(seen.label_name)),
-        *nests(seen, blind, suspicion.copied[discovery[searched]]),
+        *copy_clusters(seen, blind, suspicion.copied[discovery[searched]]),
     ]
     taken: list[Bools] = []
     chosen: list[tuple[Kind, Candidate]] = [

@@ -9,7 +9,7 @@ import numpy as np
 
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.runtime import checkpoint
-from whodunit_core.suspicion.evidence import commonest
+from whodunit_core.suspicion.cells import commonest
 from whodunit_core.table.dataset import Dataset, Feature
 
 MOST_VALUES = 64

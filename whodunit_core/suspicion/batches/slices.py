@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import checkpoint
-from whodunit_core.suspicion.evidence import Encoder, fit_linear
+from whodunit_core.suspicion.design import DesignMatrix, fit_linear
 from whodunit_core.table.dataset import Dataset
 
 SPLITS = 3
@@ -63,7 +63,7 @@ class Expectation:
     @classmethod
     def of(cls, dataset: Dataset) -> "Expectation":
         """Needs `SPLITS` rows of each label."""
-        encode = Encoder.fit(dataset.values, dataset.is_category)
+        encode = DesignMatrix.fit(dataset.values, dataset.is_category)
         points, labels = encode(dataset.values), dataset.labels
         by_feature = encode.columns[:, None] == np.arange(len(dataset.features))
         split = np.argsort(np.argsort(labels, kind="stable")) % SPLITS

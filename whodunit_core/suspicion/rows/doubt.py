@@ -12,7 +12,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import Runner, checkpoint
-from whodunit_core.suspicion.evidence import Encoder, fit_linear, with_both_labels
+from whodunit_core.suspicion.cells import with_both_labels
+from whodunit_core.suspicion.design import DesignMatrix, fit_linear
 from whodunit_core.table.dataset import Dataset
 
 MODELS = ("a linear model", "a forest", "boosted trees")
@@ -89,7 +90,7 @@ def _held_out_chances(job: _Job, fold: int) -> Floats:
     if len(np.unique(job.labels[others])) < 2:
         return np.full((len(held_out), len(MODELS)), job.labels.mean())
     training = with_both_labels(others, job.labels, job.fit_rows, rng)
-    encode = Encoder.fit(job.values[training], job.is_category)
+    encode = DesignMatrix.fit(job.values[training], job.is_category)
     points, labels = encode(job.values[training]), job.labels[training]
     seed = int(rng.integers(2**31))
     linear, forest = fit_linear(points, labels), _fit_forest(points, labels, seed)

@@ -1,0 +1,1 @@
+"""Evidence against many rows at once, which a readable rule picks out."""

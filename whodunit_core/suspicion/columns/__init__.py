@@ -1,0 +1,1 @@
+"""Evidence that a column should not be used as it is."""

@@ -1,0 +1,1 @@
+"""Faults to plant on purpose, to see how many the evidence finds."""

@@ -1,0 +1,1 @@
+"""Evidence that a row, or a cell of it, is wrong."""
