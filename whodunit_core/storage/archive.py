@@ -11,13 +11,14 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import pandas as pd
 import pyarrow as pa
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
 from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, Summary
+from whodunit_core.storage import records
 from whodunit_core.storage.frames import TEXT, FrameReader, Layout, write_frame
 
 Document = TypeVar("Document")
@@ -68,8 +69,8 @@ class _Findings:
     counterfactual_rows: int
 
 
-def write_document(archive: ZipFile, name: str, kind: type[Document], document: Document) -> None:
-    data = TypeAdapter(kind).dump_json(document)
+def write_document(archive: ZipFile, name: str, document: object) -> None:
+    data = records.to_json(document)
     if len(data) > MOST_JSON_BYTES:
         raise InputError(
             f"The audit's {name} is too large to save as one file. Export its rows and history."
@@ -83,7 +84,7 @@ def read_document(archive: ZipFile, name: str, kind: type[Document]) -> Document
     most = MOST_JSON_BYTES if member.compress_type == ZIP_STORED else limits.MEGABYTE
     if member.file_size > most:
         raise ValueError(f"its {name} unpacks to more than {most // limits.MEGABYTE} MB")
-    return TypeAdapter(kind).validate_json(_member(archive, name))
+    return records.from_json(kind, _member(archive, name))
 
 
 def write_cells(archive: ZipFile, table: Table) -> None:
@@ -107,7 +108,7 @@ def write_findings(archive: ZipFile, result: AuditResult) -> None:
         source, result.config, result.summary, tuple(result.scores), features, len(found)
     )
     archive.writestr("format.json", json.dumps({"format_version": FORMAT_VERSION}))
-    write_document(archive, "findings.json", _Findings, findings)
+    write_document(archive, "findings.json", findings)
     _write_frame(archive, "rows", result.rows, _ROWS)
     for name, scores in result.scores.items():
         _write_frame(archive, f"scores/{name}", scores, _SCORES)

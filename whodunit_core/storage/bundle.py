@@ -31,7 +31,7 @@ def write_bundle(bundle: Bundle, file: IO[bytes]) -> None:
         archive.write_findings(packed, bundle.result)
         archive.write_cells(packed, bundle.result.table)
         review = _Review(bundle.decisions.steps, bundle.what_if)
-        archive.write_document(packed, "review.json", _Review, review)
+        archive.write_document(packed, "review.json", review)
 
 
 def to_bytes(bundle: Bundle) -> bytes:

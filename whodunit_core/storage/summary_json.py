@@ -1,6 +1,5 @@
 """The findings as `summary.json`, for other programs to read."""
 
-from dataclasses import asdict
 from typing import Any
 
 from pydantic_core import to_json
@@ -11,6 +10,7 @@ from whodunit_core.presentation.findings import headlines
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.archive import FORMAT_VERSION
 from whodunit_core.storage.command_line import repeat_command
+from whodunit_core.storage.records import to_plain
 
 _NO_GAP = {
     **dict.fromkeys(("kind", "value", "low", "high", "p_value", "significant")),
@@ -30,14 +30,14 @@ def summary_json(result: AuditResult) -> bytes:
             "rows": len(table.cells),
             "reading": table.reading,
         },
-        "settings": asdict(config) | {"estimator": config.ranked_by},
+        "settings": to_plain(config) | {"estimator": config.ranked_by},
         "command": repeat_command(config, table.name),
         "findings": headlines(result),
         "suspect_rows": int((result.rows["kind"] != "").sum()),
         "flagged_rows": int(result.rows["flag"].sum()),
-        **vars(summary),
+        **to_plain(summary),
         "warnings": [*summary.warnings, *summary.notices],
-        "gap": summary.gap or _NO_GAP,
+        "gap": to_plain(summary.gap) or _NO_GAP,
         "removal": [
             _removal(point, config.objective in GAP_OBJECTIVES) for point in summary.removal
         ],
@@ -66,5 +66,5 @@ def _removal(point: RemovalPoint, is_gap: bool) -> dict[str, Any]:
         "beyond_control": point.beyond_control,
         "collapsed": refit.collapsed,
         "caveat": refit.caveat,
-        "groups": figures.groups,
+        "groups": [to_plain(group) for group in figures.groups],
     }

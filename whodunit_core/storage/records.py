@@ -1,0 +1,28 @@
+"""Records as JSON, under their stored names.
+
+A field is stored under its own name, unless it has been renamed in the code, and so states the name
+that it is stored under: `field(metadata={"alias": "old_name"})`. A new field needs a default.
+`tests/storage/stored_names.txt` lists the names in use, and a test holds the code to them.
+"""
+
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+Record = TypeVar("Record")
+
+_adapter = cache(TypeAdapter)
+
+
+def to_json(record: object) -> bytes:
+    return _adapter(type(record)).dump_json(record, by_alias=True)
+
+
+def to_plain(record: object) -> Any:
+    """Dictionaries and tuples, for a document that is put together from several records."""
+    return _adapter(type(record)).dump_python(record, by_alias=True)
+
+
+def from_json(kind: type[Record], data: str | bytes) -> Record:
+    return _adapter(kind).validate_json(data)
