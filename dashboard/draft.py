@@ -18,8 +18,15 @@ NO_RULE = asdict(ColumnRule())
 # The other settings leave the checks on the data as they are.
 _CHECKED = (
     *("label", "favourable", "protected", "groups", "cut", "protected_is_feature", "person"),
-    *("ignore", "kinds", "decimal_marks", "folds", "seed"),
+    *("ignore_outcomes", "ignore", "kinds", "decimal_marks", "folds", "seed"),
 )
+
+
+def _editable(config: AuditConfig) -> dict[str, Any]:
+    settings = asdict(config)
+    return settings | {
+        name: dict(each) for name, each in settings.items() if isinstance(each, dict)
+    }
 
 
 @dataclass(eq=False)
@@ -35,12 +42,12 @@ class Draft:
 
     @classmethod
     def guessed(cls, table: Table) -> "Draft":
-        defaults = asdict(AuditConfig(label="", favourable=("",)))
+        defaults = _editable(AuditConfig(label="", favourable=("",)))
         return cls(table, defaults | asdict(guess_roles(table)))
 
     @classmethod
     def of(cls, table: Table, config: AuditConfig, audit_id: str | None = None) -> "Draft":
-        return cls(table, asdict(config), audit_id)
+        return cls(table, _editable(config), audit_id)
 
     def copy(self) -> "Draft":
         return replace(self, settings=copy.deepcopy(self.settings))

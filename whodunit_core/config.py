@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Literal, get_args, get_origin, get_type_hints
 
 from whodunit_core.errors import InputError
+from whodunit_core.frozen import FrozenDict
 
 ObjectiveName = Literal["mean-recourse", "worst-gap", "mean-gap", "feature-importance"]
 MethodName = Literal["wachter", "nun", "proto"]
@@ -65,12 +66,14 @@ class AuditConfig:
     """Every setting that can change an audit's result. `docs/command.md` explains each.
 
     `favourable` holds the outcome's favourable values, or one threshold such as ">=150".
+    Rows whose outcome is in `ignore_outcomes` are left out; any other value is a rejection.
     `groups` holds one value of the protected attribute (set against the rest) or two; a numeric
     attribute is split at `cut` instead. Without `estimator`, the objective's default is used.
     """
 
     label: str
     favourable: tuple[str, ...]
+    ignore_outcomes: tuple[str, ...] = ()
     outcome_kind: OutcomeKind = "decision"
     protected: str | None = None
     groups: tuple[str, ...] = ()
@@ -105,8 +108,12 @@ class AuditConfig:
     flag_top: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("favourable", "groups", "ignore", "immutable"):
+        for name in ("favourable", "ignore_outcomes", "groups", "ignore", "immutable"):
             object.__setattr__(self, name, _as_texts(getattr(self, name)))
+        # Own copies, or a caller's later edit would rewrite a finished audit's settings.
+        for setting in fields(self):
+            if isinstance(given := getattr(self, setting.name), Mapping):
+                object.__setattr__(self, setting.name, FrozenDict(given))
         _check_choices(self)
         for column, kind in self.kinds.items():
             _check_choice(f"The kind of {column!r}", kind, get_args(ColumnKind))

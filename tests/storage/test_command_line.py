@@ -12,6 +12,7 @@ BY_CUT = AuditConfig(label="y", favourable=(">=150",), protected="age", cut=0.0,
 AWKWARD = AuditConfig(
     label="it's $(the) outcome",
     favourable=("-1", ">50K"),
+    ignore_outcomes=("withdrawn",),
     outcome_kind="event",
     protected="--sex",
     groups=("a b", "c"),

@@ -74,6 +74,7 @@ def _add_question(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("roles of the columns").add_argument
     add("--label", required=True, metavar="COL", help="the outcome column")
     add("--favourable", required=True, **_each("VALUE", "a good outcome, or a threshold: '>=150'"))
+    add("--ignore-outcome", dest="ignore_outcomes", **_each("VALUE", "leave out rows with it"))
     add("--outcome-kind", **_one_of(names.OutcomeKind, "decision"))
     add("--protected", metavar="COL", help="the protected attribute")
     add("--group", dest="groups", **_each("VALUE", "a group to compare, with the rest if alone"))

@@ -7,7 +7,12 @@ from dataclasses import fields
 from whodunit_core.config import AuditConfig, ColumnRule
 
 _ALWAYS_STATED = ("label", "objective", "method", "seed")
-_FLAG_FOR_EACH = {"groups": "group", "kinds": "kind", "decimal_marks": "decimal-mark"}
+_FLAG_FOR_EACH = {
+    "ignore_outcomes": "ignore-outcome",
+    "groups": "group",
+    "kinds": "kind",
+    "decimal_marks": "decimal-mark",
+}
 _DIRECTION_FLAGS = {"fixed": "immutable", "up": "up-only", "down": "down-only"}
 
 

@@ -10,7 +10,7 @@ from whodunit_core.arrays import Bools
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.reading.limits import MIN_CLASS_ROWS
-from whodunit_core.reading.text import BLANK, says_missing
+from whodunit_core.reading.text import says_missing
 from whodunit_core.table.categories import Categories
 from whodunit_core.table.choices import find_levels, read_setting
 from whodunit_core.table.column import NUMERIC_KINDS, Column
@@ -34,6 +34,8 @@ class Outcome:
     favourable: Bools
     known: Bools
     names: tuple[str, str]
+    ignored: Bools
+    """Rows whose outcome the user has left out. They are not `known`."""
     notices: tuple[str, ...] = ()
 
 
@@ -45,13 +47,15 @@ def read_outcome(columns: Columns, config: AuditConfig) -> Outcome:
         values.numbers is not None or config.kinds.get(config.label) in NUMERIC_KINDS
     ):
         column = columns.get(config.label, "number", mark)
+    ignored = _named(config.ignore_outcomes, column, values)
     found = {typed: find_levels(typed, column, values) for typed in config.favourable}
     unknown = [typed for typed, levels in found.items() if not len(levels)]
     if not unknown:
-        chosen = np.zeros(len(values.levels), dtype=bool)
-        chosen[np.concatenate(list(found.values()))] = True
-        outcome = _by_values(config.label, values, chosen)
-    elif len(found) == 1 and (threshold := _by_threshold(unknown[0], column)):
+        chosen = _named(config.favourable, column, values)
+        outcome = _by_values(config.label, values, chosen, ignored)
+    elif len(found) == 1 and (
+        threshold := _by_threshold(unknown[0], column, _rows_with(ignored, values))
+    ):
         outcome = threshold
     else:
         raise InputError(_no_such_value(unknown[0], column, values))
@@ -59,13 +63,28 @@ def read_outcome(columns: Columns, config: AuditConfig) -> Outcome:
     return outcome
 
 
-def _by_values(label: str, values: Categories, chosen: Bools) -> Outcome:
-    absent = says_missing(values.levels) & ~chosen
-    if not (~absent & ~chosen).any():
-        absent[:] = False  # Nothing else is unfavourable, so `NA` is a value here.
-    # Appending covers BLANK, which indexes the last place.
-    favourable = np.append(chosen, False)[values.codes]
-    known = (values.codes != BLANK) & ~np.append(absent, False)[values.codes]
+def _named(typed_values: tuple[str, ...], column: Column, values: Categories) -> Bools:
+    named = np.zeros(len(values.levels), dtype=bool)
+    for typed in typed_values:
+        if not len(levels := find_levels(typed, column, values)):
+            raise InputError(_no_such_value(typed, column, values))
+        named[levels] = True
+    return named
+
+
+def _rows_with(levels: Bools, values: Categories) -> Bools:
+    return np.append(levels, False)[values.codes]  # BLANK indexes the last place.
+
+
+def _by_values(label: str, values: Categories, chosen: Bools, ignored: Bools) -> Outcome:
+    if len(both := np.flatnonzero(chosen & ignored)):
+        raise InputError(
+            f"{listed(values.names(both))} cannot be both favourable and left out. Choose one."
+        )
+    rejections = ~chosen & ~ignored
+    if (stated := rejections & ~says_missing(values.levels)).any():
+        rejections = stated  # Where nothing else is unfavourable, `NA` is a value.
+    favourable, known = _rows_with(chosen, values), _rows_with(chosen | rejections, values)
     order = values.by_count(known)
     good, bad = (values.names(order[chosen[order] == side]) for side in (True, False))
     notices = []
@@ -81,10 +100,12 @@ def _by_values(label: str, values: Categories, chosen: Bools) -> Outcome:
         )
     good_name = " or ".join(good)
     bad_name = " or ".join(bad) if 0 < len(bad) <= NAMED_VALUES else f"not {good_name}"
-    return Outcome(favourable, known, (bad_name, good_name), tuple(notices))
+    return Outcome(
+        favourable, known, (bad_name, good_name), _rows_with(ignored, values), tuple(notices)
+    )
 
 
-def _by_threshold(typed: str, column: Column) -> Outcome | None:
+def _by_threshold(typed: str, column: Column, ignored: Bools) -> Outcome | None:
     match = _THRESHOLD.fullmatch(typed)
     if match is None or column.numbers is None:
         return None
@@ -96,7 +117,8 @@ def _by_threshold(typed: str, column: Column) -> Outcome | None:
     names = (f"{opposite}{show_number(bound)}", f"{sign}{show_number(bound)}")
     note = column.profile.note
     notices = (f"{quoted(column.profile.name)}: {note}",) if note else ()
-    return Outcome(compare(column.numbers, bound), ~np.isnan(column.numbers), names, notices)
+    known = ~np.isnan(column.numbers) & ~ignored
+    return Outcome(compare(column.numbers, bound), known, names, ignored, notices)
 
 
 def _no_such_value(typed: str, column: Column, values: Categories) -> str:
