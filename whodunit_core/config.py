@@ -20,6 +20,9 @@ ColumnKind = Literal["number", "integer", "category", "date", "id", "text"]
 DecimalMark = Literal[".", ","]
 Direction = Literal["any", "fixed", "up", "down"]
 
+EDITION = 2
+"""The rules by which a table is read. Edition 1, release 1's, infers no codes, links or blanks."""
+
 GAP_OBJECTIVES = ("worst-gap", "mean-gap")
 
 
@@ -69,6 +72,8 @@ class AuditConfig:
     Rows whose outcome is in `ignore_outcomes` are left out; any other value is a rejection.
     `groups` holds one value of the protected attribute (set against the rest) or two; a numeric
     attribute is split at `cut` instead. Without `estimator`, the objective's default is used.
+    `codes` and `links` add to what is inferred from the table; a column with an entry in `codes`,
+    even an empty one, has those codes alone.
     """
 
     label: str
@@ -82,13 +87,19 @@ class AuditConfig:
     person: str | None = None
 
     ignore: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
     kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     decimal_marks: Mapping[str, DecimalMark] = field(default_factory=dict)
+    codes: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    links: tuple[str, ...] = ()
+    drop_links: tuple[str, ...] = ()
+    edition: int = EDITION
 
     objective: ObjectiveName = "mean-recourse"
     method: MethodName = "wachter"
     cost: CostName = "l1"
     immutable: tuple[str, ...] = ()
+    allow_change: tuple[str, ...] = ()
     rules: Mapping[str, ColumnRule] = field(default_factory=dict)
     continuous: bool = False
 
@@ -110,6 +121,10 @@ class AuditConfig:
     def __post_init__(self) -> None:
         for name in ("favourable", "ignore_outcomes", "groups", "ignore", "immutable"):
             object.__setattr__(self, name, _as_texts(getattr(self, name)))
+        for name in ("features", "links", "drop_links", "allow_change"):
+            object.__setattr__(self, name, _as_texts(getattr(self, name)))
+        codes = {column: _as_codes(column, given) for column, given in self.codes.items()}
+        object.__setattr__(self, "codes", codes)
         # Own copies, or a caller's later edit would rewrite a finished audit's settings.
         for setting in fields(self):
             if isinstance(given := getattr(self, setting.name), Mapping):
@@ -176,6 +191,7 @@ class AuditConfig:
 
 
 _WHOLE_NUMBERS = {
+    "edition": (1, EDITION),
     "orderings": (2, 100_000),
     "passes": (1, 100),
     "folds": (3, 10),
@@ -189,6 +205,16 @@ def _as_texts(given: object) -> tuple[str, ...]:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return tuple(str(item) for item in given)
     return (str(given),)
+
+
+def _as_codes(column: str, given: object) -> tuple[float, ...]:
+    try:
+        codes = {float(text) for text in _as_texts(given)}
+    except ValueError:
+        codes = {math.nan}
+    if not all(map(math.isfinite, codes)):
+        raise InputError(f"The codes of {column!r} must be numbers; got {given!r}.")
+    return tuple(sorted(codes))
 
 
 def _check_choices(settings: object) -> None:

@@ -88,5 +88,5 @@ def test_a_field_that_an_older_file_lacks_takes_its_default(saved):
     del findings["summary"]["trust"], findings["summary"]["gap"]["reason"]
     older = with_member(FILE.read_bytes(), "findings.json", json.dumps(findings))
     result = from_bytes(older).result
-    assert result.config == AuditConfig(label="outcome", favourable=("approved",))
+    assert result.config == AuditConfig(label="outcome", favourable=("approved",), edition=1)
     assert (result.summary.trust, result.summary.gap) == ((), saved.result.summary.gap)

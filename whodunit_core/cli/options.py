@@ -58,7 +58,7 @@ def config_from(arguments: argparse.Namespace) -> AuditConfig:
     settings = {
         field.name: given[field.name] for field in fields(AuditConfig) if field.name in given
     }
-    for name in ("kinds", "decimal_marks"):
+    for name in ("kinds", "decimal_marks", "codes"):
         settings[name] = dict(settings.get(name, []))
     return AuditConfig(**settings, rules=_column_rules(arguments))
 
@@ -82,15 +82,21 @@ def _add_question(parser: argparse.ArgumentParser) -> None:
     add("--protected-is-feature", action="store_true", help="let the model see it")
     add("--person", metavar="COL", help="a column that names the person or account")
     add("--ignore", **_each("COL", "keep a column out of the features"))
+    add("--feature", dest="features", **_each("COL", "use exactly these columns, in this order"))
     kinds = ", ".join(get_args(names.ColumnKind))
     add("--kind", dest="kinds", type=_pair, **_each("COL=KIND", f"read a column as {kinds}"))
     add("--decimal-mark", dest="decimal_marks", type=_pair, **_each("COL=MARK", "'.' or ','"))
+    add("--codes", type=_codes, **_each("COL=V,V", "numbers that stand for states; COL= for none"))
+    add("--link", dest="links", **_each("LINK", "keep in every plan: 'c = a / b', 'a <= b'"))
+    add("--drop-link", dest="drop_links", **_each("LINK", "an inferred link, or a column in it"))
+    add("--edition", type=int, metavar="N", help="1 reads the table as release 1 did")
 
     add = parser.add_argument_group("recourse").add_argument
     add("--objective", **_one_of(names.ObjectiveName, "mean-recourse"))
     add("--method", **_one_of(names.MethodName, "wachter"))
     add("--cost", **_one_of(names.CostName, "l1"))
     add("--immutable", **_each("COL", "a column that a person cannot change"))
+    add("--allow-change", **_each("COL", "let plans change a column such as marital status"))
     add("--up-only", **_each("COL", "a number that can only rise"))
     add("--down-only", **_each("COL", "a number that can only fall"))
     add("--range", type=_range, **_each("COL=LOW:HIGH", "limit a change; one end may be empty"))
@@ -140,6 +146,11 @@ def _pair(text: str) -> tuple[str, str]:
 def _weight(text: str) -> tuple[str, float]:
     column, weight = _pair(text)
     return column, _number(weight)
+
+
+def _codes(text: str) -> tuple[str, tuple[float, ...]]:
+    column, codes = _pair(text)
+    return column, tuple(_number(code) for code in codes.split(",") if code)
 
 
 def _range(text: str) -> tuple[str, float | None, float | None]:

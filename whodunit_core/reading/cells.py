@@ -20,3 +20,5 @@ class Table:
     reading: str
     """How the file was read, in a sentence: its format, encoding and separator."""
     notices: tuple[str, ...] = ()
+    typed: pd.DataFrame | None = None
+    """The DataFrame that `cells` spells out, column for column, with its own labels and types."""

@@ -36,14 +36,14 @@ def read_table(data: bytes, name: str) -> Table:
 def from_frame(frame: pd.DataFrame, name: str = "table") -> Table:
     """Take a DataFrame's columns. Its index is ignored: `whodunit_row` counts positions from 1."""
     grid = read_frame(frame, name)
-    return _as_table(grid, name, _content_hash(grid))
+    return _as_table(grid, name, _content_hash(grid), frame)
 
 
 def table_of(data: pd.DataFrame | Table) -> Table:
     return data if isinstance(data, Table) else from_frame(data)
 
 
-def _as_table(grid: Grid, name: str, sha256: str) -> Table:
+def _as_table(grid: Grid, name: str, sha256: str, frame: pd.DataFrame | None = None) -> Table:
     if not grid.columns or not len(grid.columns[0]):
         raise InputError(f"{name} has a header but no rows. It needs a row for each decision.")
     cleaned = clean(pa.array(grid.headers, pa.large_string())).to_pylist()
@@ -73,6 +73,7 @@ def _as_table(grid: Grid, name: str, sha256: str) -> Table:
         sha256=sha256,
         reading=grid.reading,
         notices=(*grid.notices, *notices),
+        typed=None if frame is None else frame.iloc[:, kept],
     )
 
 

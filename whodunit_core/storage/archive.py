@@ -5,7 +5,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
@@ -67,6 +67,8 @@ class _Findings:
     rankings: tuple[str, ...]
     counterfactual_columns: tuple[str, ...]
     counterfactual_rows: int
+    edition: int = 1
+    """The settings' own `edition`, kept apart because one that was never stored means 1."""
 
 
 def write_document(archive: ZipFile, name: str, document: object) -> None:
@@ -104,8 +106,9 @@ def write_findings(archive: ZipFile, result: AuditResult) -> None:
         len(table.cells),
     )
     features = tuple(name for name in found if name not in _EVALUATED)
+    config, rankings = result.config, tuple(result.scores)
     findings = _Findings(
-        source, result.config, result.summary, tuple(result.scores), features, len(found)
+        source, config, result.summary, rankings, features, len(found), config.edition
     )
     archive.writestr("format.json", json.dumps({"format_version": FORMAT_VERSION}))
     write_document(archive, "findings.json", findings)
@@ -138,7 +141,7 @@ def read_result(archive: ZipFile, cells_archive: ZipFile) -> AuditResult:
         table=Table(
             cells, source.headers, source.name, source.sha256, source.reading, source.notices
         ),
-        config=findings.config,
+        config=replace(findings.config, edition=findings.edition),
         rows=by_row(archive, "rows", _ROWS),
         scores={name: by_row(archive, f"scores/{name}", _SCORES) for name in findings.rankings},
         counterfactuals=counterfactuals,

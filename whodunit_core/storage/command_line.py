@@ -10,6 +10,9 @@ _ALWAYS_STATED = ("label", "objective", "method", "seed")
 _FLAG_FOR_EACH = {
     "ignore_outcomes": "ignore-outcome",
     "groups": "group",
+    "features": "feature",
+    "links": "link",
+    "drop_links": "drop-link",
     "kinds": "kind",
     "decimal_marks": "decimal-mark",
 }
@@ -33,6 +36,9 @@ def _options(config: AuditConfig) -> Iterator[str]:
                 yield from _rule_options(column, rule)
         elif name in ("kinds", "decimal_marks"):
             yield from (_option(flag, f"{column}={choice}") for column, choice in value.items())
+        elif name == "codes":
+            for column, codes in value.items():
+                yield _option(flag, f"{column}={','.join(f'{code:.15g}' for code in codes)}")
         elif isinstance(value, tuple):
             yield from (_option(flag, each) for each in value)
         elif isinstance(value, bool):
