@@ -10,7 +10,7 @@ from dashboard.draft import Draft
 from dashboard.parts import profiles, text
 from dashboard.parts.controls import mirror
 from whodunit_core.presentation.formatting import count, listing
-from whodunit_core.table.column import NUMERIC_KINDS
+from whodunit_core.table.column_typing import NUMERIC_KINDS
 from whodunit_core.table.columns import ColumnProfile, column_numbers
 
 PREVIEW_ROWS = 50

@@ -12,7 +12,7 @@ from dashboard.parts import text
 from dashboard.parts.controls import explained, mirror
 from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.presentation.names import CONCEPTS, METHODS, OBJECTIVES, Term
-from whodunit_core.table.column import NUMERIC_KINDS
+from whodunit_core.table.column_typing import NUMERIC_KINDS
 from whodunit_core.table.columns import ColumnProfile
 from whodunit_core.table.kinds import FEW_VALUES
 

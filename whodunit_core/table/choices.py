@@ -8,8 +8,8 @@ from whodunit_core.arrays import Ints
 from whodunit_core.config import DecimalMark
 from whodunit_core.reading.text import key, keys
 from whodunit_core.table.categories import Categories
-from whodunit_core.table.column import Column
-from whodunit_core.table.numbers import Figures, read_number
+from whodunit_core.table.column_typing import Column
+from whodunit_core.table.numbers import Numerals, read_number
 
 
 def find_levels(typed: str, column: Column, categories: Categories) -> Ints:
@@ -19,7 +19,7 @@ def find_levels(typed: str, column: Column, categories: Categories) -> Ints:
     mark = column.profile.decimal_mark or "."
     numbers = categories.numbers
     if numbers is None:
-        numbers = Figures.of(categories.levels).read_either(mark)
+        numbers = Numerals.of(categories.levels).read_either(mark)
     return np.flatnonzero(same | (numbers == read_setting(typed, mark)))
 
 

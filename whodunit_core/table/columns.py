@@ -17,8 +17,8 @@ from whodunit_core.reading.cells import Table
 from whodunit_core.reading.text import SAMPLE_SIZE, Spellings, clean, spellings
 from whodunit_core.runtime import checkpoint
 from whodunit_core.table.categories import Categories
-from whodunit_core.table.column import Column, ColumnProfile, read_numbers, type_column
-from whodunit_core.table.numbers import Figures
+from whodunit_core.table.column_typing import Column, ColumnProfile, read_numbers, type_column
+from whodunit_core.table.numbers import Numerals
 from whodunit_core.table.strays import as_array, find_strays
 from whodunit_core.wording import listed, quoted
 
@@ -71,7 +71,7 @@ class Columns:
     def _table_mark(self) -> DecimalMark | None:
         """The decimal mark on which all columns that show one agree."""
         spaced = self._cells.iloc[:: max(1, len(self._cells) // SAMPLE_SIZE)]
-        marks = {Figures.of(clean(as_array(cells))).evident_mark() for _, cells in spaced.items()}
+        marks = {Numerals.of(clean(as_array(cells))).evident_mark() for _, cells in spaced.items()}
         marks.discard(None)
         return marks.pop() if len(marks) == 1 else None
 

@@ -10,7 +10,7 @@ from whodunit_core.errors import InputError
 from whodunit_core.reading.text import BLANK
 from whodunit_core.table.categories import Categories
 from whodunit_core.table.choices import find_levels
-from whodunit_core.table.column import Column
+from whodunit_core.table.column_typing import Column
 from whodunit_core.table.columns import Columns
 from whodunit_core.table.dataset import NO_GROUP
 from whodunit_core.table.kinds import FEW_VALUES

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.text import words
-from whodunit_core.table.column import FEATURE_KINDS, NUMERIC_KINDS, ColumnProfile
+from whodunit_core.table.column_typing import FEATURE_KINDS, NUMERIC_KINDS, ColumnProfile
 from whodunit_core.table.columns import describe_columns
 from whodunit_core.table.kinds import FEW_VALUES
 

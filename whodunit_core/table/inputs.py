@@ -6,7 +6,7 @@ from whodunit_core.arrays import Bools, Floats
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.table.categories import as_feature
-from whodunit_core.table.column import FEATURE_KINDS, Column
+from whodunit_core.table.column_typing import FEATURE_KINDS, Column
 from whodunit_core.table.dataset import Feature
 from whodunit_core.wording import listed, quoted
 

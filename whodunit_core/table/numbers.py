@@ -41,13 +41,13 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 @dataclass(frozen=True)
-class Figures:
+class Numerals:
     """Cleaned texts without currency and percent signs, and with any minus in front."""
 
     texts: pa.Array
 
     @classmethod
-    def of(cls, texts: pa.Array) -> "Figures":
+    def of(cls, texts: pa.Array) -> "Numerals":
         dressed = ~matches(texts, "[-+]?[\\d.,]*|[^\\d\uff10-\uff19]*")
         if not dressed.any():
             return cls(texts)
@@ -74,7 +74,7 @@ class Figures:
         values = self.read(mark)
         unread = np.isnan(values)
         if unread.any():
-            values[unread] = Figures(self.texts.filter(unread)).read(other_mark(mark))
+            values[unread] = Numerals(self.texts.filter(unread)).read(other_mark(mark))
         return values
 
     def evident_mark(self) -> DecimalMark | None:
@@ -102,7 +102,7 @@ def other_mark(mark: DecimalMark) -> DecimalMark:
 
 def read_number(text: str, mark: DecimalMark = ".") -> float:
     """One typed setting as a number, or NaN."""
-    return float(Figures.of(clean(pa.array([text], pa.large_string()))).read_either(mark)[0])
+    return float(Numerals.of(clean(pa.array([text], pa.large_string()))).read_either(mark)[0])
 
 
 def show_number(value: float) -> str:

@@ -13,7 +13,7 @@ from whodunit_core.reading.limits import MIN_CLASS_ROWS
 from whodunit_core.reading.text import says_missing
 from whodunit_core.table.categories import Categories
 from whodunit_core.table.choices import find_levels, read_setting
-from whodunit_core.table.column import NUMERIC_KINDS, Column
+from whodunit_core.table.column_typing import NUMERIC_KINDS, Column
 from whodunit_core.table.columns import Columns
 from whodunit_core.table.numbers import show_number
 from whodunit_core.wording import counted, listed, quoted

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from whodunit_core.arrays import Floats
 from whodunit_core.reading.text import clean, is_missing_number, matches
-from whodunit_core.table.numbers import LARGEST, Figures
+from whodunit_core.table.numbers import LARGEST, Numerals
 
 TOTALS = "a totals row"
 REPEATED_HEADER = "a repeat of the header"
@@ -45,12 +45,12 @@ def _opens_with_units(cells: pd.DataFrame) -> bool:
     if len(cells) <= FEWEST_ROWS:
         return False
     first = clean(as_array(cells.iloc[0]))
-    if np.isfinite(Figures.of(first).read_either(".")).any():
+    if np.isfinite(Numerals.of(first).read_either(".")).any():
         return False
     numeric = 0
     for position in np.flatnonzero(~is_missing_number(first)):
         below = clean(as_array(cells.iloc[1:GLIMPSE_ROWS, position]))
-        values = Figures.of(below.filter(~is_missing_number(below))).read_either(".")
+        values = Numerals.of(below.filter(~is_missing_number(below))).read_either(".")
         numeric += len(values) >= FEWEST_ROWS and bool(np.isfinite(values).all())
         if numeric == 2:
             return True
@@ -117,6 +117,6 @@ def _adds_up(cells: pd.DataFrame, position: int, filled: pd.Series) -> bool:
 
 
 def _numbers(cells: pd.Series) -> Floats:
-    figures = Figures.of(clean(as_array(cells)))
-    values = figures.read_either(figures.evident_mark() or ".")
+    numerals = Numerals.of(clean(as_array(cells)))
+    values = numerals.read_either(numerals.evident_mark() or ".")
     return values[np.abs(values) <= LARGEST]
