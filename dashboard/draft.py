@@ -37,7 +37,9 @@ class Draft:
     settings: dict[str, Any]
     audit_id: str | None = None
     """The audit that was last run from this draft, or that it came from."""
-    token: str = field(default_factory=lambda: secrets.token_hex(4))
+    audited: dict[str, Any] | None = None
+    """The settings as they were for that audit."""
+    token: str = field(init=False, default_factory=lambda: secrets.token_hex(8))
     _checks: Recent[DataChecks] = field(default_factory=lambda: Recent(16))
 
     @classmethod
@@ -47,7 +49,18 @@ class Draft:
 
     @classmethod
     def of(cls, table: Table, config: AuditConfig, audit_id: str | None = None) -> "Draft":
-        return cls(table, _editable(config), audit_id)
+        draft = cls(table, _editable(config))
+        if audit_id:
+            draft.mark_run(audit_id)
+        return draft
+
+    def mark_run(self, audit_id: str) -> None:
+        self.audit_id, self.audited = audit_id, copy.deepcopy(self.settings)
+
+    @property
+    def pending(self) -> bool:
+        """Whether it holds a table or a choice that no audit does."""
+        return self.settings != self.audited
 
     def copy(self) -> "Draft":
         return replace(self, settings=copy.deepcopy(self.settings))

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from dashboard.access import Access
-from dashboard.draft import Draft
+from dashboard.drafts import Drafts
 from dashboard.jobs import JobQueue
 from dashboard.library import CELLS_KEPT, Library
-from dashboard.memory import Recent
 from whodunit_core.runtime import Compute
 
 
@@ -18,10 +17,7 @@ class Services:
     compute: Compute
     library: Library = field(default_factory=Library)
     jobs: JobQueue = field(default_factory=JobQueue)
-    drafts: Recent[Draft] = field(
-        default_factory=lambda: Recent(CELLS_KEPT, lambda draft: draft.table.cells.size)
-    )
-    """Each owner's latest table and settings, which a reload brings back."""
+    drafts: Drafts = field(default_factory=lambda: Drafts(CELLS_KEPT))
 
 
 _services: Services | None = None

@@ -1,4 +1,4 @@
-"""One browser tab's place in the work. The open audit's id is kept in the address, for reloads."""
+"""One browser tab's place in the work. The address names its audit and draft, for reloads."""
 
 import streamlit as st
 
@@ -28,17 +28,25 @@ def owner() -> str:
 
 
 def begin() -> None:
-    """Call first in each run. A new tab takes up its owner's latest table and settings."""
-    latest = services.current().drafts.get(owner())
-    if "audit_id" not in st.session_state:
-        wanted = st.query_params.get("audit")
-        resumes = latest is not None and wanted in (None, latest.audit_id)
-        st.session_state.audit_id = latest.audit_id if latest and resumes else wanted
-        st.session_state.draft = latest.copy() if latest and resumes else None
-    # A hidden, bound widget. Writing `st.query_params` on each page would break the Back button.
-    if st.session_state.get("audit") != (audit_id() or ""):
-        st.session_state.audit = audit_id() or ""
-    st.text_input("Open audit", key="audit", bind="query-params", on_change="ignore")
+    """Call first in each run. A bare address takes up its owner's latest table and settings."""
+    state, drafts = st.session_state, services.current().drafts
+    if "audit_id" not in state:
+        wanted, token = st.query_params.get("audit"), st.query_params.get("draft_id", "")
+        state.draft = drafts.resume(owner(), token, wanted)
+        state.audit_id = state.draft.audit_id if state.draft else wanted
+        state.draft_lost = bool(token) and state.draft is None
+    pending = state.draft is not None and state.draft.pending
+    if pending:
+        drafts.keep(owner(), state.draft)
+    _keep_in_address("audit", audit_id() or "")
+    _keep_in_address("draft_id", state.draft.token if pending else "")
+
+
+def _keep_in_address(name: str, value: str) -> None:
+    """A hidden, bound widget. Writing `st.query_params` on each page would break Back."""
+    if st.session_state.get(name) != value:
+        st.session_state[name] = value
+    st.text_input(name, key=name, bind="query-params", on_change="ignore")
 
 
 def audit_id() -> str | None:
@@ -68,19 +76,17 @@ def draft() -> Draft | None:
     """The table and question being worked on: by default, those of the open audit."""
     if st.session_state.draft is None and (opened := audit()):
         st.session_state.draft = Draft.of(opened.result.table, opened.result.config, opened.id)
-    if st.session_state.draft is not None:
-        services.current().drafts.put(owner(), st.session_state.draft)
     return st.session_state.draft
 
 
 def use_draft(new: Draft) -> None:
-    st.session_state.draft, st.session_state.audit_id = new, None
-    services.current().drafts.put(owner(), new)
+    st.session_state.update(draft=new, audit_id=new.audit_id, draft_lost=False)
+    services.current().drafts.keep(owner(), new)
 
 
 def use_audit(wanted: str | None) -> None:
-    st.session_state.draft, st.session_state.audit_id = None, wanted
-    services.current().drafts.drop(owner())
+    """A draft that has not been run stays among the server's drafts, where Data offers it."""
+    st.session_state.update(draft=None, audit_id=wanted, draft_lost=False)
 
 
 def run(asked: Draft, carried: Decisions = NO_DECISIONS) -> None:
@@ -88,9 +94,9 @@ def run(asked: Draft, carried: Decisions = NO_DECISIONS) -> None:
     config, earlier = asked.config(), job("audit")
     if earlier and asked.audit_id == earlier.audit_id:
         services.current().jobs.stop(earlier)
+    asked.mark_run(new_id := new_audit_id())
     use_draft(asked)
-    asked.audit_id = st.session_state.audit_id = new_audit_id()
-    work.start_audit(services.current(), owner(), asked.audit_id, asked.table, config, carried)
+    work.start_audit(services.current(), owner(), new_id, asked.table, config, carried)
     go(SUSPECTS, OVERVIEW)
 
 
@@ -103,8 +109,6 @@ def delete(unwanted: str) -> None:
     shared = services.current()
     shared.jobs.forget(owner(), unwanted)
     shared.library.delete(owner(), unwanted)
-    latest = shared.drafts.get(owner())
+    shared.drafts.drop(owner(), lambda draft: draft.audit_id == unwanted)
     if unwanted == audit_id():
         use_audit(None)
-    elif latest and latest.audit_id == unwanted:
-        shared.drafts.drop(owner())

@@ -54,7 +54,7 @@ class App:
 
     def ask(self, frame, config=CONFIG):
         draft = Draft.of(read_table(as_csv(frame), "loans.csv"), config)
-        self.shared.drafts.put(LOCAL_OWNER, draft)
+        self.shared.drafts.keep(LOCAL_OWNER, draft)
         self.at.run()
         self.show(session.QUESTION)
 
