@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -8,7 +10,7 @@ from tests.storage.helpers import assert_same_audit, decided
 from whodunit_core.errors import InputError
 from whodunit_core.figures import Estimate
 from whodunit_core.reading.files import read_table
-from whodunit_core.storage import bundle, exports, folder
+from whodunit_core.storage import bundle, exports, folder, swap
 from whodunit_core.storage.folder import FILE_NAMES, write_outputs
 from whodunit_core.storage.summary_json import summary_json
 
@@ -105,3 +107,33 @@ def test_what_is_undefined_is_null():
     point = summary["removal"][3]
     assert [point["value"], point["auc"], point["intervals"]["auc"]["high"]] == [None] * 3
     assert [summary["gap"][key] for key in ("value", "low", "high", "significant")] == [None] * 4
+
+
+def test_a_full_disk_is_noticed_before_the_audit(result, tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)._replace(free=1_000_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(InputError, match=r"has 1.0 MB free, and the files need about 5"):
+        folder.check_folder(tmp_path, result.table)
+
+
+def test_a_locked_file_is_named_and_nothing_is_replaced(result, tmp_path, monkeypatch):
+    def replace_unless_locked(source, target, replace=os.replace):
+        if tmp_path / "report.html" in (source, target):
+            raise PermissionError(13, "In use", source)
+        replace(source, target)
+
+    write_outputs(result, tmp_path)
+    before = contents(tmp_path)
+    monkeypatch.setattr(swap, "_point", lambda *_: False)
+    monkeypatch.setattr(os, "replace", replace_unless_locked)
+    with pytest.raises(InputError, match=r"report.html: In use.*open in another program"):
+        write_outputs(handmade(warnings=()), tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_stray_drafts_are_cleared_but_not_a_users_part_files(result, tmp_path):
+    mine = {"film.part", ".rows.csv.mine.part", ".notes.txt.0a1b2c3d.part"}
+    for name in (*mine, ".rows.csv.0a1b2c3d.part"):
+        (tmp_path / name).touch()
+    folder.check_folder(tmp_path, result.table)
+    assert set(contents(tmp_path)) == mine

@@ -1,4 +1,6 @@
+import csv
 import io
+import re
 import zipfile
 
 import openpyxl
@@ -13,10 +15,12 @@ from whodunit_core.reading.files import read_table
 from whodunit_core.storage import sheets
 from whodunit_core.storage.sheets import Sheet
 
-FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(1)", " =1", "\t=1", "\r=1", "-", "-inf", "+44 20 7946 0"]
-FORMULAS += ["-1-2", "-5\n=1", "-1e", '=HYPERLINK("x","y")']
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(1)", " =1", "-inf", "- A1", "+1-2"]
+FORMULAS += ["-1-2", "-1e", '=HYPERLINK("x","y")']
 HARMLESS = ["-5", "-1,5", "+3", "-.5", "-1e-05", "-1,234.50", "-1.234,50", "-1 234", "-$1,200"]
 HARMLESS += ["-12%", "-3 €", "a=b", "x-1", "'=1", "00017", ""]
+
+HARMLESS += ["-", "--", " - ", "+", "+44 20 7946 0958", "+1 (555) 010-4477", "a; b", "a;"]
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 awkward_text = st.one_of(
@@ -46,6 +50,17 @@ def test_a_formula_is_guarded_in_cells_and_headers(text):
 def test_numbers_and_ordinary_text_are_left_alone():
     cells = [*HARMLESS, "=1"]
     assert [cell for _, cell in lines_of(sheet_of(cells).to_bytes())[1:]] == [*HARMLESS, "'=1"]
+
+
+@pytest.mark.parametrize("separator", [";", "\t", ","])
+@pytest.mark.parametrize(
+    "text", ["\t=1", "\r=1", "a;=1+1", "a; @b", 'a;"=1', "a\t+b", "a\n=1", "-5;=1", "=1;=2"]
+)
+def test_no_cell_is_a_formula_whichever_separator_the_file_is_opened_with(text, separator):
+    guarded = sheet_of([text], header=text).to_bytes()
+    lines = csv.reader(io.StringIO(guarded.decode(), newline=""), delimiter=separator)
+    assert [cell for line in lines for cell in line if re.match(r'[\s"]*[=@+]', cell)] == []
+    assert lines_of(guarded)[1][1].replace("'", "") == text
 
 
 def test_each_type_is_written_plainly():
@@ -84,11 +99,13 @@ def test_exact_cells_come_back_through_the_reader(file_format, rows):
 
 @seeded
 @given(rows=awkward_rows)
-def test_guarding_adds_one_apostrophe_however_often_a_table_is_exported(rows):
+def test_guarding_adds_only_apostrophes_and_only_once(rows):
     cells, sheet = numbered(rows)
     once = read_table(sheet.to_bytes(), "out")
     for typed, written in zip(cells, once.cells.to_numpy().tolist(), strict=True):
-        assert all(new in (old, f"'{old}") for old, new in zip(typed, written, strict=True))
+        assert [cell.replace("'", "") for cell in written] == [
+            cell.replace("'", "") for cell in typed
+        ]
         assert not any(cell.lstrip().startswith(("=", "@")) for cell in written)
     assert Sheet(once.cells, once.headers).to_bytes() == sheet.to_bytes()
 

@@ -1,19 +1,21 @@
 """The files that `whodunit audit` leaves in its output folder."""
 
 import hashlib
-import tempfile
+import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from whodunit_core.errors import InputError
 from whodunit_core.reading.cells import Table
+from whodunit_core.reading.limits import MEGABYTE
 from whodunit_core.result import AuditResult
 from whodunit_core.storage import exports
-from whodunit_core.storage.atomic import replacing
+from whodunit_core.storage.atomic import DRAFT_SUFFIX
 from whodunit_core.storage.bundle import Bundle, holds_no_decisions, write_bundle
 from whodunit_core.storage.report import render_report
 from whodunit_core.storage.summary_json import summary_json
+from whodunit_core.storage.swap import replacing_all, working_in
 
 _BUNDLE = "audit.whodunit"
 # What the start of each file holds when an earlier run wrote it.
@@ -26,6 +28,8 @@ _SIGNATURES = {
 }
 _REVIEWED = b",whodunit_decision,"
 _START_BYTES = 2**20
+_REPORT_BYTES = 5 * MEGABYTE
+_SCORE_BYTES_A_ROW = 100
 
 FILE_NAMES = (*_SIGNATURES, _BUNDLE)
 
@@ -37,36 +41,55 @@ def check_folder(out: Path, table: Table) -> None:
     """
     with _writing_to(out):
         out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-        for path in (out / name for name in FILE_NAMES):
-            if not path.exists():
-                continue
-            if path.is_file() and _sha256(path) == table.sha256:
-                raise InputError(f"{path} is the table being audited. Choose another folder.")
-            if not (path.is_file() and _is_earlier_output(path)):
-                raise InputError(
-                    f"{path} is not the output of an earlier run, and would be overwritten. Move "
-                    "it, or choose another folder."
-                )
+        with working_in(out):
+            for name in FILE_NAMES:
+                # Earlier versions wrote their drafts beside the files.
+                for draft in out.glob(f".{name}.{'[0-9a-f]' * 8}{DRAFT_SUFFIX}"):
+                    draft.unlink()
+                if (out / name).exists():
+                    _check_replaceable(out / name, table)
+        _check_space(out, table)
 
 
 def write_outputs(
     result: AuditResult, out: Path, *, exact_cells: bool = False, personal_rows: bool = True
 ) -> None:
-    """No file is replaced until all are written. `personal_rows` applies to the report alone."""
+    """All six files are replaced, or none is. `personal_rows` applies to the report alone."""
     check_folder(out, result.table)
     sheets = {
         "rows.csv": exports.all_rows,
         "flagged.csv": exports.flagged_rows,
         "counterfactuals.csv": exports.counterfactuals,
     }
-    with _writing_to(out), ExitStack() as stack:
-        files = {name: stack.enter_context(replacing(out / name)) for name in FILE_NAMES}
+    with _writing_to(out), replacing_all(out, FILE_NAMES) as files:
         for name, sheet_of in sheets.items():
             sheet_of(result).write_csv(files[name], exact_cells=exact_cells)
         files["summary.json"].write(summary_json(result))
         files["report.html"].write(render_report(result, personal_rows=personal_rows).encode())
         write_bundle(Bundle(result), files[_BUNDLE])
+
+
+def _check_replaceable(path: Path, table: Table) -> None:
+    if path.is_file() and _sha256(path) == table.sha256:
+        raise InputError(f"{path} is the table being audited. Choose another folder.")
+    if not (path.is_file() and _is_earlier_output(path)):
+        raise InputError(
+            f"{path} is not the output of an earlier run, and would be overwritten. Move it, or "
+            "choose another folder."
+        )
+    path.open("r+b").close()  # Fails if a spreadsheet holds it open on Windows.
+
+
+def _check_space(out: Path, table: Table) -> None:
+    """The old files stay until the new are whole, so their room does not count."""
+    text = sum(int(cells.str.len().sum()) + len(cells) for _, cells in table.cells.items())
+    needed = _REPORT_BYTES + text + _SCORE_BYTES_A_ROW * len(table.cells)
+    disk = shutil.disk_usage(out)
+    if disk.total and disk.free < needed:  # Some network drives report no size.
+        raise InputError(
+            f"The disk that holds {out} has {disk.free / MEGABYTE:,.1f} MB free, and the files "
+            f"need about {needed / MEGABYTE:,.1f} MB. Make room, or choose another folder."
+        )
 
 
 def _sha256(path: Path) -> str:
@@ -88,6 +111,12 @@ def _writing_to(out: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"Cannot write to the folder {out}: {error.strerror or error}. Choose another."
-        ) from error
+        cause = error.strerror or error
+        if (name := Path(error.filename or "").name) in FILE_NAMES and isinstance(
+            error, PermissionError
+        ):
+            raise InputError(
+                f"Cannot replace {out / name}: {cause}. It is read-only, or open in another "
+                "program. Close it, or choose another folder."
+            ) from error
+        raise InputError(f"Cannot write to the folder {out}: {cause}. Choose another.") from error

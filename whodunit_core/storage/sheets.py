@@ -12,6 +12,7 @@ import xlsxwriter
 
 from whodunit_core.errors import InputError
 from whodunit_core.runtime import checkpoint
+from whodunit_core.storage.formulas import guarded
 from whodunit_core.storage.frames import TEXT, arrow_column
 
 FileFormat = Literal["csv", "xlsx"]
@@ -20,12 +21,6 @@ CELLS_A_CHUNK = 500_000
 XLSX_ROWS = 1_048_575
 XLSX_CELL_LENGTH = 32_767
 
-_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
-_GAP = r"[ \x{A0}\x{202F}]"
-_DIGITS = rf"(?:\d{{1,3}}(?:(?:[.,'’]|{_GAP})\d{{2,3}})+|\d+)(?:[.,]\d*)?|[.,]\d+"
-_SIGNED_NUMBER = (
-    rf"^ *[+\-]{_GAP}?(?:\p{{Sc}}{_GAP}?)?(?:{_DIGITS})(?:[eE][+\-]?\d+)?{_GAP}?[%\p{{Sc}}]? *$"
-)
 # Shown by a spreadsheet just as it was typed: no leading or trailing zero, and few enough digits.
 _PLAIN_NUMBER = r"^(?:0|-?[1-9]\d{0,10}|-?(?:0|[1-9]\d{0,6})\.\d{0,3}[1-9])?$"
 
@@ -55,7 +50,7 @@ class Sheet:
             text = _as_text(column)
             if not _is_text(column):
                 return text
-            return _quoted(text if exact_cells else _guarded(text))
+            return _quoted(text if exact_cells else guarded(text))
 
         file.write(",".join(fields(pa.array(self.headers, TEXT)).to_pylist()).encode() + b"\n")
         for columns in self._chunks():
@@ -115,14 +110,6 @@ def _as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_boolean(column.type):
         column = pc.if_else(column, "True", "False")
     return column.cast(TEXT).fill_null("")
-
-
-def _guarded(text: pa.Array) -> pa.Array:
-    risky = pc.match_substring_regex(text, _FORMULA)
-    if not risky.true_count:
-        return text
-    risky = pc.and_not(risky, pc.match_substring_regex(text, _SIGNED_NUMBER))
-    return pc.if_else(risky, pc.binary_join_element_wise(_text("'"), text, _text("")), text)
 
 
 def _quoted(text: pa.Array) -> pa.Array:
