@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats
-from whodunit_core.config import AuditConfig, CostName
+from whodunit_core.config import AuditConfig, ColumnRule, CostName
 from whodunit_core.model.encoding import Encoder
 from whodunit_core.table.dataset import Dataset
 
@@ -39,7 +39,8 @@ class Space:
 
     @classmethod
     def of(cls, dataset: Dataset, encoder: Encoder, config: AuditConfig) -> "Space":
-        rules = [config.rule_for(feature.name) for feature in dataset.features]
+        fixed = ColumnRule(direction="fixed")
+        rules = [fixed if each.fixed else config.rule_for(each.name) for each in dataset.features]
         decimals = np.array([feature.decimals for feature in dataset.features])
         if config.continuous:
             decimals = np.maximum(decimals, CONTINUOUS_DECIMALS)

@@ -8,34 +8,12 @@ import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.errors import InputError
+from whodunit_core.table.feature import Feature
+from whodunit_core.table.schema import Schema
+
+__all__ = ["NO_GROUP", "Dataset", "Feature"]
 
 NO_GROUP = -1
-
-
-@dataclass(frozen=True)
-class Feature:
-    """A category, whose values are positions in `levels`, or a number in the user's units.
-
-    `decimals` is a number's precision; 0 means whole numbers. `placeholders` are the levels that
-    stand for a blank or for pooled rare values: a row may leave one, but never move to it.
-    """
-
-    name: str
-    levels: tuple[str, ...] = ()
-    decimals: int = 0
-    placeholders: tuple[int, ...] = ()
-
-    @property
-    def is_category(self) -> bool:
-        return bool(self.levels)
-
-    def show(self, value: float) -> str:
-        """The value as the user would type it; a missing number is blank."""
-        if np.isnan(value):
-            return ""
-        if self.is_category:
-            return self.levels[int(value)]
-        return np.format_float_positional(value + 0.0, trim="-")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +45,12 @@ class Dataset:
         return len(self.labels)
 
     @cached_property
+    def schema(self) -> Schema:
+        return Schema(self.features)
+
+    @property
     def is_category(self) -> Bools:
-        return np.array([feature.is_category for feature in self.features])
+        return self.schema.is_category
 
     def positions_of(self, row_numbers: Sequence[int]) -> Ints:
         wanted = np.asarray(row_numbers, np.int64)

@@ -1,13 +1,18 @@
 """Sorts typed columns into features, context and neither, and says why."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
-from whodunit_core.table.categories import as_feature
+from whodunit_core.reading.text import BLANK
+from whodunit_core.table.categories import BLANK_LEVEL, as_feature
 from whodunit_core.table.column_typing import FEATURE_KINDS, Column
-from whodunit_core.table.dataset import Feature
+from whodunit_core.table.feature import Feature
+from whodunit_core.table.sources import Sources
 from whodunit_core.wording import listed, quoted
 
 NAMED_COLUMNS = 20
@@ -16,10 +21,10 @@ ASKED_DECIMALS = 2
 
 
 class Inputs:
-    def __init__(self, config: AuditConfig, usable: Bools) -> None:
+    def __init__(self, config: AuditConfig, usable: Bools, sources: Sources) -> None:
         self.features: dict[Feature, Column] = {}
         self.context: dict[Feature, Column] = {}
-        self._config, self._usable = config, usable
+        self._config, self._usable, self._sources = config, usable, sources
         self._notes: list[str] = []
         self._constant: list[str] = []
         self._gaps: list[str] = []
@@ -28,7 +33,11 @@ class Inputs:
         config, profile = self._config, column.profile
         name = profile.name
         protected = name == config.protected
-        wanted = name not in config.ignore and (not protected or config.protected_is_feature)
+        if name in config.features:
+            self._add_named(column)
+            return
+        left_out = name in config.ignore or bool(config.features)
+        wanted = not left_out and (not protected or config.protected_is_feature)
         if wanted and profile.kind in FEATURE_KINDS:
             self._add_feature(column)
             return
@@ -69,11 +78,26 @@ class Inputs:
         if not _varies(values):
             self._constant.append(name)
             return
-        self.features[feature] = column
-        self._note(name, column.profile.note)
+        self._keep(feature, values, column)
         if pooled:
             level = feature.levels[feature.placeholders[0]]
             self._note(name, f"Its {pooled:,} rarest values are pooled as {quoted(level)}.")
+
+    def _add_named(self, column: Column) -> None:
+        """A column that a model asks for is a feature, whatever it holds."""
+        feature, values, _ = self._encode(column)
+        fixed = column.profile.kind not in FEATURE_KINDS or not _varies(values)
+        self._keep(replace(feature, fixed=fixed), values, column)
+
+    def _keep(self, feature: Feature, values: Floats, column: Column) -> None:
+        name = feature.name
+        if column.categories is None:
+            source = self._sources.number(name)
+        else:
+            source = self._sources.category(name, values)
+        self.features[replace(feature, sources=(source,))] = column
+        if not feature.fixed:
+            self._note(name, column.profile.note)
         if gaps := np.count_nonzero(np.isnan(values)):
             self._gaps.append(f"{gaps:,} in {quoted(name)}")
 
@@ -83,11 +107,30 @@ class Inputs:
 
     def _encode(self, column: Column) -> tuple[Feature, Floats, int]:
         name = column.profile.name
+        if column.categories is not None and name in self._config.features:
+            return *self._as_spelled(column), 0
         if column.categories is not None:
             return as_feature(name, column.categories, self._usable)
         assert column.numbers is not None
         asked = ASKED_DECIMALS if self._config.kinds.get(name) == "number" else 0
         return Feature(name, decimals=column.decimals or asked), column.numbers[self._usable], 0
+
+    def _as_spelled(self, column: Column) -> tuple[Feature, Floats]:
+        """A fitted model tells every spelling apart, so none is merged or pooled."""
+        assert column.categories is not None
+        name, merged = column.profile.name, column.categories.codes[self._usable]
+        spelling, spellings = self._sources.texts(name).factorize(sort=True)
+        rank = np.empty(len(spellings))
+        rank[spelling] = np.where(merged == BLANK, np.inf, merged)
+        order = np.argsort(rank, kind="stable")
+        values = np.argsort(order)[spelling].astype(float)
+        if column.profile.kind != "category":
+            return Feature(name), values
+        tidy = pd.Index(spellings[order]).str.strip()
+        levels = tidy if tidy.is_unique else spellings[order]
+        blanks = tuple(np.flatnonzero(np.isinf(rank[order])).tolist())
+        named = tuple(level or BLANK_LEVEL for level in levels)
+        return Feature(name, named, placeholders=blanks), values
 
 
 def _varies(values: Floats) -> bool:

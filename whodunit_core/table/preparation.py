@@ -1,12 +1,14 @@
 """From a table and a question to the numbers that the models see."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from whodunit_core.arrays import Bools, Ints
 from whodunit_core.config import AuditConfig
+from whodunit_core.errors import InputError
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.text import BLANK, says_missing
 from whodunit_core.table.columns import Columns, columns_of
@@ -15,9 +17,11 @@ from whodunit_core.table.groups import read_groups
 from whodunit_core.table.inputs import Inputs
 from whodunit_core.table.outcome import read_outcome
 from whodunit_core.table.roles import check_features, check_names
-from whodunit_core.wording import counted
+from whodunit_core.table.sources import Sources, labels_of
+from whodunit_core.wording import counted, quoted
 
 NO_OUTCOME = "a row with no outcome"
+NO_DECISION = "a row whose outcome is no decision"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +31,22 @@ class Prepared:
     """How the file and its columns were read; the table's own notices come first."""
     unusable: pd.Series
     """Why each row that is not in the dataset was left out, indexed by `whodunit_row`."""
+    config: AuditConfig
+    """The settings with all that was inferred spelled out. They prepare the same dataset."""
 
 
-def prepare(table: Table, config: AuditConfig) -> Prepared:
+def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()) -> Prepared:
+    """`features` are a fitted model's own columns: exactly those are used, in that order."""
     columns = columns_of(table)
+    config = _with_features(table, config, features if len(features) else config.features)
     check_names(columns, config)
     outcome = read_outcome(columns, config)
     usable = outcome.known
     groups = read_groups(columns, config, usable)
-    inputs = Inputs(config, usable)
-    for name in columns.names:
-        if name not in (config.label, config.person):
+    order = list(dict.fromkeys([*config.features, *columns.names]))
+    inputs = Inputs(config, usable, Sources(table, columns.rows[usable], order))
+    for name in order:
+        if name in config.features or name not in (config.label, config.person):
             inputs.add(columns.get(name, config.kinds.get(name), config.decimal_marks.get(name)))
     check_features(list(inputs.features), config)
 
@@ -57,6 +66,7 @@ def prepare(table: Table, config: AuditConfig) -> Prepared:
         group_names=groups.names,
     )
     left_out = columns.strays | dict.fromkeys(columns.rows[~usable].tolist(), NO_OUTCOME)
+    left_out |= dict.fromkeys(columns.rows[outcome.ignored].tolist(), NO_DECISION)
     causes = pd.Series(left_out.values(), table.cells.index[list(left_out)], "str").sort_index()
     notices = (
         *table.notices,
@@ -65,7 +75,21 @@ def prepare(table: Table, config: AuditConfig) -> Prepared:
         *groups.notices,
         *inputs.notices(),
     )
-    return Prepared(dataset, notices, "Left out as " + causes + ".")
+    return Prepared(dataset, notices, "Left out as " + causes + ".", config)
+
+
+def _with_features(table: Table, config: AuditConfig, labels: Sequence[Hashable]) -> AuditConfig:
+    if not len(labels):
+        return config
+    name_of = {label: name for name, label in labels_of(table).items()}
+    names = tuple(dict.fromkeys(name_of.get(label, str(label)) for label in labels))
+    for name in names:
+        columns_of(table).check_name(name, "one of the model's columns")
+    if config.label in names:
+        raise InputError(
+            f"{quoted(config.label)} cannot be both the outcome and one of the model's columns."
+        )
+    return replace(config, features=names, protected_is_feature=config.protected in names)
 
 
 def _persons(columns: Columns, name: str | None, usable: Bools) -> Ints:

@@ -1,0 +1,74 @@
+"""The table's columns as the user's own code sees them: in their DataFrame, or by `pd.read_csv`."""
+
+import csv
+import io
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whodunit_core.arrays import Floats, Ints
+from whodunit_core.reading.cells import Table
+from whodunit_core.table.feature import Source
+
+
+class Sources:
+    """`rows` are the positions in the table of the dataset's rows."""
+
+    def __init__(self, table: Table, rows: Ints, order: Iterable[str]) -> None:
+        self._table, self._rows = table, rows
+        self._places = {name: place for place, name in enumerate(order)}
+
+    def texts(self, name: str) -> pd.Series:
+        return self._table.cells[name].iloc[self._rows]
+
+    def own_dtype(self, name: str) -> Any:
+        """None for a column of a text file."""
+        return None if (own := self._own(name)) is None else own.dtype
+
+    def number(self, name: str) -> Source:
+        dtype = self.own_dtype(name)
+        if dtype is None:
+            whole = self._table.cells[name].str.fullmatch(r"\s*[-+]?\d{1,18}\s*").all()
+            dtype = np.dtype(np.int64 if whole else np.float64)
+        elif dtype.kind not in "iuf":
+            dtype = np.dtype(np.float64)
+        return Source(name, self._labels[name], self._places[name], dtype)
+
+    def category(self, name: str, values: Floats) -> Source:
+        """Each of the values 0, 1, 2, … stands for the commonest cell of the rows that hold it."""
+        spelling, spellings = self._table.cells[name].factorize(sort=True)
+        pairs = values.astype(np.int64) * len(spellings) + spelling[self._rows]
+        distinct, first, counts = np.unique(pairs, return_index=True, return_counts=True)
+        level = distinct // len(spellings)
+        commonest = np.lexsort((-counts, level))[np.unique(level, return_index=True)[1]]
+        examples = self._rows[first[commonest]]
+        if (own := self._own(name)) is not None:
+            cells = own.iloc[examples]
+        else:
+            cells = _read([["cell"], *([text] for text in spellings)])["cell"]
+            cells = cells.iloc[spelling[examples]]
+        texts = self._table.cells[name].iloc[examples].array
+        return Source(name, self._labels[name], self._places[name], cells.dtype, cells.array, texts)
+
+    def _own(self, name: str) -> pd.Series | None:
+        typed = self._table.typed
+        return None if typed is None else typed.iloc[:, self._table.cells.columns.get_loc(name)]
+
+    @cached_property
+    def _labels(self) -> dict[str, Hashable]:
+        return labels_of(self._table)
+
+
+def labels_of(table: Table) -> dict[str, Hashable]:
+    """What the user's own code calls each column."""
+    own = _read([table.headers]) if table.typed is None else table.typed
+    return dict(zip(table.cells.columns, own.columns, strict=True))
+
+
+def _read(rows: Iterable[Iterable[str]]) -> pd.DataFrame:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    return pd.read_csv(io.StringIO(text.getvalue()), skip_blank_lines=False, low_memory=False)
