@@ -71,7 +71,9 @@ class AuditConfig:
     `favourable` holds the outcome's favourable values, or one threshold such as ">=150".
     Rows whose outcome is in `ignore_outcomes` are left out; any other value is a rejection.
     `groups` holds one value of the protected attribute (set against the rest) or two; a numeric
-    attribute is split at `cut` instead. Without `estimator`, the objective's default is used.
+    attribute is split at `cut` instead. Those make the gap's two sides; besides, every group is
+    compared with `reference`. `bands` holds the edges between a number's groups.
+    Without `estimator`, the objective's default is used.
     `codes` and `links` add to what is inferred from the table; a column with an entry in `codes`,
     even an empty one, has those codes alone.
     """
@@ -83,6 +85,9 @@ class AuditConfig:
     protected: str | None = None
     groups: tuple[str, ...] = ()
     cut: float | None = None
+    bands: tuple[float, ...] = ()
+    crossed_with: tuple[str, ...] = ()
+    reference: str | None = None
     protected_is_feature: bool = False
     person: str | None = None
 
@@ -117,13 +122,24 @@ class AuditConfig:
     verify: bool = True
     group_evidence: bool = False
     flag_top: int | None = None
+    try_without: tuple[str, ...] = ()
+    try_acceptance_rates: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("favourable", "ignore_outcomes", "groups", "ignore", "immutable"):
             object.__setattr__(self, name, _as_texts(getattr(self, name)))
         for name in ("features", "links", "drop_links", "allow_change"):
             object.__setattr__(self, name, _as_texts(getattr(self, name)))
-        codes = {column: _as_codes(column, given) for column, given in self.codes.items()}
+        for name in ("crossed_with", "try_without"):
+            object.__setattr__(self, name, tuple(dict.fromkeys(_as_texts(getattr(self, name)))))
+        for name in ("bands", "try_acceptance_rates"):
+            object.__setattr__(self, name, _as_numbers(name, getattr(self, name)))
+        if self.reference is not None:
+            object.__setattr__(self, "reference", str(self.reference))
+        codes = {
+            column: _as_numbers(f"The codes of {column!r}", given)
+            for column, given in self.codes.items()
+        }
         object.__setattr__(self, "codes", codes)
         # Own copies, or a caller's later edit would rewrite a finished audit's settings.
         for setting in fields(self):
@@ -148,8 +164,12 @@ class AuditConfig:
             return self.estimator
         return "gradient-shapley" if self.objective == "feature-importance" else "influence"
 
+    @property
+    def protected_columns(self) -> tuple[str, ...]:
+        return () if self.protected is None else (self.protected, *self.crossed_with)
+
     def rule_for(self, column: str) -> ColumnRule:
-        if column in self.immutable or column == self.protected:
+        if column in self.immutable or column in self.protected_columns:
             return ColumnRule(direction="fixed")
         return self.rules.get(column, ColumnRule())
 
@@ -163,10 +183,9 @@ class AuditConfig:
                     f"{name} must be a whole number from {least} to {most:,}; got {value}."
                 )
             object.__setattr__(self, name, int(value))
-        if self.acceptance_rate is not None and not 0 < self.acceptance_rate < 1:
-            raise InputError(
-                f"acceptance_rate must lie between 0 and 1; got {self.acceptance_rate}."
-            )
+        for rate in (self.acceptance_rate, *self.try_acceptance_rates):
+            if rate is not None and not 0 < rate < 1:
+                raise InputError(f"acceptance_rate must lie between 0 and 1; got {rate}.")
 
     def _check_combinations(self) -> None:
         if not self.favourable:
@@ -176,10 +195,15 @@ class AuditConfig:
                 f"The objective {self.objective}": self.objective in GAP_OBJECTIVES,
                 "Group evidence": self.group_evidence,
                 "A choice of groups": bool(self.groups) or self.cut is not None,
+                "A band or a crossing": bool(self.bands or self.crossed_with),
+                "A reference group": self.reference is not None,
+                "A remedy": bool(self.try_without or self.try_acceptance_rates),
             }
             for setting, chosen in needs_groups.items():
                 if chosen:
                     raise InputError(f"{setting} needs a protected attribute; choose one.")
+        if taken := {self.label, self.protected, self.person}.intersection(self.crossed_with):
+            raise InputError(f"{taken.pop()!r} has another role, so it cannot be crossed with.")
         if len(self.groups) > 2:
             raise InputError(f"Choose one group or two; got {len(self.groups)}.")
         if self.groups and self.cut is not None:
@@ -207,14 +231,14 @@ def _as_texts(given: object) -> tuple[str, ...]:
     return (str(given),)
 
 
-def _as_codes(column: str, given: object) -> tuple[float, ...]:
+def _as_numbers(name: str, given: object) -> tuple[float, ...]:
     try:
-        codes = {float(text) for text in _as_texts(given)}
+        numbers = {float(text) for text in _as_texts(given)}
     except ValueError:
-        codes = {math.nan}
-    if not all(map(math.isfinite, codes)):
-        raise InputError(f"The codes of {column!r} must be numbers; got {given!r}.")
-    return tuple(sorted(codes))
+        numbers = {math.nan}
+    if not all(map(math.isfinite, numbers)):
+        raise InputError(f"{name} must be numbers; got {given!r}.")
+    return tuple(sorted(numbers))
 
 
 def _check_choices(settings: object) -> None:

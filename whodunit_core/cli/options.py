@@ -79,6 +79,9 @@ def _add_question(parser: argparse.ArgumentParser) -> None:
     add("--protected", metavar="COL", help="the protected attribute")
     add("--group", dest="groups", **_each("VALUE", "a group to compare, with the rest if alone"))
     add("--cut", type=float, metavar="X", help="split a numeric protected attribute here")
+    add("--band", dest="bands", type=float, **_each("X", "an edge between a number's groups"))
+    add("--cross", dest="crossed_with", **_each("COL", "divide each group again by this column"))
+    add("--reference", metavar="GROUP", help="compare each group with it; default: the largest")
     add("--protected-is-feature", action="store_true", help="let the model see it")
     add("--person", metavar="COL", help="a column that names the person or account")
     add("--ignore", **_each("COL", "keep a column out of the features"))
@@ -119,6 +122,11 @@ def _add_search(parser: argparse.ArgumentParser) -> None:
     add("--passes", type=int, metavar="K", help="passes over the rows in each; default: 1")
     add("--scoring", **_one_of(names.ScoringName, "auto"))
     add("--no-verify", dest="verify", action="store_false", help="skip the baselines and refits")
+
+    add = parser.add_argument_group("more remedies to try for a gap").add_argument
+    add("--try-without", **_each("COL", "leave this column out"))
+    rate = _each("SHARE", "move the cut-off to accept this share")
+    add("--try-acceptance-rate", dest="try_acceptance_rates", type=float, **rate)
 
 
 def _add_compute(parser: argparse.ArgumentParser) -> None:

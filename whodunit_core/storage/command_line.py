@@ -10,6 +10,9 @@ _ALWAYS_STATED = ("label", "objective", "method", "seed")
 _FLAG_FOR_EACH = {
     "ignore_outcomes": "ignore-outcome",
     "groups": "group",
+    "bands": "band",
+    "crossed_with": "cross",
+    "try_acceptance_rates": "try-acceptance-rate",
     "features": "feature",
     "links": "link",
     "drop_links": "drop-link",
