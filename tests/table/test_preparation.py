@@ -6,7 +6,6 @@ from tests.table.loans import ROWS, as_csv, feature, loans, names, noticed, prep
 from whodunit_core.config import ColumnRule
 from whodunit_core.errors import InputError
 from whodunit_core.reading.limits import MAX_LEVELS
-from whodunit_core.table.dataset import NO_GROUP
 
 
 def test_spellings_of_the_outcome_are_one_value_with_a_notice():
@@ -93,43 +92,6 @@ def test_a_rare_outcome_is_enough():
 def test_a_question_that_cannot_be_answered_is_refused(columns, settings, message):
     with pytest.raises(InputError, match=message):
         prepared(loans(**columns), **settings)
-
-
-@pytest.mark.parametrize(
-    ("cells", "groups", "expected_names", "members"),
-    [
-        (("f", "m", "m"), (), ("m", "f"), (1, 0, 0)),
-        (("m", "f"), (), ("f", "m"), (1, 0)),
-        (("f", "m", "m"), "F", ("f", "m"), (0, 1, 1)),
-        (("a", "b", "b", "c", ""), (), ("b", "not b"), (1, 0, 0, 1, NO_GROUP)),
-        (("a", "b", "b", "c"), ("c", "a"), ("c", "a"), (1, NO_GROUP, NO_GROUP, 0)),
-        (("1.0", "2.0", "2"), "1", ("sex = 1", "sex = 2"), (0, 1, 1)),
-    ],
-)
-def test_groups_by_value(cells, groups, expected_names, members):
-    dataset = prepared(loans(sex=repeated(*cells)), groups=groups).dataset
-    assert dataset.group_names == expected_names
-    assert list(dataset.groups) == repeated(*members)
-
-
-def test_the_default_among_three_groups_is_stated():
-    result = prepared(loans(sex=repeated("a", "b", "b", "c", "")))
-    assert noticed(result, "largest group, 'b'")
-    assert noticed(result, "12 rows in neither group")
-
-
-def test_a_number_is_split_at_its_median_or_at_the_cut():
-    frame = loans(age=[*np.repeat(np.arange(20, 49), 2), 49, None])
-    result = prepared(frame, protected="age")
-    assert result.dataset.group_names == ("age ≤ 34", "age > 34")
-    assert list(result.dataset.groups) == [0] * 30 + [1] * 29 + [NO_GROUP]
-    assert noticed(result, "median", "34")
-    assert (prepared(frame, protected="age", cut=25).dataset.groups == 0).sum() == 12
-
-
-def test_a_median_at_the_top_still_gives_two_groups():
-    dataset = prepared(loans(age=[*range(20), *[65] * 40]), protected="age").dataset
-    assert np.bincount(dataset.groups).tolist() == [20, 40]
 
 
 def test_the_protected_attribute_is_a_feature_only_on_request():

@@ -15,18 +15,18 @@ NEARLY_EQUAL = 0.3
 
 def without_protected(dataset: Dataset) -> Dataset:
     """The dataset with the protected attribute left out of its features and context."""
-    name = dataset.protected_name
-    features, values = _without(name, dataset.features, dataset.values)
-    context, context_values = _without(name, dataset.context, dataset.context_values)
+    names = dataset.protected_columns
+    features, values = _without(names, dataset.features, dataset.values)
+    context, context_values = _without(names, dataset.context, dataset.context_values)
     return replace(
         dataset, features=features, values=values, context=context, context_values=context_values
     )
 
 
 def _without(
-    name: str | None, columns: tuple[Feature, ...], values: Floats
+    names: tuple[str, ...], columns: tuple[Feature, ...], values: Floats
 ) -> tuple[tuple[Feature, ...], Floats]:
-    kept = [place for place, column in enumerate(columns) if column.name != name]
+    kept = [place for place, column in enumerate(columns) if column.name not in names]
     if len(kept) == len(columns):
         return columns, values
     return tuple(columns[place] for place in kept), values[:, kept]

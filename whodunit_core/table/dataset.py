@@ -8,12 +8,11 @@ import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.errors import InputError
+from whodunit_core.table.contrast import NO_GROUP, Groups
 from whodunit_core.table.feature import Feature
 from whodunit_core.table.schema import Schema
 
 __all__ = ["NO_GROUP", "Dataset", "Feature"]
-
-NO_GROUP = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +24,6 @@ class Dataset:
     """(rows, features), float64. A missing number is NaN; a missing category is a level."""
     labels: Bools
     """True where the outcome is favourable."""
-    groups: Ints
-    """0 for the first protected group, 1 for the second, `NO_GROUP` for neither."""
     row_numbers: Ints
     """The `whodunit_row` of each: 1 is the file's first data row."""
     persons: Ints
@@ -37,9 +34,7 @@ class Dataset:
     label_name: str
     outcome_names: tuple[str, str]
     """The unfavourable and the favourable outcome, in the user's words."""
-    protected_name: str | None = None
-    group_names: tuple[str, ...] = ()
-    """Both groups, or none without a protected attribute."""
+    protected: Groups | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -51,6 +46,25 @@ class Dataset:
     @property
     def is_category(self) -> Bools:
         return self.schema.is_category
+
+    @cached_property
+    def sides(self) -> Ints:
+        """Each row's side of the objective's contrast: 0, 1, or `NO_GROUP` for neither."""
+        if self.protected is None:
+            return np.full(len(self), NO_GROUP)
+        return self.protected.contrast.sides(self.protected.members)
+
+    @property
+    def side_names(self) -> tuple[str, ...]:
+        return self.protected.contrast.names if self.protected else ()
+
+    @property
+    def protected_columns(self) -> tuple[str, ...]:
+        return self.protected.columns if self.protected else ()
+
+    groups = property(lambda self: self.sides)
+    group_names = property(lambda self: self.side_names)
+    protected_name = property(lambda self: next(iter(self.protected_columns), None))
 
     def positions_of(self, row_numbers: Sequence[int]) -> Ints:
         wanted = np.asarray(row_numbers, np.int64)
@@ -66,7 +80,7 @@ class Dataset:
             self,
             values=self.values[rows],
             labels=self.labels[rows],
-            groups=self.groups[rows],
+            protected=self.protected and self.protected.take(rows),
             row_numbers=self.row_numbers[rows],
             persons=self.persons[rows],
             context_values=self.context_values[rows],

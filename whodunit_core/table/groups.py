@@ -1,112 +1,215 @@
-"""The two protected groups."""
+"""The protected groups, the reference among them, and the contrast that an objective uses."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
-from whodunit_core.reading.text import BLANK
-from whodunit_core.table.categories import Categories
-from whodunit_core.table.choices import find_levels
-from whodunit_core.table.column_typing import Column
+from whodunit_core.reading.text import says_missing
+from whodunit_core.table.choices import find_levels, read_setting
 from whodunit_core.table.columns import Columns
-from whodunit_core.table.dataset import NO_GROUP
+from whodunit_core.table.contrast import NO_GROUP, Contrast, Groups
 from whodunit_core.table.kinds import FEW_VALUES
 from whodunit_core.table.numbers import show_number
+from whodunit_core.table.partitions import (
+    MOST_VALUES,
+    NOT_GIVEN,
+    UNSTATED,
+    Partition,
+    by_band,
+    by_value,
+    crossing,
+)
 from whodunit_core.wording import counted, listed, quoted
 
-
-@dataclass(frozen=True, eq=False)
-class Groups:
-    members: Ints
-    names: tuple[str, ...] = ()
-    notices: tuple[str, ...] = ()
+MOST_GROUPS = 40
 
 
-def read_groups(columns: Columns, config: AuditConfig, usable: Bools) -> Groups:
-    """The group of each usable row."""
-    name = config.protected
-    if name is None:
-        return Groups(np.full(np.count_nonzero(usable), NO_GROUP))
-    mark = config.decimal_marks.get(name)
-    column = columns.get(name, config.kinds.get(name), mark)
-    many_numbers = column.numbers is not None and column.profile.distinct > FEW_VALUES
-    if config.cut is not None or (many_numbers and not config.groups):
-        if column.numbers is None:
+def read_groups(
+    columns: Columns, config: AuditConfig, usable: Bools
+) -> tuple[Groups | None, tuple[str, ...]]:
+    """The groups of the usable rows, and notices of how they were made."""
+    if config.protected is None:
+        return None, ()
+    typed = [text for text in (*config.groups, config.reference) if text is not None]
+    attribute = _Attribute(columns, config, config.protected, usable, typed)
+    divided = attribute.partition
+    for name in config.crossed_with:
+        columns.check_name(name, "a column to cross with")
+        divided = crossing(divided, _Attribute(columns, config, name, usable).partition)
+        if len(divided.names) > MOST_GROUPS:
             raise InputError(
-                f"A cut needs numbers, and {quoted(name)} is read as {column.profile.kind}. "
-                "Choose groups by value, or change the column's kind."
+                f"Crossing with {quoted(name)} makes {len(divided.names):,} groups; the limit is "
+                f"{MOST_GROUPS}. Cross fewer columns, or columns with fewer values."
             )
-        groups = _by_cut(name, column.numbers[usable], config.cut)
-    else:
-        groups = _by_values(column, columns.values(name, mark), usable, config.groups)
-    if outside := int(np.count_nonzero(groups.members == NO_GROUP)):
-        notice = (
-            f"{counted(outside, 'row')} in neither group of {quoted(name)}: used for fitting and "
-            "scored, but not counted in a gap."
-        )
-        return Groups(groups.members, groups.names, (*groups.notices, notice))
-    return groups
+    choices = _Choices(attribute, divided)
+    if len(choices.names) < 2:
+        raise InputError(_one_group(config.protected))
+    reference = choices.reference(config.reference)
+    contrast = choices.contrast(config.groups, reference)
+    groups = Groups(config.protected_columns, choices.names, choices.members, reference, contrast)
+    return groups, tuple(choices.notices(contrast, chosen=bool(config.groups)))
 
 
-def _by_cut(name: str, numbers: Floats, cut: float | None) -> Groups:
-    known = numbers[~np.isnan(numbers)]
-    if not len(known) or known.min() == known.max():
-        raise InputError(_one_group(name))
-    notices = []
-    if cut is None:
-        cut, where = float(np.quantile(known, 0.5, method="lower")), "at its median"
-        if cut == known.max():
-            cut, where = float(known[known < cut].max()), "just below its median"
-        notices.append(
-            f"{quoted(name)} is split {where}: up to {show_number(cut)}, and above. "
-            "Choose a cut to change that."
+class _Attribute:
+    """One protected column, divided by value or into bands. `cut` halves the bands."""
+
+    def __init__(
+        self,
+        columns: Columns,
+        config: AuditConfig,
+        name: str,
+        usable: Bools,
+        typed: Sequence[str] = (),
+    ) -> None:
+        mark, is_main = config.decimal_marks.get(name), name == config.protected
+        self.name, self.cut, self.cut_notice = name, config.cut if is_main else None, ""
+        self.column = column = columns.get(name, config.kinds.get(name), mark)
+        self._levels: Ints | None = None
+        edges = [*config.bands, *([] if self.cut is None else [self.cut])] if is_main else []
+        if column.numbers is None and edges:
+            raise InputError(
+                f"A cut needs numbers, as bands do, and {quoted(name)} is read as "
+                f"{column.profile.kind}. Choose groups by value, or change the column's kind."
+            )
+        if column.numbers is not None and (edges or column.profile.distinct > FEW_VALUES):
+            self.numbers = column.numbers[usable]
+            self.partition = by_band(name, self.numbers, self._edges(edges, quartiles=is_main))
+            # A bare number names one value of the column, not a band.
+            if edges or np.isnan([read_setting(text, mark) for text in typed]).all():
+                return
+        self.cut, self.cut_notice, self._values = None, "", columns.values(name, mark)
+        self.partition = self._by_value(usable, typed, reads_na=config.edition > 1)
+
+    def find(self, typed: str) -> int | None:
+        if self._levels is not None:
+            named = find_levels(typed, self.column, self._values)
+            if len(found := np.flatnonzero(np.isin(self._levels, named))):
+                return int(found[0])
+        return self.partition.find(typed)
+
+    def _edges(self, chosen: list[float], *, quartiles: bool) -> list[float]:
+        known = self.numbers[~np.isnan(self.numbers)]
+        if not len(known) or known.min() == known.max():
+            raise InputError(_one_group(self.name))
+        for edge in chosen:
+            if not known.min() <= edge < known.max():
+                raise InputError(
+                    f"The cut {show_number(edge)} leaves one group empty: {quoted(self.name)} runs "
+                    f"from {show_number(known.min())} to {show_number(known.max())}. Choose a cut "
+                    "between them."
+                )
+        if chosen:
+            return chosen
+        self.cut = _quantile(known, 0.5)
+        where = "at" if self.cut == np.quantile(known, 0.5, method="lower") else "just below"
+        self.cut_notice = (
+            f"The gap splits {quoted(self.name)} {where} its median: up to "
+            f"{show_number(self.cut)}, and above. Choose a cut or bands to change that."
         )
-    elif not known.min() <= cut < known.max():
+        return [_quantile(known, share) for share in ((0.25, 0.5, 0.75) if quartiles else (0.5,))]
+
+    def _by_value(self, usable: Bools, typed: Sequence[str], *, reads_na: bool) -> Partition:
+        """A value that the user names is a group of its own, even if it is rare or reads `NA`."""
+        values = self._values
+        order = values.by_count(usable)
+        named = np.isin(order, [at for t in typed for at in find_levels(t, self.column, values)])
+        unstated = says_missing(values.levels.take(order)) & reads_na
+        unstated |= [text.casefold() == NOT_GIVEN for text in values.names(order)]
+        order, named = order[named | ~unstated], named[named | ~unstated]
+        kept = named | (np.arange(len(order)) < MOST_VALUES - (len(order) > MOST_VALUES))
+        self._levels, names = order[kept], values.names(order[kept])
+        if self.column.profile.decimal_mark:  # A bare 1 or 2 would say nothing in a chart.
+            names = [f"{self.name} = {level}" for level in names]
+        return by_value(values.codes[usable], order[kept], names, order[~kept])
+
+
+class _Choices:
+    """The groups as the user can name them. Rows with no stated value come last."""
+
+    def __init__(self, attribute: _Attribute, divided: Partition) -> None:
+        self._attribute, self._stated = attribute, len(divided.names)
+        unstated = divided.members == UNSTATED
+        self.members = np.where(unstated, self._stated, divided.members)
+        self.names = (*divided.names, *[NOT_GIVEN][: int(unstated.any())])
+        self._all = Partition(self.members, self.names)
+
+    def reference(self, typed: str | None) -> int:
+        """The largest group, or the largest of those that `typed` names."""
+        among = self._find(typed)[0] if typed is not None else tuple(range(self._stated))
+        return among[int(self._all.sizes[list(among)].argmax())]
+
+    def contrast(self, typed: Sequence[str], reference: int) -> Contrast:
+        attribute = self._attribute
+        if not typed and attribute.cut is not None:
+            first = self._holding(attribute.numbers <= attribute.cut)
+            names = [f"{attribute.name} {sign} {show_number(attribute.cut)}" for sign in "≤>"]
+            return Contrast(first, self._rest(first), (names[0], names[1]))
+        chosen = [self._find(text) for text in typed] or [((reference,), self.names[reference])]
+        first, name = chosen[0]
+        second, other = chosen[1] if len(chosen) == 2 else self._others(first, name)
+        if set(first) & set(second):
+            raise InputError(f"The groups {listed(typed)} are one value. Choose two that differ.")
+        return Contrast(first, second, (name, other))
+
+    def notices(self, contrast: Contrast, *, chosen: bool) -> Iterator[str]:
+        attribute = self._attribute
+        if attribute.cut_notice and not chosen:
+            yield attribute.cut_notice
+        elif len(contrast.second) > 1 and not chosen and attribute.cut is None:
+            yield (
+                f"There are {len(self.names):,} groups, and each is compared with the reference "
+                f"group, {quoted(contrast.names[0])}. The single gap sets that group against the "
+                "rest; choose groups to change that."
+            )
+        if len(self.names) > self._stated:
+            yield (
+                f"{counted(int(self._all.sizes[-1]), 'row')} with a blank, or a word such as NA, "
+                f"for the protected attribute: a group of their own, {quoted(NOT_GIVEN)}."
+            )
+        if outside := int(np.count_nonzero(contrast.sides(self.members) == NO_GROUP)):
+            yield (
+                f"{counted(outside, 'row')} in neither {quoted(contrast.names[0])} nor "
+                f"{quoted(contrast.names[1])}: used for fitting and scored, but not counted in "
+                "the gap between those two."
+            )
+
+    def _find(self, typed: str) -> tuple[tuple[int, ...], str]:
+        """In a crossing, a value of the protected attribute names every group that has it."""
+        own = self._attribute.partition
+        if (at := self._attribute.find(typed)) is not None:
+            if groups := self._holding(own.members == at):
+                return groups, own.names[at]
+        elif (at := self._all.find(typed)) is not None:
+            return (at,), self.names[at]
         raise InputError(
-            f"The cut {show_number(cut)} leaves one group empty: {quoted(name)} runs from "
-            f"{show_number(known.min())} to {show_number(known.max())}. Choose a cut between them."
+            f"No usable row has {quoted(typed)} as its {quoted(self._attribute.name)}. Choose "
+            f"among {listed(self.names, 10)}."
         )
-    members = np.where(np.isnan(numbers), NO_GROUP, numbers > cut)
-    names = (f"{name} ≤ {show_number(cut)}", f"{name} > {show_number(cut)}")
-    return Groups(members, names, tuple(notices))
+
+    def _holding(self, rows: Bools) -> tuple[int, ...]:
+        return tuple(at for at in np.unique(self.members[rows]).tolist() if at < self._stated)
+
+    def _rest(self, first: tuple[int, ...]) -> tuple[int, ...]:
+        """The other named groups; those with no value only where there is no other."""
+        return tuple(at for at in range(self._stated) if at not in first) or (self._stated,)
+
+    def _others(self, first: tuple[int, ...], name: str) -> tuple[tuple[int, ...], str]:
+        rest = self._rest(first)
+        if rest[-1] >= len(self.names):
+            raise InputError(_one_group(self._attribute.name))
+        if len(rest) == 1:
+            return rest, self.names[rest[0]]
+        is_number = name.startswith(f"{self._attribute.name} = ") and ", " not in name
+        return rest, name.replace(" = ", " ≠ ") if is_number else f"not {name}"
 
 
-def _by_values(column: Column, values: Categories, usable: Bools, typed: tuple[str, ...]) -> Groups:
-    name, codes, order = column.profile.name, values.codes[usable], values.by_count(usable)
-    if len(order) < 2:
-        raise InputError(_one_group(name))
-    chosen = [_level(text, column, values, order) for text in typed] or [order[0]]
-    if len(set(chosen)) < len(chosen):
-        raise InputError(f"The groups {listed(typed)} are one value. Choose two that differ.")
-    if len(chosen) == 1 and len(order) == 2:
-        chosen.append(order[order != chosen[0]][0])
-    names = values.names(np.array(chosen))
-    second = codes == chosen[1] if len(chosen) == 2 else codes != BLANK
-    members = np.select([codes == chosen[0], second], [0, 1], NO_GROUP)
-    notices = []
-    if len(chosen) == 1 and not typed:
-        notices.append(
-            f"{quoted(name)} has {len(order):,} values. The largest group, {quoted(names[0])}, is "
-            "compared with the rest; choose groups to change that."
-        )
-    if column.profile.decimal_mark:  # A bare 1 or 2 would say nothing in a chart.
-        rest, names = f"{name} ≠ {names[0]}", [f"{name} = {level}" for level in names]
-    else:
-        rest = f"not {names[0]}"
-    return Groups(members, (*names, rest)[:2], tuple(notices))
-
-
-def _level(typed: str, column: Column, values: Categories, present: Ints) -> int:
-    found = np.intersect1d(find_levels(typed, column, values), present)
-    if not len(found):
-        raise InputError(
-            f"No usable row has {quoted(typed)} as its {quoted(column.profile.name)}. Choose "
-            f"among {listed(values.names(present), 10)}."
-        )
-    return int(found[0])
+def _quantile(known: Floats, share: float) -> float:
+    """A value of the column that leaves some rows above it."""
+    below_top = known[known < known.max()].max()
+    return float(min(np.quantile(known, share, method="lower"), below_top))
 
 
 def _one_group(name: str) -> str:

@@ -32,7 +32,7 @@ class Inputs:
     def add(self, column: Column) -> None:
         config, profile = self._config, column.profile
         name = profile.name
-        protected = name == config.protected
+        protected = name in config.protected_columns
         if name in config.features:
             self._add_named(column)
             return

@@ -42,7 +42,7 @@ def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()
     check_names(columns, config)
     outcome = read_outcome(columns, config)
     usable = outcome.known
-    groups = read_groups(columns, config, usable)
+    groups, group_notices = read_groups(columns, config, usable)
     order = list(dict.fromkeys([*config.features, *columns.names]))
     inputs = Inputs(config, usable, Sources(table, columns.rows[usable], order))
     for name in order:
@@ -55,15 +55,13 @@ def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()
         features=tuple(inputs.features),
         values=inputs.matrix(inputs.features),
         labels=outcome.favourable[usable],
-        groups=groups.members,
         row_numbers=row_numbers[columns.rows[usable]],
         persons=_persons(columns, config.person, usable),
         context=tuple(inputs.context),
         context_values=inputs.matrix(inputs.context),
         label_name=config.label,
         outcome_names=outcome.names,
-        protected_name=config.protected,
-        group_names=groups.names,
+        protected=groups,
     )
     left_out = columns.strays | dict.fromkeys(columns.rows[~usable].tolist(), NO_OUTCOME)
     left_out |= dict.fromkeys(columns.rows[outcome.ignored].tolist(), NO_DECISION)
@@ -72,7 +70,7 @@ def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()
         *table.notices,
         *_row_notices(causes),
         *outcome.notices,
-        *groups.notices,
+        *group_notices,
         *inputs.notices(),
     )
     return Prepared(dataset, notices, "Left out as " + causes + ".", config)
@@ -89,7 +87,8 @@ def _with_features(table: Table, config: AuditConfig, labels: Sequence[Hashable]
         raise InputError(
             f"{quoted(config.label)} cannot be both the outcome and one of the model's columns."
         )
-    return replace(config, features=names, protected_is_feature=config.protected in names)
+    sees_group = not set(names).isdisjoint(config.protected_columns)
+    return replace(config, features=names, protected_is_feature=sees_group)
 
 
 def _persons(columns: Columns, name: str | None, usable: Bools) -> Ints:
