@@ -135,7 +135,8 @@ def _column_editor(draft: Draft, found: dict[str, ColumnProfile]) -> None:
             "Make codes such as 1, 2, 3 a category. Identifiers, dates and free text are not "
             "features.",
         )
-        if profile.decimal_mark:
+        # A wrong mark can leave the column without numbers, and must still be mendable.
+        if profile.decimal_mark or name in settings["decimal_marks"]:
             _correction(
                 draft,
                 "decimal_marks",

@@ -1,14 +1,16 @@
 """The settings that most audits leave alone, folded away."""
 
-from functools import partial
+from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from dashboard.draft import NO_RULE, Draft
-from dashboard.parts import text
+from dashboard.applying import NO_RULE
+from dashboard.draft import Draft
+from dashboard.parts import fields, text
 from dashboard.parts.controls import explained, mirror
-from dashboard.parts.roles import setting, term_choice
+from dashboard.parts.fields import setting, term_choice
 from whodunit_core.config import EFFORTS
 from whodunit_core.presentation.names import COSTS, ESTIMATORS, MODELS
 
@@ -37,66 +39,74 @@ def _rules(draft: Draft) -> None:
     name = boxes[0].selectbox(
         "Column", features, key=f"ruled_{draft.token}", help="All three methods keep these rules."
     )
-    rule, is_category = draft.rule(name), draft.profiles[name].kind == "category"
+    rule, profile = draft.rule(name), draft.profiles[name]
+    is_category = profile.kind == "category"
 
-    def part(which: str) -> dict:
-        return mirror(
-            f"{which}_{draft.token}_{name}", rule[which], partial(draft.set_rule, name, which)
-        )
+    def part(which: str) -> tuple[str, Any, Callable[[Any], None]]:
+        def change(value: Any) -> None:
+            draft.set_rule(name, which, NO_RULE[which] if value is None else value)
+
+        return f"{which}_{draft.token}_{name}", rule[which], change
 
     boxes[1].selectbox(
         "May change",
-        ["any", "fixed"] if is_category else list(DIRECTIONS),
+        [*dict.fromkeys(["any", "fixed", rule["direction"]])] if is_category else [*DIRECTIONS],
         format_func=DIRECTIONS.__getitem__,
         help="Years at an address, for example, can only go up.",
-        **part("direction"),
+        **mirror(*part("direction")),
     )
     fixed = rule["direction"] == "fixed"
     for box, end, label in ((boxes[2], "low", "Lowest"), (boxes[3], "high", "Highest")):
-        box.number_input(
-            label,
-            value=None,
-            format="%g",
-            placeholder="As observed",
-            disabled=is_category or fixed,
-            help="In the column's own units.",
-            **part(end),
+        with box:
+            fields.number(
+                label,
+                *part(end),
+                column=profile,
+                placeholder="As observed",
+                disabled=(is_category or fixed) and rule[end] is None,
+                help="In the column's own units.",
+            )
+    with boxes[4]:
+        fields.number(
+            "Cost weight",
+            *part("weight"),
+            disabled=fixed and rule["weight"] == NO_RULE["weight"],
+            help="At 2, changing this column counts twice as much as changing another.",
         )
-    boxes[4].number_input(
-        "Cost weight",
-        step=0.5,
-        format="%g",
-        disabled=fixed,
-        help="At 2, changing this column counts twice as much as changing another.",
-        **part("weight"),
+    text.table(
+        pd.DataFrame(
+            [_rule_line(draft, name) for name in features if draft.rule(name) != NO_RULE],
+            columns=["Column", "May change", "Lowest", "Highest", "Cost weight"],
+        )
     )
-    rules = {name: draft.rule(name) for name in features if draft.rule(name) != NO_RULE}
-    if rules:
-        listed = pd.DataFrame(
-            [name, DIRECTIONS[rule["direction"]], rule["low"], rule["high"], rule["weight"]]
-            for name, rule in rules.items()
-        ).set_axis(["Column", "May change", "Lowest", "Highest", "Cost weight"], axis=1)
-        st.dataframe(listed, hide_index=True, placeholder="")
+
+
+def _rule_line(draft: Draft, name: str) -> list[str]:
+    rule, mark = draft.rule(name), draft.profiles[name].decimal_mark
+    ends = (fields.shown(rule[end], mark) for end in ("low", "high"))
+    return [name, DIRECTIONS[rule["direction"]], *ends, fields.shown(rule["weight"])]
 
 
 def _columns(draft: Draft) -> None:
     settings, names = draft.settings, list(draft.table.cells)
     left, right = st.columns(2)
-    left.multiselect(
-        "Columns to leave out",
-        names,
-        placeholder="None",
-        help="The model does not see them. They are still exported.",
-        **setting(draft, "ignore"),
-    )
-    right.selectbox(
-        "Person or account column",
-        [name for name in names if name not in (settings["label"], settings["protected"])],
-        index=None,
-        placeholder="None",
-        help="Keeps a repeat customer's rows in one fold, and out of the evidence for poison.",
-        **setting(draft, "person"),
-    )
+    with left:
+        fields.several(
+            draft,
+            "ignore",
+            "Columns to leave out",
+            [name for name in names if name != settings["label"]],
+            placeholder="None",
+            help="The model does not see them. They are still exported.",
+        )
+    with right:
+        fields.optional_column(
+            draft,
+            "person",
+            "Person or account column",
+            [name for name in names if name not in (settings["label"], settings["protected"])],
+            "Keeps a repeat customer's rows in one fold, and out of the evidence for poison.",
+        )
     left.toggle(
         "Let the model see the protected attribute",
         disabled=settings["protected"] is None,
@@ -117,20 +127,13 @@ def _model(draft: Draft) -> None:
     with left:
         term_choice(draft, "model", "Model", MODELS)
         rate = draft.settings["acceptance_rate"]
-        st.number_input(
+        fields.number(
             "Acceptance rate, in percent",
-            value=None,
-            step=1.0,
-            format="%g",
+            f"acceptance_rate_{draft.token}",
+            _scaled(rate, 100),
+            lambda given: draft.set("acceptance_rate", _scaled(given, 0.01)),
             placeholder="The model's own",
             help="Moves the model's threshold until it accepts as many people as you do.",
-            **mirror(
-                f"acceptance_rate_{draft.token}",
-                None if rate is None else round(100 * rate, 6),
-                lambda given: draft.set("acceptance_rate", None if given is None else given / 100),
-            ),
-            min_value=0.1,
-            max_value=99.9,
         )
     with right:
         term_choice(draft, "cost", "Cost of a change", COSTS)
@@ -141,8 +144,12 @@ def _model(draft: Draft) -> None:
         )
 
 
+def _scaled(given: Any, factor: float) -> Any:
+    return round(given * factor, 10) if isinstance(given, float) else given
+
+
 def _estimator(draft: Draft) -> None:
-    settings = draft.settings
+    settings = draft.applied.settings
     only_gradient = settings["objective"] == "feature-importance"
     default = "gradient-shapley" if only_gradient else "influence"
     first, second, third = st.columns(3)
@@ -165,41 +172,33 @@ def _estimator(draft: Draft) -> None:
         "estimate. Automatic uses that on large tables.",
         **setting(draft, "scoring"),
     )
-    second.number_input(
-        "Orderings (N)",
-        2,
-        100_000,
-        value=None,
-        placeholder=f"Up to {EFFORTS[settings['effort']].orderings}",
-        help="The most random orders of the rows that a Monte-Carlo estimator may try.",
-        **setting(draft, "orderings"),
-    )
-    second.number_input(
-        "Passes (K)",
-        1,
-        100,
-        help="Passes over the rows in each ordering.",
-        **setting(draft, "passes"),
-    )
-    third.number_input(
-        "Folds",
-        3,
-        10,
-        help="Each fold ranks its own training rows, and is checked on the rows it held out.",
-        **setting(draft, "folds"),
-    )
-    third.number_input(
-        "Seed", 0, 2**32 - 1, help="The same seed gives the same result.", **setting(draft, "seed")
-    )
-    first.number_input(
-        "Suggest the top rows by influence as flags",
-        0,
-        1_000_000_000,
-        value=None,
-        placeholder="No: flag by suspicion",
-        help="Give a number of rows. Influence does not say that a row is wrong.",
-        **setting(draft, "flag_top"),
-    )
+    with first:
+        fields.number_setting(
+            draft,
+            "flag_top",
+            "Suggest the top rows by influence as flags",
+            placeholder="No: flag by suspicion",
+            help="Give a number of rows. Influence does not say that a row is wrong.",
+        )
+    with second:
+        fields.number_setting(
+            draft,
+            "orderings",
+            "Orderings (N)",
+            placeholder=f"Up to {EFFORTS[settings['effort']].orderings}",
+            help="The most random orders of the rows that a Monte-Carlo estimator may try.",
+        )
+        fields.number_setting(
+            draft, "passes", "Passes (K)", help="Passes over the rows in each ordering."
+        )
+    with third:
+        fields.number_setting(
+            draft,
+            "folds",
+            "Folds",
+            help="Each fold ranks its own training rows, and is checked on the rows it held out.",
+        )
+        fields.number_setting(draft, "seed", "Seed", help="The same seed gives the same result.")
     st.toggle(
         "Check the ranking by refitting",
         help="Off gives the scores sooner, with no removal charts and no measure of trust.",

@@ -48,6 +48,34 @@ def new_table() -> None:
             _sample_card(sample)
 
 
+def not_yet_run(drafts: list[Draft]) -> None:
+    text.finding(f"You have work on {count(len(drafts), 'other table')} that has not been run.")
+    text.aside("It is kept in the server's memory, and not saved until you run an audit.")
+    for draft in drafts:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            text.subject(draft.table.name, [count(len(draft.table.cells), "row")])
+            if st.button("Continue", key=f"continue_{draft.token}"):
+                session.use_draft(draft.copy())
+                session.go(session.DATA, THIS_TABLE)
+            st.button("Discard", key=f"discard_{draft.token}", on_click=_discard, args=(draft,))
+
+
+def _discard(unwanted: Draft) -> None:
+    file = unwanted.table.sha256
+    services.current().drafts.drop(
+        session.owner(), lambda draft: draft.pending and draft.table.sha256 == file
+    )
+
+
+def say_if_lost() -> None:
+    if st.session_state.draft_lost:
+        text.notice(
+            "What this tab had uploaded or changed, and not yet run, is gone: the server has "
+            "restarted or needed the memory. Saved audits and decisions are safe.",
+            "warning",
+        )
+
+
 def saved_audits() -> None:
     store, owner = services.current().library.store, session.owner()
     saved = store.list(owner=owner)

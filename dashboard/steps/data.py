@@ -1,11 +1,12 @@
 """Page 1: choose a table, and see how it was read."""
 
-from dashboard import session
+from dashboard import services, session
 from dashboard.parts import columns, controls, sources, text
 from whodunit_core.errors import InputError
 
 
 def main() -> None:
+    sources.say_if_lost()
     try:
         draft = session.draft()
     except InputError as error:
@@ -14,6 +15,13 @@ def main() -> None:
     views = {"New table": sources.new_table, "Saved audits": sources.saved_audits}
     if draft:
         views = {sources.THIS_TABLE: lambda: columns.this_table(draft), **views}
+    others = [
+        each
+        for each in services.current().drafts.pending(session.owner())
+        if not (draft and draft.pending and each.table.sha256 == draft.table.sha256)
+    ]
+    if others:
+        views["Not yet run"] = lambda: sources.not_yet_run(others)
     controls.tabs("source", views)
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard import services, session
 from dashboard.draft import Draft
-from dashboard.parts import knobs, roles, text
+from dashboard.parts import fields, knobs, outcome, roles, sources, text
 from whodunit_core import estimate_seconds
 from whodunit_core.config import EFFORTS, AuditConfig
 from whodunit_core.errors import InputError
@@ -16,6 +16,7 @@ from whodunit_core.storage.decisions import NO_DECISIONS, Decisions
 
 
 def main() -> None:
+    sources.say_if_lost()
     draft = session.draft()
     if draft is None:
         text.finding("There is no table to ask about yet.")
@@ -24,7 +25,7 @@ def main() -> None:
     with st.container(gap="xsmall"):
         text.finding(roles.in_words(draft))
         text.aside(roles.what_recourse_is())
-    cards = (roles.outcome, roles.groups, roles.recourse)
+    cards = (outcome.card, roles.groups, roles.recourse)
     for column, card in zip(st.columns(len(cards), border=True), cards, strict=True):
         with column:
             card(draft)
@@ -38,6 +39,8 @@ def main() -> None:
 
 
 def _checked(draft: Draft) -> AuditConfig | None:
+    for sentence in draft.applied.set_aside:
+        text.notice(sentence)
     try:
         config = draft.config()
         with st.spinner("Checking the columns for leaks"):
@@ -45,6 +48,9 @@ def _checked(draft: Draft) -> AuditConfig | None:
     except InputError as error:
         text.notice(str(error), "warning")
         return None
+    outcome.sides(draft, checks.outcome)
+    for obstacle in checks.obstacles:
+        text.notice(obstacle, "error")
     for leak in checks.leaks:
         _offer_to_drop(draft, leak, "Leak")
     for proxy in checks.proxies:
@@ -52,7 +58,7 @@ def _checked(draft: Draft) -> AuditConfig | None:
     if checks.notices:
         with st.expander(f"{count(len(checks.notices), 'note')} on how the table is read"):
             text.bullets(checks.notices)
-    return config
+    return None if checks.obstacles else config
 
 
 def _offer_to_drop(draft: Draft, found: ColumnFinding, kind: str) -> None:
@@ -82,12 +88,12 @@ def _start(draft: Draft, config: AuditConfig | None) -> None:
             format_func=str.capitalize,
             required=True,
             help="More effort fits on more rows and repeats more often, for narrower intervals.",
-            **roles.setting(draft, "effort"),
+            **fields.setting(draft, "effort"),
         )
         if config:
             text.aside(_times(draft, config))
     carried = _decisions_to_carry(config) if config else NO_DECISIONS
-    if clicked:
+    if clicked and config:
         session.run(draft, carried)
 
 

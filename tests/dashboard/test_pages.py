@@ -181,9 +181,9 @@ def test_one_click_leaves_out_a_leak(app):
 def test_the_controls_set_the_question(app):
     app.ask(loans())
     app.set("selectbox", "May change", "up")
-    app.set("number_input", "Highest", 9_000.0)
-    app.set("number_input", "Cost weight", 2.0)
-    app.set("number_input", "Acceptance rate", 30.0)
+    app.set("text_input", "Highest", "9000")
+    app.set("text_input", "Cost weight", "2")
+    app.set("text_input", "Acceptance rate", "30")
     app.set("selectbox", "Person or account", "id")
     app.set("selectbox", "Objective", "worst-gap")
     app.set("selectbox", "Counterfactual method", "nun")
@@ -198,7 +198,8 @@ def test_the_controls_set_the_question(app):
         outcome_kind="event",
     )
     assert app.config == replace(asked, objective="worst-gap", group_evidence=True)
-    app.set("selectbox", "Protected attribute", None)
+    app.set("selectbox", "Objective", "mean-recourse")
+    app.set("selectbox", "Protected attribute", "")
     assert app.config == replace(asked, protected=None)
 
 

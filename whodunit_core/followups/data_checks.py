@@ -9,7 +9,10 @@ from whodunit_core.figures import ColumnFinding
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import table_of
 from whodunit_core.suspicion.columns.leaks import find_leaks, find_proxies
+from whodunit_core.table.columns import columns_of
+from whodunit_core.table.outcome import OutcomeValue, read_outcome
 from whodunit_core.table.preparation import prepare
+from whodunit_core.table.roles import find_obstacles
 
 
 @dataclass(frozen=True)
@@ -19,11 +22,16 @@ class DataChecks:
     notices: tuple[str, ...]
     usable_rows: int
     features: tuple[str, ...]
+    outcome: tuple[OutcomeValue, ...] = ()
+    """Which values count as favourable, which as rejections, and which are left out."""
+    obstacles: tuple[str, ...] = ()
+    """Settings under which an audit would run, but could not answer its question."""
 
 
 def check_data(data: pd.DataFrame | Table, config: AuditConfig) -> DataChecks:
     """Raise the `InputError` that an audit would, and look for leaks and proxies."""
-    prepared = prepare(table_of(data), config)
+    table = table_of(data)
+    prepared, columns = prepare(table, config), columns_of(table)
     dataset = prepared.dataset
     return DataChecks(
         leaks=find_leaks(dataset, config.seed),
@@ -31,4 +39,6 @@ def check_data(data: pd.DataFrame | Table, config: AuditConfig) -> DataChecks:
         notices=prepared.notices,
         usable_rows=len(dataset),
         features=tuple(feature.name for feature in dataset.features),
+        outcome=read_outcome(columns, config).values,
+        obstacles=tuple(find_obstacles(columns, dataset.features, config)),
     )

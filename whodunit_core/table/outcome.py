@@ -2,7 +2,9 @@
 
 import operator
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -16,9 +18,13 @@ from whodunit_core.table.choices import find_levels, read_setting
 from whodunit_core.table.column_typing import NUMERIC_KINDS, Column
 from whodunit_core.table.columns import Columns
 from whodunit_core.table.numbers import show_number
+from whodunit_core.table.verdicts import Verdict, verdict_under
 from whodunit_core.wording import counted, listed, quoted
 
 NAMED_VALUES = 3
+COUNTED_VALUES = 30
+
+Side = Literal["good", "bad", "ignored"]
 
 _THRESHOLD = re.compile(r"\s*(>=|<=|>|<|≥|≤)(.+)")
 _COMPARISONS = {
@@ -29,6 +35,21 @@ _COMPARISONS = {
 }
 
 
+@dataclass(frozen=True)
+class OutcomeValue:
+    """How one value of the outcome, or one side of a threshold, is counted."""
+
+    value: str
+    rows: int
+    side: Side
+    sounds: Verdict | None = None
+
+    @property
+    def doubtful(self) -> bool:
+        """Its words say something other than how it is counted."""
+        return self.side != "ignored" and self.sounds not in (None, self.side)
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome:
     favourable: Bools
@@ -36,6 +57,8 @@ class Outcome:
     names: tuple[str, str]
     ignored: Bools
     """Rows whose outcome the user has left out. They are not `known`."""
+    values: tuple[OutcomeValue, ...]
+    """The commonest values on each side."""
     notices: tuple[str, ...] = ()
 
 
@@ -53,9 +76,7 @@ def read_outcome(columns: Columns, config: AuditConfig) -> Outcome:
     if not unknown:
         chosen = _named(config.favourable, column, values)
         outcome = _by_values(config.label, values, chosen, ignored)
-    elif len(found) == 1 and (
-        threshold := _by_threshold(unknown[0], column, _rows_with(ignored, values))
-    ):
+    elif len(found) == 1 and (threshold := _by_threshold(unknown[0], column, values, ignored)):
         outcome = threshold
     else:
         raise InputError(_no_such_value(unknown[0], column, values))
@@ -87,6 +108,11 @@ def _by_values(label: str, values: Categories, chosen: Bools, ignored: Bools) ->
     favourable, known = _rows_with(chosen, values), _rows_with(chosen | rejections, values)
     order = values.by_count(known)
     good, bad = (values.names(order[chosen[order] == side]) for side in (True, False))
+    sides = (
+        *_counted(label, values, chosen, "good"),
+        *_counted(label, values, rejections, "bad"),
+        *_counted(label, values, ignored, "ignored"),
+    )
     notices = []
     if values.merged:
         notices.append(
@@ -98,14 +124,38 @@ def _by_values(label: str, values: Categories, chosen: Bools, ignored: Bools) ->
             f"The outcome {quoted(label)} has {len(good) + len(bad):,} values. Favourable: "
             f"{listed(good)}. Unfavourable: {listed(bad)}."
         )
+    notices += _doubts(label, sides)
     good_name = " or ".join(good)
     bad_name = " or ".join(bad) if 0 < len(bad) <= NAMED_VALUES else f"not {good_name}"
-    return Outcome(
-        favourable, known, (bad_name, good_name), _rows_with(ignored, values), tuple(notices)
-    )
+    left_out = _rows_with(ignored, values)
+    return Outcome(favourable, known, (bad_name, good_name), left_out, sides, tuple(notices))
 
 
-def _by_threshold(typed: str, column: Column, ignored: Bools) -> Outcome | None:
+def _counted(label: str, values: Categories, levels: Bools, side: Side) -> list[OutcomeValue]:
+    order, counts = values.by_count(), values.counts()
+    shown = order[levels[order]][:COUNTED_VALUES]
+    return [
+        OutcomeValue(name, int(rows), side, verdict_under(label, name))
+        for name, rows in zip(values.names(shown), counts[shown], strict=True)
+    ]
+
+
+def _doubts(label: str, sides: tuple[OutcomeValue, ...]) -> Iterator[str]:
+    advice = {
+        "open": "is no decision. To leave its rows out, ignore it (--ignore-outcome)",
+        "good": "is what a person would hope for. If so, make it favourable",
+        "bad": "is not what a person would hope for. Check the favourable values",
+    }
+    for each in sides:
+        if each.sounds and each.doubtful:
+            yield (
+                f"In {quoted(label)}, {quoted(each.value)} ({counted(each.rows, 'row')}) counts as "
+                f"{'favourable' if each.side == 'good' else 'a rejection'}, but it sounds as if it "
+                f"{advice[each.sounds]}."
+            )
+
+
+def _by_threshold(typed: str, column: Column, values: Categories, ignored: Bools) -> Outcome | None:
     match = _THRESHOLD.fullmatch(typed)
     if match is None or column.numbers is None:
         return None
@@ -117,8 +167,14 @@ def _by_threshold(typed: str, column: Column, ignored: Bools) -> Outcome | None:
     names = (f"{opposite}{show_number(bound)}", f"{sign}{show_number(bound)}")
     note = column.profile.note
     notices = (f"{quoted(column.profile.name)}: {note}",) if note else ()
-    known = ~np.isnan(column.numbers) & ~ignored
-    return Outcome(compare(column.numbers, bound), known, names, ignored, notices)
+    favourable, left_out = compare(column.numbers, bound), _rows_with(ignored, values)
+    known = ~np.isnan(column.numbers) & ~left_out
+    sides = (
+        OutcomeValue(names[1], int(np.count_nonzero(known & favourable)), "good"),
+        OutcomeValue(names[0], int(np.count_nonzero(known & ~favourable)), "bad"),
+        *_counted(column.profile.name, values, ignored, "ignored"),
+    )
+    return Outcome(favourable, known, names, left_out, sides, notices)
 
 
 def _no_such_value(typed: str, column: Column, values: Categories) -> str:
