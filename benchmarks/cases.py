@@ -8,8 +8,8 @@ import pandas as pd
 
 from sample_data import SAMPLES
 from whodunit_core import AuditConfig
+from whodunit_core.model.crossfit import CrossFit, cross_fit
 from whodunit_core.reading.files import from_frame
-from whodunit_core.recourse.crossfit import CrossFit, cross_fit
 from whodunit_core.runtime import Runner
 from whodunit_core.table.preparation import prepare
 

@@ -6,9 +6,8 @@ from itertools import product
 import pandas as pd
 
 from benchmarks.cases import Case, load
-from whodunit_core.attribution.influence import influence
-from whodunit_core.recourse.methods import METHODS
-from whodunit_core.recourse.objectives import OBJECTIVES
+from whodunit_core.attribution.estimators.influence import influence
+from whodunit_core.choices import METHODS, OBJECTIVES
 from whodunit_core.runtime import Runner, running
 from whodunit_core.verification.trust import measure_trust
 
@@ -24,7 +23,11 @@ def main() -> None:
     parser.add_argument("tables", nargs="+", help="samples' keys, or paths of public tables")
     parser.add_argument("--rows", type=int, default=2_000)
     parser.add_argument("--methods", nargs="+", default=list(METHODS))
-    parser.add_argument("--objectives", nargs="+", default=list(OBJECTIVES))
+    parser.add_argument(
+        "--objectives",
+        nargs="+",
+        default=[name for name, each in OBJECTIVES.items() if each.is_cost],
+    )
     parser.add_argument("--continuous", action="store_true")
     given = parser.parse_args()
     figures = {}

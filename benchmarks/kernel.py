@@ -14,9 +14,10 @@ from benchmarks.cases import load
 from benchmarks.plain_loop import plain_credits
 from whodunit_core import Compute
 from whodunit_core.arrays import Floats
-from whodunit_core.attribution.gradient_shapley import draw_probes
-from whodunit_core.attribution.proxy import FIGURES
+from whodunit_core.attribution.monte_carlo import draw_probes
+from whodunit_core.attribution.proxy import figure_for
 from whodunit_core.attribution.walk import Probes, Walk, step_credits
+from whodunit_core.choices import OBJECTIVES
 from whodunit_core.runtime import Runner, running
 
 STEPS, PLAIN_STEPS, REPEATS = 100_000, 5_000, 3
@@ -96,11 +97,11 @@ def main() -> None:
     parser.add_argument("table", nargs="?", default="german-credit")
     parser.add_argument("--rows", type=int)
     parser.add_argument("--orderings", type=int, default=128, help="for the agreement")
-    parser.add_argument("--objective", choices=FIGURES, default="mean-recourse")
+    parser.add_argument("--objective", choices=OBJECTIVES, default="mean-recourse")
     given, cores = parser.parse_args(), Compute().threads
     fit = load(given.table, given.rows).asking(effort="quick").fitted(Runner())
     timed = cores * -(-STEPS // (cores * len(fit.training_side(0))))
-    kind = FIGURES[given.objective]
+    kind = figure_for(OBJECTIVES[given.objective])
     jobs = [
         (Walk.numbered(fit, 0, ordering), draw_probes(fit.splits[0], kind, ordering))
         for ordering in range(max(timed, given.orderings))

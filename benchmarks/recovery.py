@@ -15,7 +15,7 @@ import pandas as pd
 from benchmarks.cases import Case, load
 from benchmarks.damage import cleanlab_doubt, dataset_of
 from whodunit_core.arrays import Bools
-from whodunit_core.recourse.crossfit import CrossFit, cross_fit
+from whodunit_core.model.crossfit import CrossFit, cross_fit
 from whodunit_core.recourse.survey import survey_recourse
 from whodunit_core.runtime import Runner, running
 from whodunit_core.suspicion.drill.faults import Damage, poison

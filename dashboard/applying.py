@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from whodunit_core import ColumnRule
+from whodunit_core.presentation.names import OBJECTIVES
 from whodunit_core.presentation.understanding import NUMERIC_KINDS, ColumnProfile
 
 NO_RULE = asdict(ColumnRule())
@@ -66,10 +67,9 @@ def _groups(
 
 
 def _estimator(settings: dict[str, Any]) -> Iterator[str]:
-    if settings["objective"] == "feature-importance" and settings["estimator"]:
-        chosen, settings["estimator"] = settings["estimator"], None
-        if chosen != "gradient-shapley":
-            yield "your estimator, since it cannot trace this objective"
+    if settings["estimator"] not in (None, *OBJECTIVES[settings["objective"]].estimators):
+        settings["estimator"] = None
+        yield "your estimator, since it cannot trace this objective"
 
 
 def _features(settings: Mapping[str, Any], profiles: Mapping[str, ColumnProfile]) -> list[str]:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from whodunit_core import AuditConfig
+from whodunit_core.model.crossfit import cross_fit
 from whodunit_core.reading.files import from_frame
-from whodunit_core.recourse.crossfit import cross_fit
 from whodunit_core.runtime import Runner
 from whodunit_core.table.preparation import prepare
 

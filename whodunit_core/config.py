@@ -1,18 +1,19 @@
 """The question that an audit answers, and how hard it works on it."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Literal, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Literal, get_args, get_origin, get_type_hints
 
+from whodunit_core.choices import ESTIMATORS, METHODS, MODELS, OBJECTIVES
 from whodunit_core.errors import InputError
 from whodunit_core.frozen import FrozenDict
 
-ObjectiveName = Literal["mean-recourse", "worst-gap", "mean-gap", "feature-importance"]
-MethodName = Literal["wachter", "nun", "proto"]
-EstimatorName = Literal["influence", "gradient-shapley", "refit-shapley"]
+if TYPE_CHECKING:
+    from whodunit_core.recourse.objectives import Objective
+
 CostName = Literal["l1", "l2", "changes"]
-ModelName = Literal["network", "logistic"]
 EffortName = Literal["quick", "standard", "thorough"]
 ScoringName = Literal["auto", "exact", "first-order"]
 OutcomeKind = Literal["decision", "event"]
@@ -23,7 +24,8 @@ Direction = Literal["any", "fixed", "up", "down"]
 EDITION = 2
 """The rules by which a table is read. Edition 1, release 1's, infers no codes, links or blanks."""
 
-GAP_OBJECTIVES = ("worst-gap", "mean-gap")
+OWN = "own"
+"""Stands for a model or a generator that was handed over as an object."""
 
 
 @dataclass(frozen=True)
@@ -100,18 +102,19 @@ class AuditConfig:
     drop_links: tuple[str, ...] = ()
     edition: int = EDITION
 
-    objective: ObjectiveName = "mean-recourse"
-    method: MethodName = "wachter"
+    objective: str = "mean-recourse"
+    method: str = "wachter"
     cost: CostName = "l1"
     immutable: tuple[str, ...] = ()
     allow_change: tuple[str, ...] = ()
     rules: Mapping[str, ColumnRule] = field(default_factory=dict)
     continuous: bool = False
 
-    model: ModelName = "network"
+    model: str = "network"
     acceptance_rate: float | None = None
+    threshold: float | None = None
 
-    estimator: EstimatorName | None = None
+    estimator: str | None = None
     effort: EffortName = "standard"
     orderings: int | None = None
     passes: int = 1
@@ -150,6 +153,7 @@ class AuditConfig:
             _check_choice(f"The kind of {column!r}", kind, get_args(ColumnKind))
         for column, mark in self.decimal_marks.items():
             _check_choice(f"The decimal mark of {column!r}", mark, get_args(DecimalMark))
+        self._check_named_parts()
         self._check_numbers()
         self._check_combinations()
 
@@ -158,11 +162,21 @@ class AuditConfig:
         return EFFORTS[self.effort]
 
     @property
-    def ranked_by(self) -> EstimatorName:
+    def ranked_by(self) -> str:
         """The estimator whose scores are exported as `whodunit_influence`."""
-        if self.estimator:
-            return self.estimator
-        return "gradient-shapley" if self.objective == "feature-importance" else "influence"
+        return self.estimator or self.traced.estimators[0]
+
+    @property
+    def traced(self) -> "Objective":
+        return OBJECTIVES[self.objective]
+
+    @property
+    def has_own_model(self) -> bool:
+        return self.model not in MODELS
+
+    @property
+    def has_own_generator(self) -> bool:
+        return self.method not in METHODS
 
     @property
     def protected_columns(self) -> tuple[str, ...]:
@@ -172,6 +186,14 @@ class AuditConfig:
         if column in self.immutable or column in self.protected_columns:
             return ColumnRule(direction="fixed")
         return self.rules.get(column, ColumnRule())
+
+    def _check_named_parts(self) -> None:
+        _check_choice("objective", self.objective, tuple(OBJECTIVES))
+        if self.estimator is not None:
+            _check_choice("estimator", self.estimator, tuple(ESTIMATORS))
+        for name, choices in (("method", METHODS), ("model", MODELS)):
+            if not re.fullmatch(rf"{OWN}|[\w.]+:\w+", str(value := getattr(self, name))):
+                _check_choice(name, value, (*choices, "MODULE:FUNCTION"))
 
     def _check_numbers(self) -> None:
         for name, (least, most) in _WHOLE_NUMBERS.items():
@@ -186,13 +208,15 @@ class AuditConfig:
         for rate in (self.acceptance_rate, *self.try_acceptance_rates):
             if rate is not None and not 0 < rate < 1:
                 raise InputError(f"acceptance_rate must lie between 0 and 1; got {rate}.")
+        if self.threshold is not None and not 0 < self.threshold < 1:
+            raise InputError(f"threshold must lie between 0 and 1; got {self.threshold}.")
 
     def _check_combinations(self) -> None:
         if not self.favourable:
             raise InputError(f"Say which value of {self.label!r} is the favourable one.")
         if self.protected is None:
             needs_groups = {
-                f"The objective {self.objective}": self.objective in GAP_OBJECTIVES,
+                f"The objective {self.objective}": self.traced.gap,
                 "Group evidence": self.group_evidence,
                 "A choice of groups": bool(self.groups) or self.cut is not None,
                 "A band or a crossing": bool(self.bands or self.crossed_with),
@@ -208,9 +232,11 @@ class AuditConfig:
             raise InputError(f"Choose one group or two; got {len(self.groups)}.")
         if self.groups and self.cut is not None:
             raise InputError("Choose either groups or a cut for the protected attribute, not both.")
-        if self.objective == "feature-importance" and self.ranked_by != "gradient-shapley":
+        if self.acceptance_rate is not None and self.threshold is not None:
+            raise InputError("Choose either an acceptance rate or a threshold, not both.")
+        if self.ranked_by not in (able := self.traced.estimators):
             raise InputError(
-                f"feature-importance is traced by gradient-shapley only; got {self.estimator}."
+                f"{self.objective} is traced by {' or '.join(able)} only; got {self.estimator}."
             )
 
 

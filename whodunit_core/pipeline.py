@@ -6,12 +6,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from whodunit_core.attribution.estimators import BASELINE, ESTIMATORS
+from whodunit_core.choices import BASELINE, METHODS, RANKINGS
 from whodunit_core.config import AuditConfig
+from whodunit_core.model.crossfit import cross_fit
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import table_of
-from whodunit_core.recourse.crossfit import cross_fit
-from whodunit_core.recourse.methods import find_recourse
+from whodunit_core.recourse.problem import Problem
 from whodunit_core.result import AuditResult
 from whodunit_core.runtime import Compute, Progress, Runner, running
 from whodunit_core.stages.assembly import assemble
@@ -73,7 +73,7 @@ def warm_up() -> None:
             label="y", favourable=("True",), effort="quick", folds=3, orderings=2, scoring=scoring
         )
         fit = cross_fit(prepare(table, config).dataset, config, Runner())
-        for method in ("wachter", "nun"):
-            find_recourse(fit.problem(0), method, fit.dataset.values)
-        ESTIMATORS[BASELINE](fit, Runner())
+        for method in METHODS.values():
+            method.recourse(Problem.of(fit.splits[0], fit.reported(0)), fit.dataset.values)
+        RANKINGS[BASELINE].score(fit, Runner())
     score_suspicion(fit.dataset, fit.folds, config, Runner())

@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
 from typing import Any, TypeVar
 
-import torch
 from threadpoolctl import threadpool_limits
 
 from whodunit_core.errors import CancelledError, InputError
@@ -40,7 +41,7 @@ class Compute:
             raise InputError(f"workers must be at least 1; got {self.workers}.")
         if self.device not in ("cpu", "cuda"):
             raise InputError(f"device must be 'cpu' or 'cuda'; got {self.device!r}.")
-        if self.device == "cuda" and not self.scheduler and not torch.cuda.is_available():
+        if self.device == "cuda" and not self.scheduler and not _torch().cuda.is_available():
             raise InputError(
                 "The device cuda needs an NVIDIA GPU and a CUDA build of PyTorch, and PyTorch "
                 "finds no GPU here. Use the device cpu."
@@ -131,7 +132,7 @@ def running(
 ) -> Iterator[Runner]:
     """Open a runner. Setting `cancel` stops its work at the next `checkpoint`."""
     compute = compute or Compute()
-    abandoned = threading.Event()
+    torch, abandoned = _torch(), threading.Event()
     signals = (abandoned, cancel) if cancel else (abandoned,)
     with ExitStack() as stack:
         # One thread a task: the pool fills the cores, and sums are added in one order.
@@ -145,6 +146,11 @@ def running(
         yield Runner(pool, device=compute.device, progress=progress)
 
 
+def _torch() -> ModuleType:
+    """Imported late: it takes seconds, and reading a table does not need it."""
+    return import_module("torch")
+
+
 def _wait_for(future: Any) -> Any:
     while True:
         checkpoint()
@@ -156,8 +162,8 @@ def _wait_for(future: Any) -> Any:
 
 
 def _limit_threads() -> None:
+    _torch().set_num_threads(1)
     threadpool_limits(1)
-    torch.set_num_threads(1)
 
 
 class _ThreadPool:

@@ -1,7 +1,6 @@
 """The few figures that head a view, each with what must be read beside it."""
 
 from dashboard.parts.text import Tile
-from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Comparison, Estimate, Refit
 from whodunit_core.presentation import effects
 from whodunit_core.presentation.formatting import Format, number, percent, score, signed
@@ -33,7 +32,7 @@ def audit(result: AuditResult, estimator: str) -> list[Tile]:
         size = tile(f"Gap, {groups}", Estimate(gap.value, gap.low, gap.high), signed)
         if gap.significant is False:
             size = size._replace(beside="The groups cannot be told apart")
-        shown.insert(0 if result.config.objective in GAP_OBJECTIVES else 2, size)
+        shown.insert(0 if result.config.traced.gap else 2, size)
     if refit := effects.curve(result, estimator).get(effects.HEADLINE_SHARE):
         title = f"{_what_changes(result)} without top {percent(effects.HEADLINE_SHARE)}"
         shown.append(_change(title, refit))
@@ -48,7 +47,7 @@ def audit(result: AuditResult, estimator: str) -> list[Tile]:
 def comparison(result: AuditResult, compared: Comparison) -> list[Tile]:
     before, after = compared.before, compared.after.figures
     sound = not (effects.caveat(compared.after) or compared.control.collapsed)
-    show = signed if result.config.objective in GAP_OBJECTIVES else number
+    show = signed if result.config.traced.gap else number
     return [
         Tile(
             OBJECTIVES[result.config.objective].title,
@@ -75,9 +74,9 @@ def trace(found: PersonTrace) -> list[Tile]:
 
 
 def _what_changes(result: AuditResult) -> str:
-    if result.config.objective == "feature-importance":
+    if not result.config.traced.is_cost:
         return "Shift"
-    return "Change in size" if result.config.objective in GAP_OBJECTIVES else "Change"
+    return "Change in size" if result.config.traced.gap else "Change"
 
 
 def _change(title: str, refit: Refit) -> Tile:

@@ -6,7 +6,6 @@ from dashboard import services, session, work
 from dashboard.library import OpenAudit
 from dashboard.parts import text, waiting
 from dashboard.parts.controls import explained
-from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.presentation import findings
 from whodunit_core.presentation.formatting import count
 from whodunit_core.presentation.names import ESTIMATORS, METHODS, OBJECTIVES
@@ -36,7 +35,7 @@ def estimator(audit: OpenAudit) -> str:
 def open_with(audit: OpenAudit, sentences: str) -> None:
     """The finding, then the reasons to doubt it. A gap that may be chance comes before both."""
     summary = audit.result.summary
-    traces_gap = audit.result.config.objective in GAP_OBJECTIVES
+    traces_gap = audit.result.config.traced.gap
     if traces_gap and summary.gap and not summary.gap.significant:
         text.notice(findings.gap(summary.gap, summary), "warning")
     text.lead(sentences)

@@ -12,7 +12,7 @@ from dashboard.parts import fields, text
 from dashboard.parts.controls import explained, mirror
 from dashboard.parts.fields import setting, term_choice
 from whodunit_core.config import EFFORTS
-from whodunit_core.presentation.names import COSTS, ESTIMATORS, MODELS
+from whodunit_core.presentation.names import COSTS, ESTIMATORS, MODELS, OBJECTIVES
 
 DIRECTIONS = {"any": "Either way", "fixed": "Fixed", "up": "Up only", "down": "Down only"}
 SCORINGS = {"auto": "Automatic", "exact": "Exact", "first-order": "First-order"}
@@ -150,12 +150,12 @@ def _scaled(given: Any, factor: float) -> Any:
 
 def _estimator(draft: Draft) -> None:
     settings = draft.applied.settings
-    only_gradient = settings["objective"] == "feature-importance"
-    default = "gradient-shapley" if only_gradient else "influence"
+    able = OBJECTIVES[settings["objective"]].estimators
+    default = able[0]
     first, second, third = st.columns(3)
     first.selectbox(
         "Estimator",
-        [default] if only_gradient else list(ESTIMATORS),
+        able,
         format_func=lambda name: ESTIMATORS[name].title,
         help=explained(ESTIMATORS),
         **mirror(

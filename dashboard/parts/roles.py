@@ -5,7 +5,6 @@ import streamlit as st
 from dashboard.draft import Draft
 from dashboard.parts import fields, text
 from dashboard.parts.fields import setting
-from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.presentation.names import CONCEPTS, METHODS, OBJECTIVES
 from whodunit_core.presentation.understanding import FEW_VALUES, NUMERIC_KINDS, ColumnProfile
 
@@ -39,7 +38,7 @@ def recourse(draft: Draft) -> None:
     objectives = {
         name: term
         for name, term in OBJECTIVES.items()
-        if settings["protected"] or name not in GAP_OBJECTIVES or name == settings["objective"]
+        if settings["protected"] or not term.gap or name == settings["objective"]
     }
     text.heading("What to trace")
     fields.term_choice(draft, "objective", "Objective", objectives)
@@ -55,12 +54,7 @@ def in_words(draft: Draft) -> str:
     between = "between groups"
     if settings["protected"]:
         between = f"between the groups of “{settings['protected']}”"
-    asked = {
-        "mean-recourse": f"the cost of reaching {goal}",
-        "mean-gap": f"the gap {between} in the mean cost of reaching {goal}",
-        "worst-gap": f"the gap {between} in the highest cost of reaching {goal}",
-        "feature-importance": f"the columns that the model relies on for {goal}",
-    }[settings["objective"]]
+    asked = OBJECTIVES[settings["objective"]].aim.format(goal=goal, between=between)
     return f"Which of the {len(draft.table.cells):,} rows drive {asked}?"
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from tests.applicants import applicants, fitted
-from whodunit_core.attribution.influence import influence
+from whodunit_core.attribution.estimators.influence import influence
 from whodunit_core.attribution.response import Response
 from whodunit_core.config import EFFORTS, Effort
 from whodunit_core.model import fitting
@@ -19,7 +19,7 @@ def more_refits(monkeypatch):
 def test_the_response_is_the_derivative_of_a_refit(monkeypatch):
     monkeypatch.setattr(fitting, "TOLERANCE", 1e-5)
     audit = fitted(applicants(), model="logistic")
-    model, train = audit.problem(0).model, audit.splits[0].train
+    model, train = audit.reported(0), audit.splits[0].train
     points = model.encoder.encode(train.values)
     response = Response.solve(model, train, points[:1], np.ones(1))
     predicted = response.influence(train.values, train.labels)

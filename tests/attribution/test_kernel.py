@@ -5,9 +5,11 @@ from scipy.stats import spearmanr
 from benchmarks.plain_loop import plain_credits
 from tests.applicants import applicants, fitted
 from whodunit_core.attribution import walk as walks
-from whodunit_core.attribution.gradient_shapley import data_shap, draw_probes, gradient_shapley
+from whodunit_core.attribution.estimators.gradient_shapley import gradient_shapley
+from whodunit_core.attribution.monte_carlo import draw_probes
 from whodunit_core.attribution.proxy import ACCURACY, MEAN, MEAN_GAP, WORST_GAP
 from whodunit_core.attribution.walk import Walk, changes, step_credits
+from whodunit_core.choices import RANKINGS
 from whodunit_core.runtime import Runner
 
 
@@ -58,5 +60,5 @@ def test_data_shap_values_flipped_labels_below_the_rest():
     frame = applicants()
     flipped = frame["income"].nlargest(15).index
     frame.loc[flipped, "outcome"] = "no"
-    ranks = data_shap(fitted(frame, orderings=64), Runner()).pooled()["rank"]
+    ranks = RANKINGS["data-shap"].score(fitted(frame, orderings=64), Runner()).pooled()["rank"]
     assert ranks[flipped].median() > 0.9 * len(frame)

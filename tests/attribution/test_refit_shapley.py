@@ -7,7 +7,7 @@ import pytest
 
 from tests.applicants import applicants, fitted
 from whodunit_core import InputError
-from whodunit_core.attribution.refit_shapley import (
+from whodunit_core.attribution.estimators.refit_shapley import (
     marginal_contributions,
     recourse_game,
     refit_shapley,

@@ -6,9 +6,9 @@ import pytest
 
 from tests.applicants import applicants, question
 from whodunit_core import InputError, audit, check_data, estimate_seconds, trace_person, what_if
-from whodunit_core.attribution.estimators import ESTIMATORS
+from whodunit_core.choices import RANKINGS
 from whodunit_core.config import EFFORTS, Effort
-from whodunit_core.recourse.crossfit import cross_fit
+from whodunit_core.model.crossfit import cross_fit
 from whodunit_core.runtime import Runner
 
 
@@ -69,11 +69,11 @@ def test_recourse_is_for_rows_that_the_model_rejects_whatever_their_label(result
 @pytest.mark.parametrize("name", ["influence", "gradient-shapley"])
 def test_a_folds_ranking_never_sees_its_held_out_labels(result, name):
     fit = cross_fit(result.dataset, result.config, Runner())
-    before = ESTIMATORS[name](fit, Runner()).by_fold
+    before = RANKINGS[name].score(fit, Runner()).by_fold
     held_out = fit.folds == 0
     fit.dataset.labels[held_out] ^= True
     try:
-        after = ESTIMATORS[name](fit, Runner()).by_fold
+        after = RANKINGS[name].score(fit, Runner()).by_fold
     finally:
         fit.dataset.labels[held_out] ^= True
     assert np.isnan(before[0, held_out]).all()

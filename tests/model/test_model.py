@@ -16,9 +16,9 @@ def problem():
     return torch.tensor(points), points @ [2, -1, 0.5, 0] + random.logistic(size=200) > 1
 
 
-@pytest.mark.parametrize("name", ["network", "logistic"])
-def test_the_written_out_derivatives_equal_autograds(name):
-    architecture, random = Architecture.named(name, 4), torch.Generator().manual_seed(0)
+@pytest.mark.parametrize("sizes", [(4, 32, 16, 1), (4, 1)])
+def test_the_written_out_derivatives_equal_autograds(sizes):
+    architecture, random = Architecture(sizes), torch.Generator().manual_seed(0)
     shapes = [(3, architecture.parameter_count)] * 2 + [(3, 7, 4), (3, 7)]
     parameters, direction, points, weights = (
         torch.randn(shape, generator=random, dtype=torch.float64) for shape in shapes
@@ -37,7 +37,7 @@ def test_the_written_out_derivatives_equal_autograds(name):
 
 def test_logistic_regression_equals_scikit_learns(problem):
     points, labels = problem
-    architecture = Architecture.named("logistic", 4)
+    architecture = Architecture((4, 1))
     decay = weight_decay(architecture, 200, "cpu")[0, 0].item()
     reference = LogisticRegression(C=1 / (200 * decay), class_weight="balanced", tol=1e-8)
     reference.fit(points.numpy(), labels)
@@ -49,7 +49,7 @@ def test_logistic_regression_equals_scikit_learns(problem):
 
 def test_copies_fitted_together_equal_copies_fitted_alone(problem):
     points, labels = problem
-    architecture, random = Architecture.named("network", 4), np.random.default_rng(1)
+    architecture, random = Architecture((4, 32, 16, 1)), np.random.default_rng(1)
     start, weights = architecture.starting_parameters(random), random.integers(0, 3, (3, 200))
 
     together = fit(architecture, points, labels, weights, start)
@@ -61,7 +61,7 @@ def test_copies_fitted_together_equal_copies_fitted_alone(problem):
 
 def test_a_row_of_weight_zero_has_no_say(problem):
     points, labels = problem
-    architecture = Architecture.named("network", 4)
+    architecture = Architecture((4, 32, 16, 1))
     start = architecture.starting_parameters(np.random.default_rng(0))
     kept = np.arange(200) >= 50
     one, other = (
@@ -77,7 +77,7 @@ def test_the_network_learns_a_curve_that_a_line_cannot():
     def held_out_auc(model):
         audit = fitted(frame, model=model)
         rows = audit.splits[0].held_out
-        return roc_auc_score(rows.labels, audit.problem(0).model.margins(rows.values))
+        return roc_auc_score(rows.labels, audit.reported(0).margins(rows.values))
 
     assert held_out_auc("logistic") < 0.6
     assert held_out_auc("network") > 0.9
@@ -94,5 +94,5 @@ def test_a_missing_number_is_filled_from_training_rows_only():
 
 def test_the_acceptance_rate_can_be_set():
     audit = fitted(applicants(), acceptance_rate=0.8)
-    accepted = audit.problem(0).model.margins(audit.splits[0].train.values) > 0
+    accepted = audit.reported(0).margins(audit.splits[0].train.values) > 0
     assert accepted.mean() == pytest.approx(0.8, abs=0.01)

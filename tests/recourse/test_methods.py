@@ -7,19 +7,23 @@ from scipy.optimize import linprog
 
 from tests.applicants import applicants, fitted
 from whodunit_core import ColumnRule
-from whodunit_core.recourse.methods import METHODS, find_recourse
-from whodunit_core.recourse.objectives import OBJECTIVES
+from whodunit_core.choices import METHODS, OBJECTIVES
+from whodunit_core.recourse.problem import Problem
 
 INCOME, DEBT, YEARS, HOUSING, NOISE = range(5)
 NUMBERS = {"model": "logistic", "continuous": True, "ignore": "housing"}
 
 
+def problem_of(audit):
+    return Problem.of(audit.splits[0], audit.reported(0))
+
+
 def recourse_of(audit, method="wachter"):
     """The first fold's problem, the held-out rows that it rejects, and their recourse."""
-    problem, values = audit.problem(0), audit.splits[0].held_out.values
+    problem, values = problem_of(audit), audit.splits[0].held_out.values
     start = values[problem.model.margins(values) <= 0]
     assert len(start) > 10
-    return problem, start, find_recourse(problem, method, start)
+    return problem, start, METHODS[method].recourse(problem, start)
 
 
 @pytest.mark.parametrize("cost", ["l1", "l2", "changes"])
@@ -90,7 +94,7 @@ def test_wachters_l2_cost_with_a_category_is_that_of_the_best_level():
 def test_the_nearest_unlike_neighbour_is_the_one_that_a_full_search_finds():
     problem, start, recourse = recourse_of(fitted(applicants()), "nun")
     known = problem.training_values
-    unlike = known[problem.favourable & (problem.model.margins(known) > 0)]
+    unlike = known[problem.model.examples & (problem.model.margins(known) > 0)]
     steps = np.abs(start[:, None] - unlike) / problem.space.scale
     steps[..., HOUSING] = steps[..., HOUSING] > 0
     assert np.array_equal(recourse.values, unlike[steps.sum(2).argmin(1)])
@@ -101,7 +105,7 @@ def test_a_prototype_costs_more_than_wachter_and_ends_nearer_to_accepted_rows():
     audit = fitted(applicants(), continuous=True, ignore="housing")
     problem, _, wachter = recourse_of(audit)
     proto = recourse_of(audit, "proto")[2]
-    accepted = problem.training_values[problem.favourable]
+    accepted = problem.training_values[problem.model.examples]
 
     def strangeness(recourse):
         steps = (recourse.values[:, None] - accepted) / problem.space.scale
@@ -115,11 +119,11 @@ def test_a_prototype_costs_more_than_wachter_and_ends_nearer_to_accepted_rows():
 def test_a_boundary_at_3_point_4_asks_for_4(method):
     years = np.resize(np.arange(8), 160)
     frame = pd.DataFrame({"years": years, "outcome": np.where(years > 3, "yes", "no")})
-    problem = fitted(frame, protected=None, model="logistic").problem(0)
+    problem = problem_of(fitted(frame, protected=None, model="logistic"))
     model = problem.model
     at_boundary = (3.4 - model.encoder.centre[0]) / model.encoder.scale[0]
     problem = replace(problem, model=replace(model, parameters=np.float32([1, -at_boundary])))
-    recourse = find_recourse(problem, method, np.array([[0.0], [3.0], [6.0]]))
+    recourse = METHODS[method].recourse(problem, np.array([[0.0], [3.0], [6.0]]))
     assert recourse.values[:, 0].tolist() == [4, 4, 6]
     assert recourse.found.tolist() == [True, True, False]
 
@@ -135,8 +139,8 @@ def test_a_cost_weight_steers_the_change_to_other_columns(method):
 
 def test_the_objectives_on_costs_worked_by_hand():
     costs, groups = np.array([1, 3, np.nan, 2, 10, 7]), np.array([0, 0, 0, 1, 1, -1])
-    values = {name: objective.value(costs, groups) for name, objective in OBJECTIVES.items()}
-    assert values == {"mean-recourse": 4.6, "mean-gap": -4, "worst-gap": -7}
+    expected = {"mean-recourse": 4.6, "mean-gap": -4, "worst-gap": -7}
+    assert {name: OBJECTIVES[name].value(costs, groups) for name in expected} == expected
     assert np.isnan(OBJECTIVES["mean-gap"].value(costs[:3], groups[:3]))
 
 
@@ -145,7 +149,7 @@ def test_a_fixed_column_does_not_hide_the_neighbours_that_would_serve(model, exc
     audit = fitted(applicants(3_000), model=model, immutable="income")
     problem, start, recourse = recourse_of(audit, "nun")
     known = problem.training_values
-    offers = known[problem.favourable & (problem.model.margins(known) > 0)]
+    offers = known[problem.model.examples & (problem.model.margins(known) > 0)]
     best = []
     for row in start[:100]:
         offers[:, INCOME] = row[INCOME]

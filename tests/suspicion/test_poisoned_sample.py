@@ -3,7 +3,7 @@ import pandas as pd
 
 from sample_data import SAMPLES
 from whodunit_core import read_table
-from whodunit_core.recourse.crossfit import cross_fit
+from whodunit_core.model.crossfit import cross_fit
 from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.batches.rules import find_rules
 from whodunit_core.suspicion.rows.scoring import score_suspicion

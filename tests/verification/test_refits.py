@@ -31,7 +31,7 @@ def test_the_figures_equal_scikit_learns(audit):
     figures = measure_start(audit, Runner()).figures()
     labels = np.concatenate([split.held_out.labels for split in audit.splits])
     margins = np.concatenate(
-        [audit.problem(split.fold).model.margins(split.held_out.values) for split in audit.splits]
+        [audit.reported(split.fold).margins(split.held_out.values) for split in audit.splits]
     )
     assert figures.auc.value == pytest.approx(roc_auc_score(labels, margins))
     assert figures.f1.value == pytest.approx(f1_score(labels, margins > 0))

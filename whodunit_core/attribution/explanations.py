@@ -12,16 +12,16 @@ from torch import Tensor
 from whodunit_core.arrays import Floats
 from whodunit_core.attribution.sampling import ordering_budget, sample_orderings
 from whodunit_core.attribution.scores import Scores
-from whodunit_core.attribution.walk import Walk
-from whodunit_core.config import MethodName
+from whodunit_core.attribution.walk import Walk, walking_model
 from whodunit_core.errors import InputError
+from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.model.differentiable import Differentiable
 from whodunit_core.model.importance import importance
+from whodunit_core.model.interface import Fitted
 from whodunit_core.model.network import Linearisation
-from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.model.split import Split
 from whodunit_core.recourse.methods import Recourse, find_recourse
-from whodunit_core.recourse.search import Problem
 from whodunit_core.runtime import Runner, checkpoint
-from whodunit_core.table.dataset import Dataset
 
 PROBES = 128
 MAX_ROWS = 50_000
@@ -39,28 +39,27 @@ class Model:
 
     probes: Floats
     """A fixed sample of the training rows."""
-    _problem: Problem
-    _dataset: Dataset
-    _method: MethodName
+    _model: Fitted
+    _split: Split
 
     @property
     def columns(self) -> list[str]:
-        return [feature.name for feature in self._dataset.features]
+        return [feature.name for feature in self._split.dataset.features]
 
     def levels(self, column: str) -> tuple[str, ...]:
-        return self._dataset.features[self.columns.index(column)].levels
+        return self._split.dataset.features[self.columns.index(column)].levels
 
     def rows(self, numbers: Sequence[int]) -> Floats:
         """The rows with these `whodunit_row` numbers."""
-        return self._dataset.values[self._dataset.positions_of(numbers)]
+        return self._split.dataset.values[self._split.dataset.positions_of(numbers)]
 
     def margins(self, rows: Floats) -> Floats:
         """The log-odds of the favourable outcome; above zero is accepted."""
-        return self._problem.model.margins(rows)
+        return self._model.margins(rows)
 
     def counterfactuals(self, rows: Floats) -> Recourse:
         """The `values` and `cost` of each rejected row's counterfactual, by the chosen method."""
-        return find_recourse(self._problem, self._method, rows)
+        return find_recourse(self._split, self._model, rows)
 
 
 Explanation = Callable[[Model], ArrayLike]
@@ -85,19 +84,27 @@ def p_norm(p: float) -> Psi:
 def feature_importance(fit: CrossFit, fold: int) -> Callable[[Tensor], Floats]:
     split = fit.splits[fold]
     points = torch.as_tensor(split.encoder.encode(split.probes(PROBES).values), device=split.device)
-    return partial(importance, split.encoder, split.architecture, points=points)
+    return partial(importance, split.encoder, walking_model(split), points=points)
 
 
 def one_at_a_time(
     explain: Explanation, fit: CrossFit, fold: int
 ) -> Callable[[Tensor], list[Floats]]:
     """Adapt a user's function of one model to a stack of copies."""
-    problem, probes = fit.problem(fold), fit.splits[fold].probes(PROBES).values
+    split = fit.splits[fold]
+    probes, architecture = split.probes(PROBES).values, walking_model(split)
     probes.flags.writeable = False
 
     def explain_copy(parameters: Floats) -> Floats:
-        stepped = replace(problem, model=replace(problem.model, parameters=parameters))
-        return np.array(explain(Model(probes, stepped, fit.dataset, fit.config.method)), float)
+        stepped = Differentiable(
+            split.encoder,
+            architecture,
+            parameters,
+            split.device,
+            examples=split.train.labels,
+            threshold=fit.models[fold][0].threshold,
+        )
+        return np.array(explain(Model(probes, stepped, split)), float)
 
     return lambda copies: [explain_copy(parameters) for parameters in copies.cpu().numpy()]
 

@@ -8,12 +8,19 @@ import numpy as np
 from numba import njit
 
 from whodunit_core.arrays import Floats, Ints
+from whodunit_core.recourse.objectives import Objective
 
 MEAN, MEAN_GAP, WORST_GAP, ACCURACY = range(4)
-FIGURES = {"mean-recourse": MEAN, "mean-gap": MEAN_GAP, "worst-gap": WORST_GAP}
 
 SOFT_WIDTH = 0.2
 """In first-order mode, a probe this near the boundary is taken as partly across it."""
+
+
+def figure_for(objective: Objective) -> int:
+    """The nearest figure to an objective: any statistic but a gap's maximum is taken as a mean."""
+    if not objective.gap:
+        return MEAN
+    return WORST_GAP if objective.worst else MEAN_GAP
 
 
 @njit(nogil=True, cache=True)

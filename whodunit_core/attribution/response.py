@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from whodunit_core.arrays import Bools, Floats
-from whodunit_core.model.classifier import CHUNK_ROWS, Classifier
+from whodunit_core.model.differentiable import Differentiable
 from whodunit_core.model.fitting import balanced, weight_decay
 from whodunit_core.runtime import checkpoint
 from whodunit_core.table.dataset import Dataset
@@ -24,12 +24,12 @@ SOLVER_TOLERANCE = 1e-3
 class Response:
     """The figure's gradient in the parameters, times H⁻¹."""
 
-    model: Classifier
+    model: Differentiable
     direction: Floats
 
     @classmethod
     def solve(
-        cls, model: Classifier, train: Dataset, points: Floats, by_margin: Floats
+        cls, model: Differentiable, train: Dataset, points: Floats, by_margin: Floats
     ) -> "Response":
         """For a figure that moves by `by_margin` for each unit of margin at encoded `points`."""
         gradient = model.linearised(points).pull(model.tensor(by_margin)[None])[0].cpu().numpy()
@@ -56,9 +56,9 @@ class Response:
         """
         model, pulls = self.model, np.empty(len(labels))
         direction = model.tensor(self.direction)[None]
-        for start in range(0, len(labels), CHUNK_ROWS):
+        for start in range(0, len(labels), model.chunk_rows):
             checkpoint()
-            rows = slice(start, start + CHUNK_ROWS)
+            rows = slice(start, start + model.chunk_rows)
             at_rows = model.linearised(model.encoder.encode(values[rows]))
             residuals = model.tensor(labels[rows]) - at_rows.margins.sigmoid()
             pulls[rows] = (residuals * at_rows.push(direction))[0].cpu().numpy()

@@ -9,7 +9,7 @@ import pandas as pd
 from whodunit_core.arrays import Floats
 from whodunit_core.attribution.scores import Scores, spread_over_rows
 from whodunit_core.figures import Convergence
-from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.runtime import Runner
 
 SETTLED = 0.95

@@ -1,6 +1,5 @@
 """What every estimator returns."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,7 @@ import pandas as pd
 
 from whodunit_core.arrays import Floats
 from whodunit_core.figures import Convergence
-from whodunit_core.recourse.crossfit import CrossFit
-from whodunit_core.runtime import Runner
+from whodunit_core.model.crossfit import CrossFit
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +31,6 @@ class Scores:
         mean = folds.mean(axis=1)
         rank = mean.rank(ascending=False, method="first").astype("Int64")
         return pd.DataFrame({"influence": mean, "influence_se": folds.sem(axis=1), "rank": rank})
-
-
-Estimator = Callable[[CrossFit, Runner], Scores]
 
 
 def spread_over_rows(fit: CrossFit, training_scores: list[Floats]) -> Floats:

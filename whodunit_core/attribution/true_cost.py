@@ -6,11 +6,13 @@ import numpy as np
 from scipy.special import expit
 
 from whodunit_core.arrays import Floats
-from whodunit_core.attribution.cost_slopes import COST_SLOPES, boundary_width
 from whodunit_core.attribution.response import Response
+from whodunit_core.model.interface import Fitted
+from whodunit_core.model.split import Split
+from whodunit_core.recourse.cost_slopes import boundary_width
+from whodunit_core.recourse.methods import method_of
 from whodunit_core.recourse.objectives import Objective
-from whodunit_core.recourse.search import Problem
-from whodunit_core.recourse.split import Split
+from whodunit_core.recourse.problem import Problem
 from whodunit_core.table.dataset import Dataset
 
 
@@ -26,18 +28,19 @@ class Sensitivity:
 
 
 def differentiate(
-    split: Split, problem: Problem, probes: Dataset, objective: Objective, *, fixed: bool = False
+    split: Split, model: Fitted, probes: Dataset, objective: Objective, *, fixed: bool = False
 ) -> Sensitivity | None:
     """None where the objective is undefined on the probes.
 
     With `fixed`, the mean stays over the probes that are rejected now. Otherwise rows join and
     leave it as the boundary moves, by a soft count.
     """
-    recourse, model = split.recourse(problem, probes), problem.model
+    problem, method = Problem.of(split, model), method_of(split)
+    recourse = method.recourse(problem, probes.values)
     if np.isnan(value := objective.value(recourse.cost, probes.groups)):
         return None
     found, width = recourse.found, boundary_width(problem)
-    slopes = COST_SLOPES[split.config.method](problem, probes.values[found], recourse.values[found])
+    slopes = method.slopes(problem, probes.values[found], recourse.values[found])
 
     nearness = _boundary_density(recourse.margins, width)
     typical_entry = np.average(slopes.entry_costs, weights=nearness[found] + 1e-12)
@@ -47,17 +50,19 @@ def differentiate(
     # Rejected rows without recourse are in no mean, so their crossing changes nothing.
     crossing = nearness * (found | ~recourse.rejected) * (not fixed)
 
-    points = [slopes.points.reshape(-1, model.encoder.width), model.encoder.encode(probes.values)]
+    points = [np.concatenate(slopes.points), model.points(probes.values)]
     by_margin = [(by_cost[found, None] * slopes.by_margin).ravel(), -by_rejection * crossing]
     if split.config.acceptance_rate is not None:
         # The threshold is a quantile: it follows the margins of the training rows around it.
         around = _boundary_density(model.margins(split.train.values), width)
-        points.append(model.encoder.encode(split.train.values))
+        points.append(model.points(split.train.values))
         by_margin.append(-sum(part.sum() for part in by_margin) * around / around.sum())
 
     direct = np.zeros(len(split.train))
     np.add.at(direct, slopes.training_rows, by_cost[found, None] * slopes.by_weight)
-    response = Response.solve(model, split.train, np.concatenate(points), np.concatenate(by_margin))
+    response = Response.solve(
+        problem.gradients, split.train, np.concatenate(points), np.concatenate(by_margin)
+    )
     return Sensitivity(value, response, direct)
 
 

@@ -9,10 +9,13 @@ import torch
 
 from whodunit_core.arrays import Floats, Ints
 from whodunit_core.attribution import kernel
+from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.model.encoding import Encoder
 from whodunit_core.model.fitting import balanced
+from whodunit_core.model.learners import network
 from whodunit_core.model.network import Architecture
-from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.model.network_learner import NetworkLearner
+from whodunit_core.model.split import Split
 from whodunit_core.runtime import checkpoint
 
 LEARNING_RATE = 0.01
@@ -21,6 +24,12 @@ SHORT_WALK = 1_000
 INPUT_NOISE = 0.1
 REFRESH_STEPS = 16
 CHUNK_STEPS = 4_096
+
+
+def walking_model(split: Split) -> Architecture:
+    """The audited model's own shape, or the default network's in place of one without gradients."""
+    learner = split.learner if isinstance(split.learner, NetworkLearner) else network.ENTRY
+    return Architecture((split.encoder.width, *learner.hidden_layers, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +54,12 @@ class Walk:
         # Classes are balanced by slowing the commoner one; hurrying a rare one would diverge.
         shares = balanced(np.ones(len(side)), labels)
         rate = LEARNING_RATE * min(1.0, SHORT_WALK / len(side)) ** 0.5
+        architecture = walking_model(split)
         return cls(
-            architecture=split.architecture,
+            architecture=architecture,
             encoder=split.encoder,
             values=fit.dataset.values,
-            start=split.architecture.starting_parameters(rng, input_noise=INPUT_NOISE),
+            start=architecture.starting_parameters(rng, input_noise=INPUT_NOISE),
             rows=side[slots],
             slots=slots,
             targets=labels[slots].astype(np.float32),

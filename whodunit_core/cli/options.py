@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn, get_args
 
 from whodunit_core import config as names
+from whodunit_core.choices import ESTIMATORS, METHODS, MODELS, OBJECTIVES
 from whodunit_core.config import AuditConfig, ColumnRule
 from whodunit_core.errors import InputError
 from whodunit_core.runtime import Compute
@@ -95,8 +96,8 @@ def _add_question(parser: argparse.ArgumentParser) -> None:
     add("--edition", type=int, metavar="N", help="1 reads the table as release 1 did")
 
     add = parser.add_argument_group("recourse").add_argument
-    add("--objective", **_one_of(names.ObjectiveName, "mean-recourse"))
-    add("--method", **_one_of(names.MethodName, "wachter"))
+    add("--objective", **_one_of(OBJECTIVES, "mean-recourse"))
+    add("--method", **_one_of(METHODS, "wachter"))
     add("--cost", **_one_of(names.CostName, "l1"))
     add("--immutable", **_each("COL", "a column that a person cannot change"))
     add("--allow-change", **_each("COL", "let plans change a column such as marital status"))
@@ -107,8 +108,9 @@ def _add_question(parser: argparse.ArgumentParser) -> None:
     add("--continuous", action="store_true", help="let whole numbers take fractions")
 
     add = parser.add_argument_group("model and evidence").add_argument
-    add("--model", **_one_of(names.ModelName, "network"))
+    add("--model", **_one_of(MODELS, "network"))
     add("--acceptance-rate", type=float, metavar="SHARE", help="accept this share, from 0 to 1")
+    add("--threshold", type=float, metavar="P", help="accept from this chance of a good outcome")
     add("--group-evidence", action="store_true", help="let a row's group raise its suspicion")
     add("--effort", **_one_of(names.EffortName, "standard"))
     add("--folds", type=int, metavar="N", help="default: 5")
@@ -117,7 +119,7 @@ def _add_question(parser: argparse.ArgumentParser) -> None:
 
 def _add_search(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("ranking").add_argument
-    add("--estimator", **_one_of(names.EstimatorName, "influence"))
+    add("--estimator", **_one_of(ESTIMATORS, "influence"))
     add("--orderings", type=int, metavar="N", help="most orderings of a Monte-Carlo estimator")
     add("--passes", type=int, metavar="K", help="passes over the rows in each; default: 1")
     add("--scoring", **_one_of(names.ScoringName, "auto"))
@@ -141,7 +143,7 @@ def _each(metavar: str, summary: str) -> dict[str, Any]:
 
 
 def _one_of(choices: Any, default: str) -> dict[str, Any]:
-    return {"choices": get_args(choices), "help": f"default: {default}"}
+    return {"choices": get_args(choices) or tuple(choices), "help": f"default: {default}"}
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -15,9 +15,9 @@ from whodunit_core.attribution.explanations import (
 )
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import Convergence
+from whodunit_core.model.crossfit import cross_fit
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import table_of
-from whodunit_core.recourse.crossfit import cross_fit
 from whodunit_core.runtime import Compute, Progress, running
 from whodunit_core.stages.ranking import by_input_row
 from whodunit_core.table.preparation import prepare

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.attribution.influence import score_training_side
+from whodunit_core.attribution.estimators.influence import score_training_side
 from whodunit_core.attribution.scores import Scores, spread_over_rows
 from whodunit_core.attribution.true_cost import differentiate
+from whodunit_core.choices import OBJECTIVES
 from whodunit_core.errors import InputError
 from whodunit_core.figures import Convergence, Estimate
-from whodunit_core.recourse.crossfit import CrossFit, cross_fit
-from whodunit_core.recourse.methods import Recourse
-from whodunit_core.recourse.objectives import OBJECTIVES
+from whodunit_core.model.crossfit import CrossFit, cross_fit
+from whodunit_core.recourse.methods import Recourse, find_recourse
 from whodunit_core.result import AuditResult, PersonTrace
 from whodunit_core.runtime import Compute, Progress, running
 from whodunit_core.stages.starting_point import counterfactual_table
@@ -85,10 +85,8 @@ def _score_fold(shared: tuple[CrossFit, Ints], fold: int) -> Floats:
     fit, people = shared
     split, probes = fit.splits[fold], fit.dataset.take(people)
     sensitivities = [
-        differentiate(
-            split, fit.problem(fold, seed), probes, OBJECTIVES["mean-recourse"], fixed=True
-        )
-        for seed in range(fit.config.budget.seeds)
+        differentiate(split, model, probes, OBJECTIVES["mean-recourse"], fixed=True)
+        for model in fit.models[fold]
     ]
     return score_training_side(fit, fold, sensitivities)
 
@@ -119,8 +117,8 @@ def _refit(shared: tuple[CrossFit, Ints, Bools], fold: int) -> list[Recourse]:
     split = fit.splits[fold]
     kept = ~removed[split.train_rows]
     controls = [kept[same_label_shuffle(split, draw)] for draw in range(CONTROLS)]
-    problems = [fit.problem(fold), *split.refit(np.stack([kept, *controls]))]
-    return [split.recourse(problem, fit.dataset.take(people)) for problem in problems]
+    models = [fit.models[fold][0], *split.refit(np.stack([kept, *controls]))]
+    return [find_recourse(split, model, fit.dataset.values[people]) for model in models]
 
 
 @dataclass(frozen=True)

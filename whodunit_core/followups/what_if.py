@@ -7,7 +7,7 @@ import numpy as np
 
 from whodunit_core.errors import InputError
 from whodunit_core.figures import Comparison
-from whodunit_core.recourse.crossfit import cross_fit
+from whodunit_core.model.crossfit import cross_fit
 from whodunit_core.result import AuditResult
 from whodunit_core.runtime import Compute, Progress, running
 from whodunit_core.verification.refitting import compare, measure_start

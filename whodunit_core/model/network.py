@@ -14,7 +14,6 @@ from torch import Tensor
 
 from whodunit_core.arrays import Floats
 
-HIDDEN_LAYERS = {"network": (32, 16), "logistic": ()}
 LAYER_GAIN = 2.0
 """Squareplus has slope ½ at zero, so this passes a small signal through a layer unchanged."""
 
@@ -27,10 +26,6 @@ class Architecture:
     """
 
     sizes: tuple[int, ...]
-
-    @classmethod
-    def named(cls, name: str, inputs: int) -> "Architecture":
-        return cls((inputs, *HIDDEN_LAYERS[name], 1))
 
     @property
     def is_linear(self) -> bool:

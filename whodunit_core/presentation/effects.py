@@ -4,7 +4,6 @@ A change is always set beside its same-label control and its price in accuracy, 
 caveat is never worded as a gain.
 """
 
-from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Comparison, Estimate, Figures, Refit
 from whodunit_core.presentation.formatting import (
     Format,
@@ -15,18 +14,12 @@ from whodunit_core.presentation.formatting import (
     score,
     signed,
 )
-from whodunit_core.presentation.names import strategy_term
+from whodunit_core.presentation.names import OBJECTIVES, strategy_term
 from whodunit_core.result import AuditResult
 
 HEADLINE_SHARE = 0.1
 """Fixed in advance: quoting the best point of a noisy curve would flatter the ranking."""
 
-_MEASURES = {
-    "mean-recourse": "the mean cost of recourse",
-    "worst-gap": "the worst-case gap",
-    "mean-gap": "the gap in mean cost",
-    "feature-importance": "the shift in feature importance",
-}
 _TRUST_LEVELS = (
     (0.8, "The ranking predicts real refits well"),
     (0.5, "The ranking predicts real refits at least roughly"),
@@ -180,13 +173,13 @@ def _chance_gap(result: AuditResult) -> str | None:
 
 def _change(result: AuditResult, action: str, before: Figures, after: Refit) -> str:
     objective = result.config.objective
-    measure = _MEASURES[objective]
+    measure = OBJECTIVES[objective].phrase
     if reason := caveat(after):
         return f"{action} cannot be read as a gain. {reason}"
     if after.change.value is None:
         return f"{action} leaves the change in {measure} undefined."
     start, end = before.objective.value, after.figures.objective.value
-    if objective == "feature-importance":
+    if not OBJECTIVES[objective].is_cost:
         shift = estimate(after.figures.objective)
         return f"{action} shifts the columns' importance by {shift}."
     direction, change = _direction(after.change), estimate(after.change, signed)
@@ -214,7 +207,7 @@ def _control(result: AuditResult, control: Refit) -> str:
 
 
 def _is_gap(result: AuditResult) -> bool:
-    return result.config.objective in GAP_OBJECTIVES
+    return result.config.traced.gap
 
 
 def _against_control(
@@ -224,7 +217,7 @@ def _against_control(
     if caveat(after) or control.collapsed or beyond is None or beyond.value is None:
         return None
     difference = f"the difference is {estimate(beyond, signed)}"
-    wanted = 1 if result.config.objective == "feature-importance" else -1
+    wanted = -1 if result.config.traced.is_cost else 1
     outcome = {wanted: "beats", 0: "is not shown to beat", -wanted: "does less than"}
     return f"The ranking {outcome[_direction(beyond)]} its control: {difference}."
 

@@ -1,6 +1,5 @@
 """What an audit found, in plain sentences. `effects` words what refitting showed."""
 
-from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Convergence, DrillOutcome, Estimate, Gap, GroupExcess
 from whodunit_core.presentation import effects
 from whodunit_core.presentation.formatting import (
@@ -36,11 +35,11 @@ def headlines(result: AuditResult) -> list[str]:
 
 def by_topic(result: AuditResult) -> dict[str, str]:
     """The main findings under short headings, starting with the answer to the audit's question."""
-    summary, objective = result.summary, result.config.objective
+    summary = result.summary
     cost = {"Recourse": recourse(summary)}
     groups = {"Gap": main_gap(summary), "Acceptance": group_outcomes(summary)}
-    opening = {**groups, **cost} if objective in GAP_OBJECTIVES else {**cost, **groups}
-    if objective == "feature-importance":
+    opening = {**groups, **cost} if result.config.traced.gap else {**cost, **groups}
+    if not result.config.traced.is_cost:
         opening = {"Importance": importance(summary), **opening}
     removal = effects.removal(result)
     topics = {

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Comparison, Figures
 from whodunit_core.presentation.effects import caveat
 from whodunit_core.presentation.formatting import brief, number, percent, score, signed
@@ -36,7 +35,7 @@ def comparison(result: AuditResult, compared: Comparison) -> pd.DataFrame:
 
 
 def _figures(figures: Figures, objective: str) -> dict[str, str]:
-    show = signed if objective in GAP_OBJECTIVES else number
+    show = signed if OBJECTIVES[objective].gap else number
     lines = {OBJECTIVES[objective].title: brief(figures.objective, show)}
     lines.setdefault(OBJECTIVES["mean-recourse"].title, brief(figures.mean_cost))
     lines["No recourse found"] = brief(figures.no_recourse, percent)

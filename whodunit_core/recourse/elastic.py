@@ -10,7 +10,7 @@ A category's change is 0 or 1, and its appeal already holds its whole reward.
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats
-from whodunit_core.recourse.search import Problem, column_appeal, least_effort
+from whodunit_core.recourse.problem import Problem, column_appeal, least_effort
 
 
 def elastic_change(

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.recourse.search import Path, Problem, column_appeal, least_effort
+from whodunit_core.recourse.problem import Path, Problem, column_appeal, least_effort
 
 WORTH_A_COLUMN = 0.002
 """A plan that changes one more column must save at least this much."""

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.recourse.search import Problem
+from whodunit_core.recourse.problem import Problem
 from whodunit_core.runtime import checkpoint
 
 CELLS_AT_ONCE = 1_000_000
@@ -15,9 +15,15 @@ LAST = 1e4
 POWERS = {"changes": 0, "l1": 1, "l2": 2}
 
 
+def accepted_examples(problem: Problem) -> Ints:
+    """The training rows that are labelled and predicted favourable."""
+    labelled = np.flatnonzero(problem.model.examples)
+    return labelled[problem.accepts(problem.training_values[labelled])]
+
+
 def imitations(problem: Problem, start: Floats, neighbours: Ints) -> Floats:
     """Each row with a training row's values, wherever the rules let it take them."""
-    encoder, space = problem.model.encoder, problem.space
+    encoder, space = problem.encoder, problem.space
     wanted = encoder.filled(problem.training_values[neighbours])
     inputs = encoder.offsets[:-1] + np.where(space.is_category, wanted, 0).astype(np.intp)
     return space.move(start, np.where(space.open_inputs[inputs], wanted, start))
@@ -32,7 +38,7 @@ def cheapest_to_imitate(
     `least_margin`, an imitation that is expected to fall short of it comes after all the others.
     """
     space, count = problem.space, min(count, len(pool))
-    filled = problem.model.encoder.filled(problem.training_values[pool])
+    filled = problem.encoder.filled(problem.training_values[pool])
     columns = np.ascontiguousarray((filled / space.scale).T, np.float32)
     rows = (start / space.scale).astype(np.float32)
     power = POWERS[space.cost_name]
@@ -60,7 +66,7 @@ def _expected_margins(problem: Problem, pool: Floats) -> Callable[[Floats], Floa
 
     Each is the neighbour's own, less what the values that the row cannot take are worth to it.
     """
-    model, space, encoder = problem.model, problem.space, problem.model.encoder
+    model, space, encoder = problem.gradients, problem.space, problem.encoder
     points = encoder.encode(pool)
     slopes, margins = model.slopes_at(points).mean(0), model.margins_at(points)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.config import AuditConfig
-from whodunit_core.recourse.split import make_splits
+from whodunit_core.model.split import make_splits
+from whodunit_core.recourse.methods import find_recourse
 from whodunit_core.table.dataset import Dataset
 
 
@@ -24,7 +25,7 @@ class Survey:
 def survey_recourse(dataset: Dataset, config: AuditConfig) -> Survey:
     """Fit one model, and find recourse for the rows of its training sample that it rejects."""
     (split,) = make_splits(dataset, [np.zeros(len(dataset), bool)], config)
-    recourse = split.recourse(split.fit(), split.train)
+    recourse = find_recourse(split, split.fit(), split.train.values)
     rejected = recourse.rejected
     return Survey(
         rows=split.train_rows[rejected],

@@ -9,8 +9,8 @@ import pandas as pd
 
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.figures import RowGroup
+from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.reading.cells import Table
-from whodunit_core.recourse.crossfit import CrossFit
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.stages.cautions import model_warnings, sampling_notices, wild_cell_warnings
 from whodunit_core.stages.ranking import by_input_row, score_tables

@@ -6,8 +6,8 @@ from math import ceil
 import numpy as np
 
 from whodunit_core.figures import Figures
+from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.model.folds import fold_notice
-from whodunit_core.recourse.crossfit import CrossFit
 from whodunit_core.stages.starting_point import StartingPoint
 from whodunit_core.table.dataset import Dataset
 

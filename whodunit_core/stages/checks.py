@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from whodunit_core.attribution.estimators import BASELINE
 from whodunit_core.attribution.scores import Scores
-from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.choices import BASELINE
+from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.result import AuditResult
 from whodunit_core.stages.ranking import rank, score_tables
 from whodunit_core.stages.schedule import Schedule, other_estimators

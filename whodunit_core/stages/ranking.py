@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from whodunit_core.attribution.estimators import BASELINE, ESTIMATORS
 from whodunit_core.attribution.scores import Scores
+from whodunit_core.choices import BASELINE, RANKINGS
 from whodunit_core.figures import Convergence
+from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.reading.cells import Table
-from whodunit_core.recourse.crossfit import CrossFit
 from whodunit_core.runtime import Runner
 from whodunit_core.stages.starting_point import StartingPoint
 from whodunit_core.table.dataset import Dataset
@@ -27,7 +27,7 @@ def rank(
             scores[name] = Scores(empty, Convergence(name, "computed directly", 0, None))
         else:
             with runner.part(1 / (len(names) - done)):
-                estimated = ESTIMATORS[name](fit, runner)
+                estimated = RANKINGS[name].score(fit, runner)
             scores[name] = replace(estimated, shown_sign=-1 if value and value < 0 else 1)
     return scores
 

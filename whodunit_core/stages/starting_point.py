@@ -7,13 +7,13 @@ import pandas as pd
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.figures import Estimate, Figures, Gap, Importance
-from whodunit_core.recourse.crossfit import CrossFit
-from whodunit_core.recourse.methods import Recourse
+from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.recourse.methods import Recourse, find_recourse
 from whodunit_core.runtime import Runner
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.verification.gaps import acceptance_ratio, measure_gap
 from whodunit_core.verification.intervals import around
-from whodunit_core.verification.measurement import Measurement, Outcome, importance_on
+from whodunit_core.verification.measurement import Measurement, Outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +69,10 @@ def counterfactual_table(dataset: Dataset, rows: Ints, recourse: Recourse) -> pd
 
 
 def _examine(fit: CrossFit, fold: int) -> tuple[Recourse, Bools, Floats]:
-    split, problem = fit.splits[fold], fit.problem(fold)
-    recourse = split.recourse(problem, split.held_out)
-    accepted = problem.model.margins(fit.dataset.values[fit.folds == fold]) > 0
-    return recourse, accepted, importance_on(problem, split.held_out)
+    split, model = fit.splits[fold], fit.reported(fold)
+    recourse = find_recourse(split, model, split.held_out.values)
+    accepted = model.margins(fit.dataset.values[fit.folds == fold]) > 0
+    return recourse, accepted, model.importance(split.held_out.values)
 
 
 def _with_gaps(

@@ -4,7 +4,6 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import RemovalPoint
 from whodunit_core.presentation.findings import headlines
 from whodunit_core.result import AuditResult
@@ -38,9 +37,7 @@ def summary_json(result: AuditResult) -> bytes:
         **to_plain(summary),
         "warnings": [*summary.warnings, *summary.notices],
         "gap": to_plain(summary.gap) or _NO_GAP,
-        "removal": [
-            _removal(point, config.objective in GAP_OBJECTIVES) for point in summary.removal
-        ],
+        "removal": [_removal(point, config.traced.gap) for point in summary.removal],
     }
     return to_json(document, indent=2, inf_nan_mode="null") + b"\n"
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Refit
 from whodunit_core.verification.measurement import Measurement
 
@@ -45,7 +44,7 @@ def _collapse(after: Measurement, before: Measurement) -> str | None:
 
 def _lost_hard_cases(after: Measurement, before: Measurement) -> str | None:
     now, then = after.pooled, before.pooled
-    is_gap = after.splits[0].config.objective in GAP_OBJECTIVES
+    is_gap = after.splits[0].config.traced.gap
     for key in ("0", "1") if is_gap else ("all",):
         if now[f"{key} stuck"] > then[f"{key} stuck"] + MORE_STUCK:
             return (
@@ -57,12 +56,12 @@ def _lost_hard_cases(after: Measurement, before: Measurement) -> str | None:
 
 
 def _levelled_down(after: Measurement, before: Measurement) -> str | None:
-    now, then, objective = after.pooled, before.pooled, after.splits[0].config.objective
+    now, then, objective = after.pooled, before.pooled, after.splits[0].config.traced
     narrowing = abs(then["objective"]) - abs(now["objective"])
-    if objective not in GAP_OBJECTIVES or narrowing < LEAST_NARROWING * abs(then["objective"]):
+    if not objective.gap or narrowing < LEAST_NARROWING * abs(then["objective"]):
         return None
     worse_off = "0" if then["objective"] > 0 else "1"
-    cost = f"{worse_off} worst cost" if objective == "worst-gap" else f"{worse_off} cost"
+    cost = f"{worse_off} worst cost" if objective.worst else f"{worse_off} cost"
     if then[cost] - now[cost] < narrowing / 2:
         return "The gap narrowed mostly because the better-off group's cost rose."
     return None

@@ -8,17 +8,14 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Estimate, Figures, GroupFigures
-from whodunit_core.model.importance import importance
-from whodunit_core.recourse.objectives import OBJECTIVES, Objective
-from whodunit_core.recourse.search import Problem
-from whodunit_core.recourse.split import Split
+from whodunit_core.model.interface import Fitted
+from whodunit_core.model.split import Split
+from whodunit_core.recourse.methods import find_recourse
+from whodunit_core.recourse.objectives import Objective
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.verification.gaps import LEAST_ROWS
 from whodunit_core.verification.intervals import around, defined, share_around
-
-MEAN, WORST = Objective(worst=False, gap=False), Objective(worst=True, gap=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,25 +28,15 @@ class Outcome:
     """The L1 distance from the starting model's feature importance."""
 
 
-def observe(split: Split, problem: Problem, rows: Dataset, starting: Problem) -> Outcome:
-    recourse, shift = split.recourse(problem, rows), 0.0
-    if split.config.objective == "feature-importance":
-        shift = np.abs(importance_on(problem, rows) - importance_on(starting, rows)).sum()
+def observe(split: Split, model: Fitted, rows: Dataset, starting: Fitted) -> Outcome:
+    recourse, shift = find_recourse(split, model, rows.values), 0.0
+    if not split.config.traced.is_cost:
+        shift = np.abs(model.importance(rows.values) - starting.importance(rows.values)).sum()
     return Outcome(recourse.margins, recourse.cost, shift)
 
 
-def importance_on(problem: Problem, rows: Dataset) -> Floats:
-    model = problem.model
-    points = model.tensor(model.encoder.encode(rows.values))
-    return importance(
-        model.encoder, model.architecture, model.tensor(model.parameters)[None], points
-    )[0]
-
-
-def objective_of(name: str, outcome: Outcome, groups: Ints) -> float:
-    if name == "feature-importance":
-        return outcome.importance_shift
-    return OBJECTIVES[name].value(outcome.cost, groups)
+def objective_of(objective: Objective, outcome: Outcome, groups: Ints) -> float:
+    return objective.value(outcome.cost, groups) if objective.is_cost else outcome.importance_shift
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,20 +50,20 @@ class Measurement:
     @classmethod
     def of(cls, splits: Sequence[Split], outcomes: Sequence[Sequence[Outcome]]) -> "Measurement":
         """`outcomes` is by fold, then seed. What is undefined for one seed is undefined."""
-        name = splits[0].config.objective
+        objective = splits[0].config.traced
 
         def statistics(folds: Sequence[int]) -> "pd.Series[float]":
             labels = np.concatenate([splits[fold].held_out.labels for fold in folds])
             groups = np.concatenate([splits[fold].held_out.groups for fold in folds])
             by_seed = [
-                _statistics(name, labels, groups, _joined(parts))
+                _statistics(objective, labels, groups, _joined(parts))
                 for parts in zip(*(outcomes[fold] for fold in folds), strict=True)
             ]
             return pd.Series(np.mean([list(seed.values()) for seed in by_seed], 0), by_seed[0])
 
         folds = range(len(splits))
         pooled = statistics(folds)
-        if name in GAP_OBJECTIVES and _fewest_people(splits, outcomes) < LEAST_ROWS:
+        if objective.gap and _fewest_people(splits, outcomes) < LEAST_ROWS:
             pooled["objective"] = np.nan
         return cls(splits, pooled, pd.DataFrame([statistics([fold]) for fold in folds]))
 
@@ -110,8 +97,7 @@ class Measurement:
 
     @property
     def _averages(self) -> bool:
-        objective = OBJECTIVES.get(self.splits[0].config.objective)
-        return not (objective and objective.worst)
+        return not self.splits[0].config.traced.worst
 
     def _group(self, key: str, name: str) -> GroupFigures:
         return GroupFigures(
@@ -154,7 +140,9 @@ def _joined(parts: Sequence[Outcome]) -> Outcome:
     )
 
 
-def _statistics(objective: str, labels: Bools, groups: Ints, outcome: Outcome) -> dict[str, float]:
+def _statistics(
+    objective: Objective, labels: Bools, groups: Ints, outcome: Outcome
+) -> dict[str, float]:
     accepted = outcome.margins > 0
     statistics = {
         "objective": objective_of(objective, outcome, groups),
@@ -165,7 +153,8 @@ def _statistics(objective: str, labels: Bools, groups: Ints, outcome: Outcome) -
     for key, members in (("all", np.ones_like(labels)), ("0", groups == 0), ("1", groups == 1)):
         costs = outcome.cost[members]
         rows, rejected = len(costs), int(np.sum(members & ~accepted))
-        stuck = rejected - int(np.sum(~np.isnan(costs)))
+        known = costs[~np.isnan(costs)]
+        stuck = rejected - len(known)
         statistics |= {
             f"{key} rows": rows,
             f"{key} rejected rows": rejected,
@@ -173,8 +162,8 @@ def _statistics(objective: str, labels: Bools, groups: Ints, outcome: Outcome) -
             f"{key} rejected": _ratio(rejected, rows),
             f"{key} accepted": _ratio(rows - rejected, rows),
             f"{key} stuck": _ratio(stuck, rejected),
-            f"{key} cost": MEAN.value(costs, groups[members]),
-            f"{key} worst cost": WORST.value(costs, groups[members]),
+            f"{key} cost": known.mean() if len(known) else np.nan,
+            f"{key} worst cost": known.max() if len(known) else np.nan,
         }
     return statistics
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from whodunit_core.arrays import Bools, Ints
 from whodunit_core.figures import Comparison
-from whodunit_core.recourse.crossfit import CrossFit
-from whodunit_core.recourse.split import Split
+from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.model.split import Split
 from whodunit_core.runtime import Runner
 from whodunit_core.verification.judgement import judge
 from whodunit_core.verification.measurement import Measurement, Outcome, observe
@@ -32,7 +32,7 @@ def measure_edits(
     fit: CrossFit, runner: Runner, edit: Callable[[Split, int], Edits], *, part: float = 1.0
 ) -> list[Measurement]:
     """One measurement for each variant that `edit(split, seed)` gives."""
-    folds, seeds = range(len(fit.splits)), range(len(fit.parameters[0]))
+    folds, seeds = range(len(fit.splits)), range(len(fit.models[0]))
     tasks = [(fold, seed, edit(fit.splits[fold], seed)) for fold in folds for seed in seeds]
     outcomes = runner.map(_refit, fit, tasks, part=part)
     return [
@@ -82,12 +82,11 @@ def same_label_shuffle(split: Split, seed: int) -> Ints:
 
 def _observe_start(fit: CrossFit, fold: int) -> list[Outcome]:
     split = fit.splits[fold]
-    problems = [fit.problem(fold, seed) for seed in range(len(fit.parameters[fold]))]
-    return [observe(split, problem, split.held_out, problem) for problem in problems]
+    return [observe(split, model, split.held_out, model) for model in fit.models[fold]]
 
 
 def _refit(fit: CrossFit, task: tuple[int, int, Edits]) -> list[Outcome]:
     fold, seed, edits = task
-    split, starting = fit.splits[fold], fit.problem(fold, seed)
-    problems = split.refit(~edits.removed, seed, split.train.labels ^ edits.relabelled)
-    return [observe(split, problem, split.held_out, starting) for problem in problems]
+    split, starting = fit.splits[fold], fit.models[fold][seed]
+    models = split.refit(~edits.removed, seed, split.train.labels ^ edits.relabelled)
+    return [observe(split, model, split.held_out, starting) for model in models]

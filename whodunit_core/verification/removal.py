@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from whodunit_core.arrays import Floats
-from whodunit_core.attribution.estimators import BASELINE
 from whodunit_core.attribution.scores import Scores
+from whodunit_core.choices import BASELINE
 from whodunit_core.figures import Overlap, RemovalPoint
-from whodunit_core.recourse.crossfit import CrossFit
-from whodunit_core.recourse.split import Split
+from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.model.split import Split
 from whodunit_core.runtime import Runner
 from whodunit_core.verification.judgement import judge
 from whodunit_core.verification.measurement import Measurement

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from whodunit_core.figures import RowGroup
-from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.runtime import Runner
 from whodunit_core.verification.refitting import compare, measure_start
 
@@ -43,4 +43,4 @@ def _held_out_blocks(fit: CrossFit) -> CrossFit:
         )
         for number, block in enumerate(np.array_split(shuffled, min(BLOCKS, len(shuffled))))
     ]
-    return replace(fit, splits=splits, parameters=[fit.parameters[split.fold][:1]] * len(splits))
+    return replace(fit, splits=splits, models=[fit.models[split.fold][:1]] * len(splits))

@@ -8,7 +8,7 @@ import pandas as pd
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.figures import Trust
-from whodunit_core.recourse.crossfit import CrossFit
+from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.runtime import Runner
 from whodunit_core.verification.intervals import rank_correlation
 from whodunit_core.verification.measurement import objective_of, observe
@@ -40,16 +40,14 @@ def _within_folds(by_fold: list[Floats]) -> Floats:
 
 def _random_refits(fit: CrossFit, fold: int) -> tuple[Bools, Floats]:
     """The rows that each refit left out, and its change in the objective's size."""
-    split, starting = fit.splits[fold], fit.problem(fold)
+    split, starting = fit.splits[fold], fit.models[fold][0]
     probes, rows = split.probes(), len(split.train)
     count = -(-fit.config.budget.trust_refits // len(fit.splits))
     tenth = np.tile(np.arange(rows) < REMOVED_SHARE * rows, (count, 1))
     removed = split.rng("trust").permuted(tenth, axis=1)
     outcomes = [
-        observe(split, problem, probes, starting) for problem in [starting, *split.refit(~removed)]
+        observe(split, model, probes, starting) for model in [starting, *split.refit(~removed)]
     ]
-    values = np.array(
-        [objective_of(fit.config.objective, seen, probes.groups) for seen in outcomes]
-    )
+    values = np.array([objective_of(fit.config.traced, seen, probes.groups) for seen in outcomes])
     # Along the starting gap's sign, which is what a sum of scores predicts.
     return removed, (values[1:] - values[0]) * (-1 if values[0] < 0 else 1)

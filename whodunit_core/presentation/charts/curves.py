@@ -10,7 +10,6 @@ from typing import Literal
 
 import plotly.graph_objects as go
 
-from whodunit_core.config import GAP_OBJECTIVES
 from whodunit_core.figures import Estimate, Figures, Refit
 from whodunit_core.presentation.charts.canvas import (
     canvas,
@@ -42,7 +41,7 @@ _DASHES = {"same-labels": "dash", "random": "dot", "data-shap": "dashdot"}
 def removal_curves(result: AuditResult) -> go.Figure:
     """The objective under each strategy. A gap keeps its sign."""
     title = OBJECTIVES[result.config.objective].title
-    if result.config.objective not in GAP_OBJECTIVES:
+    if not result.config.traced.gap:
         return _by_strategy(result, title, lambda figures: figures.objective, number)
     groups = " minus ".join(short(group.name, 20) for group in result.summary.baseline.groups)
     title = f"{title} (0 is no gap)<br>{groups}"

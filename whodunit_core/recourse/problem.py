@@ -2,12 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats
-from whodunit_core.model.classifier import Classifier
+from whodunit_core.model.encoding import Encoder
+from whodunit_core.model.interface import Fitted
+from whodunit_core.model.split import Split
 from whodunit_core.recourse.space import Space
+
+if TYPE_CHECKING:
+    from whodunit_core.model.differentiable import Differentiable
 
 SAFE_MARGIN = 1e-4
 """A counterfactual must clear the boundary by this, so float32 rounding cannot reject it."""
@@ -22,11 +28,21 @@ Path = Callable[[Floats], Floats]
 class Problem:
     """A fitted model with the rules of recourse, and the training rows that it knows."""
 
-    model: Classifier
+    model: Fitted
+    encoder: Encoder
     space: Space
     training_values: Floats
-    favourable: Bools
-    """The training rows that took part in the fit with a favourable label."""
+
+    @classmethod
+    def of(cls, split: Split, model: Fitted) -> "Problem":
+        space = Space.of(split.dataset, split.encoder, split.config)
+        return cls(model, split.encoder, space, split.train.values)
+
+    @property
+    def gradients(self) -> "Differentiable":
+        """For code that is reached only once the model is known to have them."""
+        assert self.model.gradients is not None
+        return self.model.gradients
 
     def accepts(self, values: Floats) -> Bools:
         return self.model.margins(values) > SAFE_MARGIN
@@ -55,7 +71,7 @@ def column_appeal(problem: Problem, start: Floats, input_appeal: Floats) -> tupl
     Returns, as (rows, features): a number's appeal for one standard deviation, or a category's
     for switching to its best open level; and that level.
     """
-    encoder = problem.model.encoder
+    encoder = problem.encoder
     appeal, levels = input_appeal[:, encoder.offsets[:-1]], start.copy()
     rows = np.arange(len(start))
     for column in np.flatnonzero(encoder.is_category).tolist():

@@ -4,32 +4,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whodunit_core.arrays import Floats, Ints
+from whodunit_core.arrays import Ints
 from whodunit_core.config import AuditConfig
 from whodunit_core.model.folds import assign_folds
-from whodunit_core.recourse.search import Problem
-from whodunit_core.recourse.split import Split, make_splits
+from whodunit_core.model.interface import Fitted
+from whodunit_core.model.split import Split, make_splits
 from whodunit_core.runtime import Runner
 from whodunit_core.table.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
 class CrossFit:
-    """Each fold ranks its own training rows, and is checked on its own held-out rows.
-
-    Seed 0 of each fold is the model whose predictions and counterfactuals are reported.
-    """
+    """Each fold ranks its own training rows, and is checked on its own held-out rows."""
 
     dataset: Dataset
     config: AuditConfig
     folds: Ints
     splits: list[Split]
-    parameters: list[list[Floats]]
+    models: list[list[Fitted]]
     """By fold, then seed."""
 
-    def problem(self, fold: int, seed: int = 0) -> Problem:
-        split = self.splits[fold]
-        return split.problem(self.parameters[fold][seed], split.train.labels)
+    def reported(self, fold: int) -> Fitted:
+        """The model whose verdicts and plans are shown for the rows that the fold holds out."""
+        return self.models[fold][0]
 
     def training_side(self, fold: int) -> Ints:
         """Every row that the fold does not hold out; its model may have seen only a sample."""
@@ -40,9 +37,9 @@ def cross_fit(dataset: Dataset, config: AuditConfig, runner: Runner) -> CrossFit
     folds = assign_folds(dataset, config.folds, config.seed)
     masks = [folds == fold for fold in range(config.folds)]
     splits = make_splits(dataset, masks, config, runner.device)
-    parameters = runner.map(_fit_seeds, config.budget.seeds, splits, part=0.5)
-    return CrossFit(dataset, config, folds, splits, parameters)
+    models = runner.map(_fit_seeds, config.budget.seeds, splits, part=0.5)
+    return CrossFit(dataset, config, folds, splits, models)
 
 
-def _fit_seeds(seeds: int, split: Split) -> list[Floats]:
-    return [split.fit(seed).model.parameters for seed in range(seeds)]
+def _fit_seeds(seeds: int, split: Split) -> list[Fitted]:
+    return [split.fit(seed) for seed in range(seeds)]

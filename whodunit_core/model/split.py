@@ -3,17 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
+from scipy.special import logit
 
 from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.choices import MODELS
 from whodunit_core.config import AuditConfig
-from whodunit_core.model.classifier import Classifier
 from whodunit_core.model.encoding import Encoder
-from whodunit_core.model.fitting import fit
-from whodunit_core.model.network import Architecture
-from whodunit_core.recourse.methods import Recourse, find_recourse
-from whodunit_core.recourse.search import Problem
-from whodunit_core.recourse.space import Space
+from whodunit_core.model.interface import Fitted, Learner, Training
 from whodunit_core.table.dataset import Dataset
 
 RARE_ROWS = 100
@@ -24,13 +20,14 @@ RARE_ROWS = 100
 class Split:
     """`train` and `held_out` are samples, within the effort's budget, of the fold's two sides.
 
-    `train_rows` and `held_out_rows` are their positions in the dataset.
+    `train_rows` and `held_out_rows` are their positions in the whole `dataset`.
     """
 
     config: AuditConfig
     fold: int
+    learner: Learner
     encoder: Encoder
-    space: Space
+    dataset: Dataset
     train: Dataset
     train_rows: Ints
     held_out: Dataset
@@ -38,10 +35,6 @@ class Split:
     device: str = "cpu"
     replicate: int = 0
     """Tells apart splits of one fold that must draw different controls."""
-
-    @property
-    def architecture(self) -> Architecture:
-        return Architecture.named(self.config.model, self.encoder.width)
 
     def rng(self, purpose: str, *keys: int) -> np.random.Generator:
         """A stream that depends on these keys alone, and so not on where or when a task runs."""
@@ -52,29 +45,33 @@ class Split:
         count = count or self.config.budget.probe_rows
         return self.train.take(np.sort(self.rng("probes").permutation(len(self.train))[:count]))
 
-    def fit(self, seed: int = 0) -> Problem:
+    def fit(self, seed: int = 0) -> Fitted:
         return self.refit(np.ones((1, len(self.train)), bool), seed)[0]
 
-    def refit(self, kept: Bools, seed: int = 0, labels: Bools | None = None) -> list[Problem]:
+    def refit(
+        self, weights: Bools | Floats, seed: int = 0, labels: Bools | None = None
+    ) -> list[Fitted]:
         """Fit a model on each row of (copies, training rows). One seed gives one starting point."""
-        labels = np.broadcast_to(self.train.labels if labels is None else labels, kept.shape)
-        points = torch.as_tensor(self.encoder.encode(self.train.values), device=self.device)
-        start = self.architecture.starting_parameters(self.rng("start", seed))
-        fitted = fit(self.architecture, points, labels, kept.astype(np.float32), start)
-        return [
-            self.problem(parameters, favourable)
-            for parameters, favourable in zip(fitted, labels & kept, strict=True)
-        ]
+        training = Training(
+            rows=self.train,
+            encoder=self.encoder,
+            weights=weights.astype(float),
+            labels=np.broadcast_to(self.train.labels if labels is None else labels, weights.shape),
+            rng=self.rng("start", seed),
+            device=self.device,
+        )
+        models = self.learner.fit(training)
+        return [with_cut_off(model, self.config, self.train.values) for model in models]
 
-    def problem(self, parameters: Floats, favourable: Bools) -> Problem:
-        model = Classifier(self.encoder, self.architecture, parameters, device=self.device)
-        if self.config.acceptance_rate is not None:
-            cut = _threshold(model.margins(self.train.values), self.config.acceptance_rate)
-            model = replace(model, threshold=cut)
-        return Problem(model, self.space, self.train.values, favourable)
 
-    def recourse(self, problem: Problem, rows: Dataset) -> Recourse:
-        return find_recourse(problem, self.config.method, rows.values)
+def with_cut_off(model: Fitted, config: AuditConfig, values: Floats) -> Fitted:
+    """The model at the cut-off that was asked for, if any. A rate is one among `values`."""
+    if config.acceptance_rate is not None:
+        log_odds = model.margins(values) + model.threshold
+        return replace(model, threshold=_threshold(log_odds, config.acceptance_rate))
+    if config.threshold is not None:
+        return replace(model, threshold=float(logit(config.threshold)))
+    return model
 
 
 def make_splits(
@@ -82,7 +79,6 @@ def make_splits(
 ) -> list[Split]:
     """One split for each mask of held-out rows."""
     encoder = Encoder.of(dataset)
-    space = Space.of(dataset, encoder, config)
     splits = []
     for fold, mask in enumerate(held_out):
         rng = np.random.default_rng([config.seed, fold])
@@ -93,8 +89,9 @@ def make_splits(
             Split(
                 config=config,
                 fold=fold,
+                learner=MODELS[config.model],
                 encoder=encoder.filling_from(train.values),
-                space=space,
+                dataset=dataset,
                 train=train,
                 train_rows=train_rows,
                 held_out=dataset.take(held_rows),

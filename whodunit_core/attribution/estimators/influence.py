@@ -3,11 +3,11 @@
 import numpy as np
 
 from whodunit_core.arrays import Floats
+from whodunit_core.attribution.estimators import Estimator
 from whodunit_core.attribution.scores import Scores, spread_over_rows
 from whodunit_core.attribution.true_cost import Sensitivity, differentiate
 from whodunit_core.figures import Convergence
-from whodunit_core.recourse.crossfit import CrossFit
-from whodunit_core.recourse.objectives import OBJECTIVES
+from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.runtime import Runner
 
 
@@ -37,10 +37,22 @@ def score_training_side(
 
 def _score_fold(fit: CrossFit, fold: int) -> tuple[Floats, int]:
     """The derivatives of the signed objective, and its sign for the first seed."""
-    split, objective = fit.splits[fold], OBJECTIVES[fit.config.objective]
+    split, objective = fit.splits[fold], fit.config.traced
     sensitivities = [
-        differentiate(split, fit.problem(fold, seed), split.probes(), objective)
-        for seed in range(fit.config.budget.seeds)
+        differentiate(split, model, split.probes(), objective) for model in fit.models[fold]
     ]
     value = next((sensitivity.value for sensitivity in sensitivities if sensitivity), 0)
     return score_training_side(fit, fold, sensitivities), -1 if value < 0 else 1
+
+
+ENTRY = Estimator(
+    "True-cost influence",
+    "Works out how the objective, measured with real counterfactuals, responds to each row's "
+    "weight in training.",
+    score=influence,
+    seconds=lambda work: (
+        work.models * (work.probe_search + work.fit + 1.5e-6 * work.rows * work.width)
+    ),
+    colour="#1C84C6",
+    always_shown=True,
+)

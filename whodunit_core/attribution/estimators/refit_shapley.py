@@ -10,13 +10,14 @@ from collections.abc import Callable
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.attribution.estimators import Estimator
 from whodunit_core.attribution.sampling import sample_orderings
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.attribution.walk import changes
 from whodunit_core.errors import InputError
-from whodunit_core.recourse.crossfit import CrossFit
-from whodunit_core.recourse.objectives import OBJECTIVES
-from whodunit_core.recourse.split import Split
+from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.model.split import Split
+from whodunit_core.recourse.methods import find_recourse
 from whodunit_core.runtime import Runner
 
 MAX_ROWS = 500
@@ -55,7 +56,7 @@ def marginal_contributions(game: Game, ordering: Ints, whole: float, tolerance: 
 
 def recourse_game(split: Split) -> Game:
     """The split's training rows as players, and the size of its objective as their value."""
-    objective, probes = OBJECTIVES[split.config.objective], split.probes(PROBES)
+    objective, probes = split.config.traced, split.probes(PROBES)
     labels = split.train.labels
 
     def game(coalitions: Bools) -> Floats:
@@ -63,8 +64,8 @@ def recourse_game(split: Split) -> Game:
         fittable = (coalitions & labels).any(1) & (coalitions & ~labels).any(1)
         if fittable.any():
             values[fittable] = [
-                abs(objective.value(split.recourse(problem, probes).cost, probes.groups))
-                for problem in split.refit(coalitions[fittable])
+                abs(objective.value(find_recourse(split, model, probes.values).cost, probes.groups))
+                for model in split.refit(coalitions[fittable])
             ]
         return values
 
@@ -79,3 +80,13 @@ def _credits(fit: CrossFit, fold: int, orderings: range) -> Floats:
         return np.full(players, np.nan)
     walks = [split.rng("coalitions", ordering).permutation(players) for ordering in orderings]
     return np.sum([marginal_contributions(game, walk, whole, TOLERANCE) for walk in walks], axis=0)
+
+
+ENTRY = Estimator(
+    "Shapley by refitting",
+    "Adds rows in random orders, refits after each, and credits the row with the change. It is "
+    "slow, and meant for small tables.",
+    score=refit_shapley,
+    seconds=lambda work: work.steps(MAX_ROWS, 1 / ORDERINGS_SHARE) * work.fit / 2,
+    colour="#56B4E9",
+)

@@ -9,9 +9,9 @@ import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.recourse.elastic import elastic_change
-from whodunit_core.recourse.neighbours import cheapest_to_imitate
-from whodunit_core.recourse.nun import accepted_examples
-from whodunit_core.recourse.search import Problem
+from whodunit_core.recourse.methods import Method
+from whodunit_core.recourse.neighbours import accepted_examples, cheapest_to_imitate
+from whodunit_core.recourse.problem import Problem
 
 PROTOTYPE_ROWS = 10
 PULL = 0.5
@@ -26,24 +26,31 @@ def prototype_guided(problem: Problem, start: Floats) -> tuple[Floats, Bools]:
         best, found = pulled_towards(problem, start, prototypes_of(problem, members), PULL)
     if not found.all():
         rest = start[~found]
-        origin = problem.model.encoder.encode(rest)
+        origin = problem.encoder.encode(rest)
         best[~found], found[~found] = pulled_towards(problem, rest, origin, pull=0.0)
     return best, found
 
 
 def prototypes_of(problem: Problem, members: Ints) -> Floats:
     """The encoded mean of each row of training rows."""
-    encode = problem.model.encoder.encode
+    encode = problem.encoder.encode
     return np.mean([encode(problem.training_values[rows]) for rows in members.T], axis=0)
 
 
 def pulled_towards(
     problem: Problem, start: Floats, prototypes: Floats, pull: float
 ) -> tuple[Floats, Bools]:
-    encoder = problem.model.encoder
+    encoder = problem.encoder
     origin = encoder.encode(start)
     # Half the squared distance between one-hot vectors, so that a whole switch counts as 1.
     one_hot = np.repeat(encoder.is_category, np.diff(encoder.offsets))
     attraction = np.where(one_hot, prototypes, 2 * (prototypes - origin))
-    appeal = problem.model.slopes_at(origin) + pull * attraction
+    appeal = problem.gradients.slopes_at(origin) + pull * attraction
     return elastic_change(problem, start, appeal, sparsity=SPARSITY, stiffness=pull)
+
+
+ENTRY = Method(
+    "Prototype-guided",
+    "Searches for a small change that also moves towards typical accepted rows nearby.",
+    search=prototype_guided,
+)

@@ -1,9 +1,4 @@
-"""The gradient Monte-Carlo Shapley estimator (Artelt and Hammer, arXiv 2406.03012).
-
-For each of N orderings: start from random weights, and for K passes take one gradient step on
-each row alone. A row is credited with the change that its step makes to a figure on probe rows.
-With accuracy as the figure this is Ghorbani and Zou's gradient Data-SHAP, the baseline.
-"""
+"""Follow a figure along many walks, with the compiled kernel."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,29 +6,20 @@ from functools import partial
 import numpy as np
 
 from whodunit_core.arrays import Floats
-from whodunit_core.attribution.explanations import feature_importance, p_norm, trace
-from whodunit_core.attribution.proxy import ACCURACY, FIGURES, MEAN
+from whodunit_core.attribution.proxy import ACCURACY, MEAN
 from whodunit_core.attribution.sampling import ordering_budget, sample_orderings
 from whodunit_core.attribution.scores import Scores
-from whodunit_core.attribution.walk import REFRESH_STEPS, Probes, Walk, step_credits
-from whodunit_core.recourse.crossfit import CrossFit
-from whodunit_core.recourse.split import Split
+from whodunit_core.attribution.walk import REFRESH_STEPS, Probes, Walk, step_credits, walking_model
+from whodunit_core.attribution.workload import Workload
+from whodunit_core.config import AuditConfig
+from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.model.split import Split
 from whodunit_core.runtime import Runner
 
 PROBES = 256
 EXACT_ROWS = 3_000
 """The largest table that `scoring="auto"` scores exactly."""
 FULL_BUDGET_ROWS = 10_000
-
-
-def gradient_shapley(fit: CrossFit, runner: Runner) -> Scores:
-    if fit.config.objective == "feature-importance":
-        return trace(fit, runner, feature_importance, p_norm(1))
-    return _estimate("gradient-shapley", FIGURES[fit.config.objective], fit, runner)
-
-
-def data_shap(fit: CrossFit, runner: Runner) -> Scores:
-    return _estimate("data-shap", ACCURACY, fit, runner)
 
 
 def draw_probes(split: Split, kind: int, ordering: int) -> Probes:
@@ -46,12 +32,11 @@ def draw_probes(split: Split, kind: int, ordering: int) -> Probes:
     return Probes(split.encoder.encode(train.values[rows]), sides[rows], kind)
 
 
-def _estimate(name: str, kind: int, fit: CrossFit, runner: Runner) -> Scores:
+def follow(name: str, kind: int, fit: CrossFit, runner: Runner) -> Scores:
     config = fit.config
-    scoring = config.scoring
-    if scoring == "auto":
-        scoring = "exact" if len(fit.dataset) <= EXACT_ROWS else "first-order"
-    first_order = scoring == "first-order" and config.model == "network"
+    first_order = not (
+        _is_exact(config, len(fit.dataset)) or walking_model(fit.splits[0]).is_linear
+    )
     credits = partial(_credits, kind=kind, first_order=first_order)
     scores = sample_orderings(name, credits, fit, runner, ordering_budget(fit, FULL_BUDGET_ROWS))
     notice = f"Each Monte-Carlo ordering is scored on a fresh sample of at most {PROBES} rows"
@@ -61,6 +46,15 @@ def _estimate(name: str, kind: int, fit: CrossFit, runner: Runner) -> Scores:
     if config.acceptance_rate is not None:
         notices.append("Monte-Carlo orderings take no account of the chosen acceptance rate.")
     return replace(scores, notices=tuple(notices))
+
+
+def kernel_seconds(work: Workload) -> float:
+    exact = _is_exact(work.config, work.rows)
+    return work.steps(FULL_BUDGET_ROWS) * (1.6e-5 if exact else 8e-6 * work.width)
+
+
+def _is_exact(config: AuditConfig, rows: int) -> bool:
+    return config.scoring == "exact" or (config.scoring == "auto" and rows <= EXACT_ROWS)
 
 
 def _credits(fit: CrossFit, fold: int, orderings: range, *, kind: int, first_order: bool) -> Floats:

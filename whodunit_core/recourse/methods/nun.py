@@ -1,0 +1,81 @@
+"""Nearest unlike neighbour: the closest training row that is labelled and predicted favourable.
+
+Under constraints a person takes only those of the neighbour's values that the rules allow, and
+the model must accept the result. The nearest neighbours may then ask for too little, so after them
+come the nearest of those whose values are expected to be enough.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.recourse.cost_slopes import CostSlopes, boundary_width
+from whodunit_core.recourse.methods import Method
+from whodunit_core.recourse.neighbours import accepted_examples, cheapest_to_imitate, imitations
+from whodunit_core.recourse.problem import Problem
+
+SEARCHES = ((1, None), (128, None), (128, 0.0))
+"""How many neighbours to try, and their least expected margin. Unconstrained, the first serves."""
+AT_ONCE = 16
+NEIGHBOURS = 16
+PRESENCE = 0.9
+"""Neighbours are differentiated where each is present with this chance, as after a removal."""
+
+
+def nearest_unlike_neighbour(problem: Problem, start: Floats) -> tuple[Floats, Bools]:
+    best, found = start.copy(), np.zeros(len(start), bool)
+    pool = accepted_examples(problem)
+    for count, least_margin in SEARCHES:
+        waiting = np.flatnonzero(~found)
+        if not len(waiting) or not len(pool):
+            break
+        lists = cheapest_to_imitate(problem, start[waiting], pool, count, least_margin=least_margin)
+        for first in range(0, lists.shape[1], AT_ONCE):
+            still = ~found[waiting]
+            if not still.any():
+                break
+            rows, neighbours = waiting[still], lists[still, first : first + AT_ONCE]
+            best[rows], found[rows] = _first_accepted(problem, start[rows], neighbours)
+    return best, found
+
+
+def _first_accepted(problem: Problem, start: Floats, neighbours: Ints) -> tuple[Floats, Bools]:
+    count = neighbours.shape[1]
+    offers = imitations(problem, start.repeat(count, axis=0), neighbours.ravel())
+    accepted = problem.accepts(offers).reshape(-1, count)
+    chosen = count * np.arange(len(start)) + accepted.argmax(1)
+    return offers[chosen], accepted.ravel()[chosen]
+
+
+def among_neighbours(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
+    """For the nearest neighbour: the expected cost of the first that is present and accepted."""
+    model, width = problem.model, boundary_width(problem)
+    pool = np.flatnonzero(problem.model.examples)
+    pool = pool[model.margins(problem.training_values[pool]) > -3 * width]
+    neighbours = cheapest_to_imitate(problem, start, pool, NEIGHBOURS, least_margin=-3 * width)
+    offers = [imitations(problem, start, column) for column in neighbours.T]
+    costs = np.stack([problem.space.cost(start, offer) for offer in offers], axis=1)
+    points = np.stack([model.points(offer) for offer in offers], axis=1)
+    accepted = expit(np.stack([model.margins(offer) for offer in offers], axis=1) / width)
+    available, actual = PRESENCE * accepted, problem.space.cost(start, end)
+    by_chance, otherwise = np.empty_like(costs), np.maximum(costs[:, -1], actual)
+    for rank in reversed(range(costs.shape[1])):
+        saving = costs[:, rank] - otherwise
+        by_chance[:, rank] = np.prod(1 - available[:, :rank], axis=1) * saving
+        otherwise = otherwise + available[:, rank] * saving
+    return CostSlopes(
+        points=points,
+        by_margin=by_chance * available * (1 - accepted) / width,
+        entry_costs=actual,
+        training_rows=neighbours,
+        by_weight=by_chance * accepted,
+    )
+
+
+ENTRY = Method(
+    "Nearest unlike neighbour",
+    "Moves to the closest training row that has the favourable outcome and that the model "
+    "accepts. The change is realistic, but often large.",
+    search=nearest_unlike_neighbour,
+    slopes=among_neighbours,
+)
