@@ -5,14 +5,25 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import sync_playwright
 
+from dashboard import services
+from dashboard.access import Access
 from tests.dashboard.driving import Server, Visitor, find_browser
+from tests.dashboard.headless import App
 from tests.dashboard.loans import CONFIG, as_csv, loans
-from whodunit_core import audit, read_table
+from whodunit_core import Compute, audit, read_table
 
 
 @pytest.fixture(scope="session")
 def audited_loans():
     return audit(read_table(as_csv(loans()), "loans.csv"), CONFIG)
+
+
+@pytest.fixture
+def app(tmp_path, monkeypatch):
+    monkeypatch.setenv("WHODUNIT_DATA_DIR", str(tmp_path))
+    shared = services.start(Access("127.0.0.1"), Compute())
+    yield App(shared)
+    shared.jobs.stop_all()
 
 
 @pytest.fixture(scope="module")

@@ -1,25 +1,20 @@
 """Each page, run without a browser."""
 
-import html
 import re
 import threading
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
-import dashboard
-from dashboard import services, session
-from dashboard.access import LOCAL_OWNER, Access
-from dashboard.draft import Draft
+from dashboard import session
+from dashboard.access import LOCAL_OWNER
 from dashboard.jobs import UNEXPECTED, Job
 from dashboard.parts.text import split_first
+from tests.dashboard.headless import PATIENCE
 from tests.dashboard.loans import BOLD_HEADER, CONFIG, GROUPS, IMAGE_HEADER, ROWS, as_csv, loans
-from whodunit_core import ColumnRule, Compute, audit, read_table
+from whodunit_core import ColumnRule, audit, read_table
 from whodunit_core.figures import Gap, RowGroup
 
-PATIENCE = 180
 TABS = {
     session.DATA: ["This table", "New table", "Saved audits"],
     session.QUESTION: [None],
@@ -37,72 +32,6 @@ TABS = {
     ],
     session.EXPORT: [None],
 }
-
-
-class App:
-    def __init__(self, shared):
-        self.shared = shared
-        self.at = AppTest.from_file(
-            str(Path(dashboard.__file__).with_name("app.py")), default_timeout=PATIENCE
-        )
-
-    def open(self, result, complete=True):
-        saved = self.shared.library.store.save(result, owner=LOCAL_OWNER, complete=complete)
-        self.at.query_params["audit"] = saved
-        self.at.run()
-        return self.shared.library.open(LOCAL_OWNER, saved)
-
-    def ask(self, frame, config=CONFIG):
-        draft = Draft.of(read_table(as_csv(frame), "loans.csv"), config)
-        self.shared.drafts.keep(LOCAL_OWNER, draft)
-        self.at.run()
-        self.show(session.QUESTION)
-
-    def show(self, page, tab=None):
-        self.at.session_state.next_tab = self._tab = tab
-        self.at.switch_page(page).run()
-
-    def control(self, kind, label):
-        return next(each for each in self.at.get(kind) if each.label.startswith(label))
-
-    def set(self, kind, label, value):
-        self.control(kind, label).set_value(value)
-        self.rerun()
-
-    def click(self, label):
-        self.set("button", label, True)
-
-    def rerun(self):
-        self.at.session_state.next_tab = self._tab
-        self.at.run()
-
-    def finish(self):
-        for job in self.shared.jobs.owned_by(LOCAL_OWNER):
-            assert job.finished.wait(PATIENCE) and job.error is None
-        self.rerun()
-
-    @property
-    def config(self):
-        return self.at.session_state.draft.config()
-
-    @property
-    def markup(self):
-        assert not self.at.exception
-        return "\n".join(
-            each.proto.body for each in self.at.get("html") if "<style" not in each.proto.body
-        )
-
-    @property
-    def text(self):
-        return html.unescape(re.sub(r"<[^>]+>", " ", self.markup))
-
-
-@pytest.fixture
-def app(tmp_path, monkeypatch):
-    monkeypatch.setenv("WHODUNIT_DATA_DIR", str(tmp_path))
-    shared = services.start(Access("127.0.0.1"), Compute())
-    yield App(shared)
-    shared.jobs.stop_all()
 
 
 def with_findings(result, **findings):

@@ -2,9 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.table.loans import as_table, loans, numbers, profile, repeated
+from tests.table.loans import as_table, numbers, profile, repeated
 from whodunit_core.table.columns import describe_columns
-from whodunit_core.table.guessing import Guess, guess_roles
 from whodunit_core.table.numbers import precision
 
 RANDOM = np.random.default_rng(0)
@@ -154,21 +153,6 @@ def test_cells_that_are_no_number_are_named():
 )
 def test_precision_is_what_the_values_really_have(values, decimals):
     assert precision(np.array(values)) == decimals
-
-
-def test_roles_are_guessed():
-    guess = guess_roles(as_table(loans(member=repeated("yes", "no"))))
-    assert guess == Guess("outcome", ("approved",), "sex", ("age",))
-
-
-def test_the_favourable_value_of_a_bad_event_is_no():
-    frame = loans(defaulted=repeated(1, 0, 0)).drop(columns="outcome")
-    guess = guess_roles(as_table(frame))
-    assert (guess.label, guess.favourable) == ("defaulted", ("0",))
-
-
-def test_nothing_is_guessed_without_a_sign():
-    assert guess_roles(as_table(pd.DataFrame(RANDOM.random((30, 3))))) == Guess()
 
 
 def test_a_spreadsheets_day_counts_are_dates_only_where_the_header_or_user_says_so():

@@ -1,0 +1,74 @@
+"""The dashboard, run without a browser."""
+
+import html
+import re
+from pathlib import Path
+
+from streamlit.testing.v1 import AppTest
+
+import dashboard
+from dashboard import session
+from dashboard.access import LOCAL_OWNER
+from dashboard.draft import Draft
+from tests.dashboard.loans import CONFIG, as_csv
+from whodunit_core import read_table
+
+PATIENCE = 180
+
+
+class App:
+    def __init__(self, shared):
+        self.shared = shared
+        self.at = AppTest.from_file(
+            str(Path(dashboard.__file__).with_name("app.py")), default_timeout=PATIENCE
+        )
+
+    def open(self, result, complete=True):
+        saved = self.shared.library.store.save(result, owner=LOCAL_OWNER, complete=complete)
+        self.at.query_params["audit"] = saved
+        self.at.run()
+        return self.shared.library.open(LOCAL_OWNER, saved)
+
+    def ask(self, frame, config=CONFIG):
+        draft = Draft.of(read_table(as_csv(frame), "loans.csv"), config)
+        self.shared.drafts.keep(LOCAL_OWNER, draft)
+        self.at.run()
+        self.show(session.QUESTION)
+
+    def show(self, page, tab=None):
+        self.at.session_state.next_tab = self._tab = tab
+        self.at.switch_page(page).run()
+
+    def control(self, kind, label):
+        return next(each for each in self.at.get(kind) if each.label.startswith(label))
+
+    def set(self, kind, label, value):
+        self.control(kind, label).set_value(value)
+        self.rerun()
+
+    def click(self, label):
+        self.set("button", label, True)
+
+    def rerun(self):
+        self.at.session_state.next_tab = self._tab
+        self.at.run()
+
+    def finish(self):
+        for job in self.shared.jobs.owned_by(LOCAL_OWNER):
+            assert job.finished.wait(PATIENCE) and job.error is None
+        self.rerun()
+
+    @property
+    def config(self):
+        return self.at.session_state.draft.config()
+
+    @property
+    def markup(self):
+        assert not self.at.exception
+        return "\n".join(
+            each.proto.body for each in self.at.get("html") if "<style" not in each.proto.body
+        )
+
+    @property
+    def text(self):
+        return html.unescape(re.sub(r"<[^>]+>", " ", self.markup))
