@@ -1,15 +1,14 @@
 import csv
 import io
 from contextlib import suppress
-from unittest.mock import patch
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.table.loans import ROWS, as_csv, as_table, loans, numbers, prepared
+from tests.table.loans import ROWS, as_csv, loans, numbers, prepared
 from whodunit_core.errors import InputError
-from whodunit_core.reading import delimited
+from whodunit_core.reading.files import read_table
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 
@@ -27,24 +26,9 @@ def test_whatever_a_csv_writer_wrote_is_read_back(rows, separator, encoding, quo
     rows = [[str(number), *row] for number, row in enumerate(rows)]
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting).writerows([["n", "a", "b"], *rows])
-    assert as_table(text.getvalue().encode(encoding)).cells.to_numpy().tolist() == rows
-
-
-@settings(seeded, max_examples=200)
-@given(st.lists(st.lists(st.text('a "\n', max_size=3), min_size=2, max_size=4), max_size=4))
-def test_the_fast_reader_agrees_with_the_plain_one(rows):
-    text = "x,y,z\n1,2,3\n" + "\n".join(",".join(row) for row in rows)
-
-    def outcome():
-        try:
-            table = as_table(text)
-        except InputError as error:
-            return str(error)
-        return table.cells.to_numpy().tolist(), table.notices
-
-    fast = outcome()
-    with patch.object(delimited, "_regular_body", return_value=None):
-        assert outcome() == fast
+    told = encoding if encoding == "cp1252" else None  # A lone letter tells no code page.
+    table = read_table(text.getvalue().encode(encoding), "a.csv", encoding=told)
+    assert table.cells.to_numpy().tolist() == rows
 
 
 @seeded

@@ -53,7 +53,7 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 def _audit(arguments: argparse.Namespace) -> None:
     config, compute = config_from(arguments), compute_from(arguments)
-    table = _read(arguments.file)
+    table = _read(arguments.file, arguments)
     check_folder(arguments.out, table)
     with _progress_bar() as progress:
         result = audit(table, config, compute=compute, progress=progress)
@@ -74,7 +74,7 @@ def _audit(arguments: argparse.Namespace) -> None:
 
 def _drill(arguments: argparse.Namespace) -> None:
     config, compute = config_from(arguments), compute_from(arguments)
-    table = _read(arguments.file)
+    table = _read(arguments.file, arguments)
     with _progress_bar() as progress:
         outcomes = drill(table, config, compute=compute, progress=progress)
     _say(*map(findings.drill_outcome, outcomes))
@@ -88,13 +88,13 @@ def _drill(arguments: argparse.Namespace) -> None:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _read(path: Path) -> Table:
+def _read(path: Path, arguments: argparse.Namespace) -> Table:
     try:
         check_file_size(path.stat().st_size, path.name)
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    return read_table(data, path.name)
+    return read_table(data, path.name, encoding=arguments.encoding, header_row=arguments.header_row)
 
 
 @contextmanager

@@ -71,7 +71,11 @@ def compute_from(arguments: argparse.Namespace) -> Compute:
 
 
 def _add_question(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="a CSV, TSV, xlsx or Parquet table")
+    parser.add_argument("file", type=Path, help="a table: CSV, Excel, Parquet, Stata and others")
+    add = parser.add_argument_group("reading the file").add_argument
+    add("--encoding", metavar="NAME", help="of a text file, such as cp1250; default: detected")
+    add("--header-row", type=_line, metavar="N", help="the line of column names, or 'none'")
+
     add = parser.add_argument_group("roles of the columns").add_argument
     add("--label", required=True, metavar="COL", help="the outcome column")
     add("--favourable", required=True, **_each("VALUE", "a good outcome, or a threshold: '>=150'"))
@@ -144,6 +148,10 @@ def _each(metavar: str, summary: str) -> dict[str, Any]:
 
 def _one_of(choices: Any, default: str) -> dict[str, Any]:
     return {"choices": get_args(choices) or tuple(choices), "help": f"default: {default}"}
+
+
+def _line(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text.lower()
 
 
 def _pair(text: str) -> tuple[str, str]:

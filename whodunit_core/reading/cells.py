@@ -1,8 +1,15 @@
 """A table exactly as it was typed."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import pandas as pd
+
+from whodunit_core.reading.options import ReadOptions
+from whodunit_core.reading.source_types import SourceType
+
+Row = tuple[int, list[str]]
+"""The line on which a row starts, and its cells."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,3 +29,18 @@ class Table:
     notices: tuple[str, ...] = ()
     typed: pd.DataFrame | None = None
     """The DataFrame that `cells` spells out, column for column, with its own labels and types."""
+    types: Mapping[str, SourceType] = field(default_factory=dict)
+    """By column. Empty for a text file, whose cells have no types."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    header_line: int | None = None
+    """None where the file has no header, or no lines."""
+    opening: tuple[Row, ...] = ()
+    """The file's first rows, title and header included, from which another header can be chosen.
+    They are not saved with an audit."""
+
+    def source_column(self, name: str) -> pd.Series:
+        """A column under the type that it came with, by `whodunit_row`; for a text file, text."""
+        if self.typed is not None:
+            return self.typed.iloc[:, self.cells.columns.get_loc(name)].set_axis(self.cells.index)
+        cells = self.cells[name]
+        return self.types[name].restore(cells) if name in self.types else cells

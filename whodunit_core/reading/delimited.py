@@ -2,132 +2,117 @@
 
 import csv
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
-import charset_normalizer
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv as arrow_csv
+import chardet
 
 from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
-from whodunit_core.reading.grid import Grid, Row, gather
-from whodunit_core.runtime import checkpoint
+from whodunit_core.reading.cells import Row
+from whodunit_core.reading.grid import Grid, gather
+from whodunit_core.reading.options import ReadOptions
+from whodunit_core.wording import quoted
 
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas"}
-ENCODINGS = {"utf_16": "UTF-16", "utf_8": "UTF-8", "cp1252": "Windows-1252"}
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas", " ": "spaces"}
+UNICODE = {
+    **dict.fromkeys(("ascii", "utf-8", "utf-8-sig"), "UTF-8"),
+    **dict.fromkeys(("utf-16", "utf-16-le", "utf-16-be"), "UTF-16"),
+    "utf-32": "UTF-32",
+}
+CODE_PAGES = {"cp1252": "Windows-1252", "cp1251": "Windows-1251"}
+"""No more than these: a table has too little prose to tell one Latin alphabet from another."""
 OPENING_CHARACTERS = 100_000
-STRAY_NULS = 10
-BLOCK_BYTES = 4_000_000
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
+_DOCUMENT = re.compile(r'(?i)\s*(<(\?xml|!doctype|!--|svg|html|table)|\[\s*[{\[]|\{\s*")')
+_FOREIGN_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 
 
-def read_delimited(data: bytes, name: str) -> Grid:
-    encoding = _encoding(data, name)
-    opening = _open(data, encoding).read(OPENING_CHARACTERS)
-    separator = _separator(opening)
-    # Only where a quote follows the space, so that other files keep their spaces for export.
-    spaced = bool(re.search(f'{re.escape(separator)} +"[^"{re.escape(separator)}\r\n]', opening))
-    reading = f"Read as {ENCODINGS[encoding]} text, separated by {SEPARATORS[separator]}."
-    rows = _rows(_open(data, encoding), separator, spaced, name)
-
-    def shortcut(first_line: int, width: int) -> list[pa.ChunkedArray] | None:
-        lines = max(data.count(b"\n"), data.count(b"\r"))
-        limits.check_shape(lines - first_line + 1, width, name)
-        return None if spaced else _regular_body(data, encoding, separator, first_line, width)
-
-    return gather(rows, name, reading, can_shift=True, shortcut=shortcut)
-
-
-def _regular_body(
-    data: bytes, encoding: str, separator: str, first_line: int, width: int
-) -> list[pa.ChunkedArray] | None:
-    """Arrow reads a body of one full row a line ten times as fast. Anything else gives None."""
-    names = [str(position) for position in range(width)]
-    quotes = data.count(b'"')
-    if quotes % 2:
-        return None
-    batches = []
+def read_delimited(data: bytes, name: str, options: ReadOptions) -> Grid:
+    encoding = options.encoding or detect_encoding(data)
+    if encoding is None:
+        raise _no_table(name)
+    title = options.encoding or (UNICODE | CODE_PAGES)[encoding]
     try:
-        for batch in arrow_csv.open_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(
-                column_names=names,
-                skip_rows=first_line - 1,
-                encoding=encoding.replace("_", "-"),
-                block_size=BLOCK_BYTES,
-                use_threads=False,
-            ),
-            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=bool(quotes)),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        ):
-            checkpoint()
-            if quotes and any(_has_line_break(cells) for cells in batch.columns):
-                return None
-            batches.append(_without_blank_rows(batch))
-    except pa.ArrowInvalid:
-        return None
-    return list(pa.Table.from_batches(batches).columns)
-
-
-def _has_line_break(cells: pa.Array) -> bool:
-    characters = bytes(cells.buffers()[2] or b"")
-    return b"\n" in characters or b"\r" in characters
-
-
-def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
-    blank = pa.repeat(True, len(batch))
-    for cells in batch.columns:
-        blank = pc.and_(blank, pc.equal(pc.utf8_trim_whitespace(cells), ""))
-        if not pc.any(blank).as_py():
-            return batch
-    return batch.filter(pc.invert(blank))
-
-
-def _encoding(data: bytes, name: str) -> str:
-    """Of the encodings that fit, the strictest: a table is too unlike prose to judge by looks."""
-    fits = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=math.inf)
-    encoding = min((fit.encoding for fit in fits), key=list(ENCODINGS).index, default=None)
-    if encoding is None or (encoding != "utf_16" and data.count(b"\0", 0, 1_000) > STRAY_NULS):
+        opening = _open(data, encoding).read(OPENING_CHARACTERS)
+        if _DOCUMENT.match(opening):
+            raise _no_table(name)
+        hint = _EXCEL_HINT.match(opening)
+        separator = hint[1] if hint and hint[1] in SEPARATORS else _separator(opening)
+        rows = _rows(_open(data, encoding), separator, _is_spaced(opening, separator), name)
+        if hint:
+            next(rows)
+        reading = f"Read as {title} text, separated by {SEPARATORS[separator]}."
+        lines = max(data.count(b"\n"), data.count(b"\r"))
+        grid = gather(rows, name, reading, options.header_row, lines=lines)
+    except UnicodeError as error:
         raise InputError(
-            f"{name} is neither text in {', '.join(ENCODINGS.values())}, nor .xlsx or Parquet. "
-            "Save it as CSV (UTF-8) or .xlsx."
-        )
-    return encoding
+            f"{name} is not {title} text. Choose its encoding (--encoding), or save it as UTF-8."
+        ) from error
+    if options.encoding or encoding in UNICODE:
+        return grid
+    word = _FOREIGN_WORD.search(opening)
+    notice = (
+        f"The text was assumed to be {title}{f', as in {quoted(word[0])}' if word else ''}. If its "
+        "letters are garbled, choose the encoding (--encoding)."
+    )
+    return replace(grid, notices=(notice, *grid.notices))
+
+
+def detect_encoding(data: bytes) -> str | None:
+    """None for bytes that are no text."""
+    return chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=UNICODE | CODE_PAGES,
+        prefer_superset=False,
+        compat_names=False,
+    )["encoding"]
+
+
+def _no_table(name: str) -> InputError:
+    return InputError(
+        f"{name} is not a table in a format that Whodunit reads: CSV or other separated text, "
+        "Excel, Parquet, Stata, SPSS, SAS or ARFF. Save it as CSV (UTF-8) or .xlsx."
+    )
 
 
 def _open(data: bytes, encoding: str) -> io.TextIOWrapper:
-    codec = "utf_8_sig" if encoding == "utf_8" else encoding
-    return io.TextIOWrapper(io.BytesIO(data), codec, newline="")
+    text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+    if text.read(1) != "\ufeff":
+        text.seek(0)
+    return text
 
 
 def _separator(opening: str) -> str:
     """The separator that cuts the most rows into one same number of cells.
 
-    Commas come last, because they also stand in numbers and prose. (`csv.Sniffer` gives up on a
-    title above the header, or on a row of another length.)
+    Commas and spaces come last, because they also stand in numbers and prose. (`csv.Sniffer` gives
+    up on a title above the header, or on a row of another length.)
     """
-    if (hint := _EXCEL_HINT.match(opening)) and hint[1] in SEPARATORS:
-        return hint[1]
-
-    def agreement(separator: str) -> tuple[int, int]:
-        reader = csv.reader(
-            io.StringIO(opening, newline=""), delimiter=separator, skipinitialspace=True
-        )
+    lines = [line.strip(" \r\n") + "\n" for line in io.StringIO(opening, newline="")]
+    cut, agreeing, width = {}, {}, {}
+    for separator in SEPARATORS:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         widths = Counter(len(row) for row in reader if len(row) > 1)
-        return widths.total(), max(widths.values(), default=0)
-
-    found = {separator: agreement(separator) for separator in SEPARATORS}
-    most_cut = max(cut for cut, _ in found.values())
-    if not most_cut:
+        cut[separator] = widths.total()
+        width[separator], agreeing[separator] = (widths.most_common(1) or [(0, 0)])[0]
+    if not any(cut.values()):
         return ","
-    likely = [separator for separator, (cut, _) in found.items() if cut >= 0.8 * most_cut]
-    return max(likely, key=lambda separator: found[separator][1])
+    likely = [separator for separator in SEPARATORS if cut[separator] >= 0.8 * max(cut.values())]
+    if any(width[" "] <= width[separator] for separator in likely if separator != " "):
+        likely = [separator for separator in likely if separator != " "]
+    return max(likely, key=agreeing.__getitem__)
+
+
+def _is_spaced(opening: str, separator: str) -> bool:
+    """Spaces after a separator are skipped only where they must be; others are kept for export."""
+    mark = re.escape(separator)
+    return separator == " " or bool(re.search(f'{mark} +"[^"{mark}\r\n]', opening))
 
 
 def _rows(text: io.TextIOWrapper, separator: str, spaced: bool, name: str) -> Iterator[Row]:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,26 +13,53 @@ import pyarrow.compute as pc
 from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
 from whodunit_core.reading.cells import Table
+from whodunit_core.reading.compressed import TABLE_SUFFIXES, unpack
 from whodunit_core.reading.delimited import read_delimited
 from whodunit_core.reading.grid import Grid
+from whodunit_core.reading.options import HeaderRow, ReadOptions
+from whodunit_core.reading.statistical import read_arff, read_sas, read_spss, read_stata
 from whodunit_core.reading.text import clean
 from whodunit_core.reading.typed_sources import read_frame, read_parquet
-from whodunit_core.reading.workbook import read_workbook
+from whodunit_core.reading.xls import read_xls
+from whodunit_core.reading.xlsx import read_xlsx
 from whodunit_core.wording import counted, listed, quoted
 
 EXPORT_PREFIX = "whodunit_"
+FILE_SUFFIXES = (*TABLE_SUFFIXES, ".txt", ".gz", ".bz2", ".xz", ".zst", ".zip")
+"""The usual endings of the files that are read, for a file picker."""
+
+_READERS = {
+    rb"PK\x03\x04": read_xlsx,
+    rb"\xd0\xcf\x11\xe0": read_xls,
+    rb"PAR1\x15": read_parquet,
+    rb"<stata_dta>|[f-s][\x00-\x02]\x01": read_stata,
+    rb"\$FL[23]": read_spss,
+    rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": read_sas,
+    rb"(?i)(?:\xef\xbb\xbf)?(?:\s*+%.*+)*+\s*+@relation\s": read_arff,
+    rb"": read_delimited,
+}
+"""By how a file begins."""
 
 
-def read_table(data: bytes, name: str) -> Table:
-    """Read CSV, TSV, xlsx or Parquet. The content tells which; `name` is for messages."""
+def read_table(
+    data: bytes, name: str, *, encoding: str | None = None, header_row: HeaderRow = None
+) -> Table:
+    """Read a file's table. The content tells its format; `name` is for messages.
+
+    `encoding` overrules the one that is detected. `header_row` is the line that holds the columns'
+    names, counted from 1, or "none".
+    """
+    if not isinstance(data, bytes | bytearray):
+        raise InputError(f"read_table takes a file's bytes; got {type(data).__name__}.")
+    options = ReadOptions(encoding=encoding, header_row=header_row)
     limits.check_file_size(len(data), name)
-    if data.startswith(b"PK\x03\x04"):
-        grid = read_workbook(data, name)
-    elif data.startswith(b"PAR1\x15"):
-        grid = read_parquet(data, name)
-    else:
-        grid = read_delimited(data, name)
-    return _as_table(grid, name, hashlib.sha256(data).hexdigest())
+    content, origin = unpack(data, name)
+    read = next(read for start, read in _READERS.items() if re.match(start, content))
+    grid = read(content, name, options)
+    if header_row is not None and not grid.opening:
+        raise InputError(f"{name} stores its columns' names, so it has no header row to choose.")
+    table = _as_table(grid, name, hashlib.sha256(data).hexdigest())
+    return replace(table, reading=origin + table.reading, options=options)
 
 
 def from_frame(frame: pd.DataFrame, name: str = "table") -> Table:
@@ -56,7 +85,7 @@ def _as_table(grid: Grid, name: str, sha256: str, frame: pd.DataFrame | None = N
     if len(kept) < 2:
         raise InputError(
             f"{name} has {counted(len(kept), 'column')}, but needs an outcome and a feature. "
-            "Separate its cells by commas, semicolons or tabs."
+            "Separate its cells by commas, semicolons, tabs or spaces."
         )
     names, notices = _unique_names([cleaned[position] for position in kept])
     if exported:
@@ -65,6 +94,12 @@ def _as_table(grid: Grid, name: str, sha256: str, frame: pd.DataFrame | None = N
         column: pd.array(grid.columns[position], dtype="str")
         for column, position in zip(names, kept, strict=True)
     }
+    types = {column: grid.types[at] for column, at in zip(names, kept, strict=True) if grid.types}
+    notices += [
+        f"{quoted(column)} holds durations, which are read as numbers of {source.unit}."
+        for column, source in types.items()
+        if source.cell == "duration"
+    ]
     index = pd.RangeIndex(1, len(grid.columns[0]) + 1, name="whodunit_row")
     return Table(
         cells=pd.DataFrame(columns, index=index, copy=False),
@@ -74,6 +109,9 @@ def _as_table(grid: Grid, name: str, sha256: str, frame: pd.DataFrame | None = N
         reading=grid.reading,
         notices=(*grid.notices, *notices),
         typed=None if frame is None else frame.iloc[:, kept],
+        types=types,
+        header_line=grid.header_line,
+        opening=grid.opening,
     )
 
 

@@ -1,7 +1,6 @@
 """Rows of text, from a CSV file or a sheet, gathered into columns under their header."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from statistics import median_high
@@ -11,89 +10,52 @@ import pyarrow.compute as pc
 
 from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
+from whodunit_core.reading.cells import Row
+from whodunit_core.reading.header import OPENING_ROWS, find_header
+from whodunit_core.reading.options import HeaderRow
+from whodunit_core.reading.source_types import SourceType
 from whodunit_core.runtime import checkpoint
-from whodunit_core.wording import counted, quoted
+from whodunit_core.wording import counted
 
-Row = tuple[int, list[str]]
-"""The line on which a row starts, and its cells."""
-
-OPENING_ROWS = 100
 BATCH_CELLS = 50_000
-
-_NUMBER = re.compile(r"\s*[-+$€£]?\d[\d.,]*%?\s*")
+SHOWN_ROWS = 10
 
 
 @dataclass(frozen=True)
 class Grid:
+    """What every format's reader returns. The fields are those of a `Table`."""
+
     headers: list[str]
     columns: list[pa.ChunkedArray]
     reading: str
     notices: tuple[str, ...] = ()
-
-
-Shortcut = Callable[[int, int], list[pa.ChunkedArray] | None]
-"""Given the first line and the width of the body, returns it whole if it is regular."""
+    types: tuple[SourceType, ...] = ()
+    header_line: int | None = None
+    opening: tuple[Row, ...] = ()
 
 
 def gather(
-    rows: Iterable[Row],
-    name: str,
-    reading: str,
-    *,
-    can_shift: bool,
-    shortcut: Shortcut | None = None,
+    rows: Iterable[Row], name: str, reading: str, header_row: HeaderRow, *, lines: int | None = None
 ) -> Grid:
     """Find the header and collect what follows.
 
-    Cells `can_shift` where a stray separator would push them along, which no sheet allows.
+    `lines` is the length of a text file, which is held to the limits before its rows are read.
     """
-    filled_rows = (row for row in rows if "".join(row[1]).strip())
+    filled_rows: Iterator[Row] = (row for row in rows if "".join(row[1]).strip())
     opening = list(islice(filled_rows, OPENING_ROWS))
     if not opening:
         raise InputError(f"{name} is empty. It needs a header, and a row for each decision.")
-    start = _header_position([cells for _, cells in opening])
-    headers, rest = opening[start][1], opening[start + 1 :]
-    first_rows = [cells for _, cells in rest] or [headers]
-    if can_shift:
+    header = find_header(opening, header_row, name)
+    rest = [row for row in opening if row[0] > (header.line or 0)]
+    headers, first_rows = header.names, [cells for _, cells in rest] or [header.names]
+    if lines is not None:
         headers = _without_padding(headers, first_rows)
-    limits.check_shape(0, len(headers), name)
+    limits.check_shape(lines - rest[0][0] + 1 if lines and rest else 0, len(headers), name)
 
     body = _Body(len(headers), median_high(map(len, first_rows)), name)
-    columns = shortcut(rest[0][0], len(headers)) if shortcut and rest else None
-    columns = columns or body.collect(chain(rest, filled_rows))
-    return Grid(headers, columns, reading, _notices(opening[: start + 1], body))
-
-
-def _notices(top: list[Row], body: "_Body") -> tuple[str, ...]:
-    header_line, headers = top[-1]
-    notices = []
-    if len(top) > 1:
-        title = " ".join(" ".join(top[0][1]).split())
-        notices.append(
-            f"The header is on line {header_line}; what stands above it ({quoted(title)}) "
-            "was skipped."
-        )
-    if body.short_rows:
-        notices.append(
-            f"{counted(body.short_rows, 'row')} had fewer cells than the header, first on line "
-            f"{body.first_short_line:,}. The missing cells at the end were read as blank."
-        )
-    if _count_numbers(headers) > len(headers) / 4:
-        notices.append(
-            f"Line {header_line} was read as the header, but holds numbers. If it is a row of "
-            "data, add a line of column names above it."
-        )
-    return tuple(notices)
-
-
-def _header_position(rows: list[list[str]]) -> int:
-    """The first row that is about as full as the others. Sparser ones above it are a title."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = median_high(filled)
-    full = next(i for i, count in enumerate(filled) if count >= usual or count > max(2, usual / 2))
-    if full and filled[full - 1] > 1 and _count_numbers(rows[full]):
-        return full - 1  # The full row is data, under a header with many blank names.
-    return full
+    columns = body.collect(chain(rest, filled_rows))
+    notices = (*header.notices, *body.notices())
+    return Grid(headers, columns, reading, notices, (), header.line, tuple(opening[:SHOWN_ROWS]))
 
 
 def _without_padding(headers: list[str], rows: list[list[str]]) -> list[str]:
@@ -104,10 +66,6 @@ def _without_padding(headers: list[str], rows: list[list[str]]) -> list[str]:
             break
         width -= 1
     return headers[:width]
-
-
-def _count_numbers(cells: list[str]) -> int:
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
 
 
 class _Body:
@@ -132,6 +90,14 @@ class _Body:
         if self.padded and pc.any(pc.equal(pc.utf8_trim_whitespace(columns[-1]), "")).as_py():
             raise self._too_long(*self.padded)
         return columns
+
+    def notices(self) -> list[str]:
+        if not self.short_rows:
+            return []
+        return [
+            f"{counted(self.short_rows, 'row')} had fewer cells than the header, first on line "
+            f"{self.first_short_line:,}. The missing cells at the end were read as blank."
+        ]
 
     def _batches(self, rows: Iterable[Row]) -> Iterator[list[str]]:
         batch: list[str] = []
@@ -158,5 +124,5 @@ class _Body:
         return InputError(
             f"Line {line:,} of {self.name} has {len(cells):,} cells, but the header names "
             f"{self.width:,}. Put quotes round a cell that holds the separator, remove the "
-            "extra cell, or give its column a name."
+            "extra cell, give its column a name, or choose another header row (--header-row)."
         )

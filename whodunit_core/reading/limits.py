@@ -1,5 +1,7 @@
 """The largest input that is read. `docs/tables.md` states the same figures."""
 
+import math
+
 from whodunit_core.errors import InputError
 
 MEGABYTE = 1_000_000
@@ -40,12 +42,12 @@ def check_unpacked_size(size: int, name: str, limit: int | None = None) -> None:
     if size > limit:
         raise InputError(
             f"{name} unpacks to more than {megabytes(limit)}, the limit for this file. Save the "
-            "table as CSV, or audit a random sample of the rows."
+            "table as plain CSV, or audit a random sample of the rows."
         )
 
 
 def most_unpacked(packed_bytes: int, limit: int | None = None) -> int:
-    """What a zip archive of this size may unpack to. Real tables shrink by far less."""
+    """What a compressed file of this size may unpack to. Real tables shrink by far less."""
     allowed = max(ALWAYS_UNPACKED_BYTES, MAX_INFLATION * packed_bytes)
     return min(limit or MAX_UNPACKED_BYTES, allowed)
 
@@ -62,4 +64,5 @@ def check_shape(rows: int, columns: int, name: str) -> None:
 
 
 def megabytes(size: int) -> str:
-    return f"{size / MEGABYTE:,.0f} MB"
+    """Rounded up, so that a size just past a limit does not read as the limit."""
+    return f"{math.ceil(size / MEGABYTE):,} MB"

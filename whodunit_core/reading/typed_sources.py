@@ -1,57 +1,97 @@
-"""Parquet files and DataFrames, whose values have types and are turned into text."""
+"""Parquet files and DataFrames, whose columns have types."""
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from whodunit_core.errors import InputError
+from whodunit_core.errors import CancelledError, InputError
 from whodunit_core.reading import limits
 from whodunit_core.reading.grid import Grid
+from whodunit_core.reading.options import ReadOptions
+from whodunit_core.reading.source_types import SourceType
+from whodunit_core.reading.spelling import as_arrow, spell_column, spelled_size
 from whodunit_core.runtime import checkpoint
 from whodunit_core.wording import quoted
 
 BATCH_ROWS = 20_000
+LONGEST_CAUSE = 150
 
 
-def read_parquet(data: bytes, name: str) -> Grid:
+@contextmanager
+def unreadable_as(what: str, name: str) -> Iterator[None]:
+    """Readers of binary formats fail on a damaged file with exceptions of every class."""
     try:
-        metadata = pq.read_metadata(io.BytesIO(data))
-        headers = _checked_headers(metadata, name)
-        chunks: list[list[pa.Array]] = [[] for _ in headers]
-        for batch in _batches(data, metadata, name):
-            for column, values in zip(chunks, batch.columns, strict=True):
-                column.append(_as_text(values))
-                column[-1].validate(full=True)
-    except MemoryError:  # Arrow's is an ArrowException too, but says nothing about the file.
+        yield
+    except (CancelledError, InputError, MemoryError):
         raise
-    except (pa.ArrowException, OSError, OverflowError, UnicodeDecodeError) as error:
+    except Exception as error:
+        cause = str(error)[:LONGEST_CAUSE].rstrip(".") or type(error).__name__
         raise InputError(
-            f"{name} is not a Parquet file that can be read ({error}). Save it again."
+            f"{name} cannot be read as {what} ({cause}). Save it as CSV, or use another copy."
         ) from error
-    kept = [i for i, header in enumerate(headers) if not header.startswith("__index_level_")]
-    columns = [pa.chunked_array(chunks[i], pa.large_string()) for i in kept]
-    return Grid([headers[i] for i in kept], columns, "Read as Parquet.")
 
 
-def read_frame(frame: pd.DataFrame, name: str) -> Grid:
+def read_frame(frame: pd.DataFrame, name: str, reading: str = "Taken from a DataFrame.") -> Grid:
     limits.check_shape(len(frame), len(frame.columns), name)
     headers = [
         " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
         for label in frame.columns
     ]
-    columns = [_series_as_text(series) for _, series in frame.items()]
-    return Grid(headers, columns, "Taken from a DataFrame.")
+    return _grid(headers, [_spell_series(series) for _, series in frame.items()], reading)
 
 
-def _checked_headers(metadata: pq.FileMetaData, name: str) -> list[str]:
+def read_parquet(data: bytes, name: str, _options: ReadOptions) -> Grid:
+    with unreadable_as("a Parquet file", name):
+        file = pq.ParquetFile(io.BytesIO(data))
+        _check_stated_size(file, name)
+        _check_spelled_size(data, file.metadata, name)
+        schema = file.schema_arrow
+        from_pandas = (schema.pandas_metadata or {}).get("columns", [])
+        described = {column.get("field_name"): column for column in from_pandas}
+        headers, spelled = [], []
+        for position, header in enumerate(schema.names):
+            if not header.startswith("__index_level_"):
+                values = file.reader.read_column(position)
+                values.validate(full=True)
+                headers.append(header)
+                spelled.append(_spell_stored(values, described.get(header, {})))
+    return _grid(headers, spelled, "Read as Parquet.")
+
+
+def _grid(
+    headers: list[str], spelled: list[tuple[pa.ChunkedArray, SourceType]], reading: str
+) -> Grid:
+    return Grid(headers, [cells for cells, _ in spelled], reading, (), tuple(t for _, t in spelled))
+
+
+def _spell_series(series: pd.Series) -> tuple[pa.ChunkedArray, SourceType]:
+    categorical = isinstance(series.dtype, pd.CategoricalDtype)
+    dtype = series.cat.categories.dtype if categorical else series.dtype
+    return spell_column(as_arrow(series), str(dtype))
+
+
+def _spell_stored(
+    values: pa.ChunkedArray, described: dict[str, str]
+) -> tuple[pa.ChunkedArray, SourceType]:
+    """`described` is what pandas noted of the column: Parquet keeps only categories of text."""
+    if described.get("pandas_type") == "categorical" and not pa.types.is_dictionary(values.type):
+        return _spell_series(values.to_pandas(integer_object_nulls=True).astype("category"))
+    own = values.slice(0, 0).to_pandas().dtype
+    if pa.types.is_dictionary(values.type):
+        return spell_column(values, str(own.categories.dtype))
+    nullable = described.get("numpy_type", "").startswith(("Int", "UInt", "Float", "boolean"))
+    return spell_column(values, described["numpy_type"] if nullable else str(own))
+
+
+def _check_stated_size(file: pq.ParquetFile, name: str) -> None:
+    metadata = file.metadata
     limits.check_shape(metadata.num_rows, metadata.num_columns, name)
     size = sum(chunk.total_uncompressed_size for chunk in _column_chunks(metadata))
-    schema = metadata.schema.to_arrow_schema()
-    for column in schema:
+    for column in file.schema_arrow:
         if pa.types.is_nested(column.type):
             raise InputError(
                 f"The column {quoted(column.name)} of {name} holds lists or records. Flatten it, "
@@ -60,7 +100,6 @@ def _checked_headers(metadata: pq.FileMetaData, name: str) -> list[str]:
         if pa.types.is_fixed_size_binary(column.type):
             size += column.type.byte_width * metadata.num_rows
     limits.check_unpacked_size(size, name)
-    return list(schema.names)
 
 
 def _column_chunks(metadata: pq.FileMetaData) -> Iterator[pq.ColumnChunkMetaData]:
@@ -68,8 +107,8 @@ def _column_chunks(metadata: pq.FileMetaData) -> Iterator[pq.ColumnChunkMetaData
         yield from map(group.column, range(group.num_columns))
 
 
-def _batches(data: bytes, metadata: pq.FileMetaData, name: str) -> Iterator[pa.RecordBatch]:
-    """Measure the text before it is spelled out: one stored string can fill any number of cells."""
+def _check_spelled_size(data: bytes, metadata: pq.FileMetaData, name: str) -> None:
+    """Measure every cell as the text that it will be kept as, a batch at a time."""
     chunks = [chunk for chunk in _column_chunks(metadata) if chunk.physical_type == "BYTE_ARRAY"]
     delta = [chunk for chunk in chunks if any("DELTA" in code for code in chunk.encodings)]
     coded = {chunk.path_in_schema for chunk in chunks} - {chunk.path_in_schema for chunk in delta}
@@ -77,54 +116,9 @@ def _batches(data: bytes, metadata: pq.FileMetaData, name: str) -> Iterator[pa.R
     longest_row = max((chunk.total_uncompressed_size for chunk in delta), default=1)
     batch_rows = max(1, min(BATCH_ROWS, limits.MAX_UNPACKED_BYTES // (4 * longest_row)))
     file = pq.ParquetFile(io.BytesIO(data), metadata=metadata, read_dictionary=sorted(coded))
-    size = 0
+    size = rows = 0
     for batch in file.iter_batches(batch_rows, use_threads=False):
         checkpoint()
-        size += sum(map(_spelled_out_size, batch.columns))
+        size, rows = size + sum(map(spelled_size, batch.columns)), rows + len(batch)
         limits.check_unpacked_size(size, name)
-        yield batch
-
-
-def _spelled_out_size(values: pa.Array) -> int:
-    if pa.types.is_dictionary(values.type) and not pa.types.is_primitive(values.type.value_type):
-        return int(pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0)
-    return int(values.nbytes)
-
-
-def _series_as_text(series: pd.Series) -> pa.ChunkedArray:
-    checkpoint()
-    try:
-        values = pa.array(series, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError):  # Objects of several types.
-        return pa.chunked_array([_spelled_by_python(series)])
-    if isinstance(values.type, pa.BaseExtensionType):  # Periods and intervals.
-        return pa.chunked_array([_spelled_by_python(series)])
-    chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
-    return pa.chunked_array(map(_as_text, chunks), pa.large_string())
-
-
-def _as_text(values: pa.Array) -> pa.Array:
-    """Arrow writes a float with the fewest digits that read back as the same float."""
-    if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
-    kind = values.type
-    if pa.types.is_boolean(kind):
-        values = pc.if_else(values, "True", "False")
-    elif pa.types.is_floating(kind):
-        values = pc.if_else(pc.is_nan(values), None, values)
-    elif pa.types.is_timestamp(kind):
-        text = values.cast(pa.large_string())
-        values = pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "")
-    elif not _arrow_spells(kind):
-        return _spelled_by_python(values.to_pandas())
-    return values.cast(pa.large_string()).fill_null("")
-
-
-def _arrow_spells(kind: pa.DataType) -> bool:
-    checks = (pa.types.is_integer, pa.types.is_decimal, pa.types.is_date, pa.types.is_null)
-    return kind in (pa.string(), pa.large_string()) or any(check(kind) for check in checks)
-
-
-def _spelled_by_python(series: pd.Series) -> pa.Array:
-    pairs = zip(series, series.isna(), strict=True)
-    return pa.array(["" if absent else str(value) for value, absent in pairs], pa.large_string())
+        limits.check_shape(rows, batch.num_columns, name)

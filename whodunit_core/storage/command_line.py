@@ -2,9 +2,10 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import asdict, fields
 
 from whodunit_core.config import AuditConfig, ColumnRule
+from whodunit_core.reading.options import ReadOptions
 
 _ALWAYS_STATED = ("label", "objective", "method", "seed")
 _FLAG_FOR_EACH = {
@@ -22,10 +23,12 @@ _FLAG_FOR_EACH = {
 _DIRECTION_FLAGS = {"fixed": "immutable", "up": "up-only", "down": "down-only"}
 
 
-def repeat_command(config: AuditConfig, file_name: str) -> str:
+def repeat_command(config: AuditConfig, file_name: str, reading: ReadOptions | None = None) -> str:
     """A line for a POSIX shell. Each value is joined to its flag, so it may start with a dash."""
     path = f"./{file_name}" if file_name.startswith("-") else file_name
-    return " ".join(["whodunit audit", shlex.quote(path), *_options(config), "--out=out"])
+    chosen = asdict(reading or ReadOptions()).items()
+    flags = [_option(name.replace("_", "-"), value) for name, value in chosen if value]
+    return " ".join(["whodunit audit", shlex.quote(path), *flags, *_options(config), "--out=out"])
 
 
 def _options(config: AuditConfig) -> Iterator[str]:
