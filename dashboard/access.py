@@ -10,7 +10,8 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-LOCAL_OWNER = "local"
+from whodunit_core.storage.logs.entries import LOCAL_OWNER
+
 VISITOR_COOKIE = "whodunit_visitor"
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 PROXY_HEADERS = frozenset(

@@ -91,9 +91,7 @@ def use_audit(wanted: str | None) -> None:
 
 def run(asked: Draft, carried: Decisions = NO_DECISIONS) -> None:
     """Queue an audit of the draft, and go to where its ranking will appear."""
-    config, earlier = asked.config(), job("audit")
-    if earlier and asked.audit_id == earlier.audit_id:
-        services.current().jobs.stop(earlier)
+    config = asked.config()
     asked.mark_run(new_id := new_audit_id())
     use_draft(asked)
     work.start_audit(services.current(), owner(), new_id, asked.table, config, carried)

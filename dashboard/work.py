@@ -16,6 +16,7 @@ from whodunit_core.pipeline import warm_up
 from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, PersonTrace
 from whodunit_core.runtime import running
+from whodunit_core.storage.bundle import Bundle
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 
 DRIVERS_KEPT = 10
@@ -45,10 +46,9 @@ def start_audit(
     def work(job: Job) -> None:
         def publish(result: AuditResult, complete: bool = False) -> None:
             if complete or not job.updates:
-                library.store.save(result, owner=owner, audit_id=audit_id, complete=complete)
-            audit = library.publish(owner, audit_id, result, complete=complete)
-            if not job.updates:
-                _carry_over(carried, audit)
+                saved = Bundle(result, carried, complete=complete)
+                library.store.add(saved, owner=owner, audit_id=audit_id)
+            library.publish(owner, audit_id, result, complete=complete)
             job.updates += 1
 
         publish(core.audit(table, config, on_update=publish, **_controls(shared, job)), True)
@@ -57,7 +57,8 @@ def start_audit(
 
 
 def start_what_if(shared: Services, audit: OpenAudit) -> None:
-    remove, relabel = (tuple(audit.decisions.rows(action)) for action in ("remove", "relabel"))
+    decisions = audit.decisions
+    remove, relabel = (tuple(decisions.rows(action)) for action in ("remove", "relabel"))
 
     def work(job: Job) -> None:
         found = core.what_if(audit.result, remove=remove, relabel=relabel, **_controls(shared, job))
@@ -88,9 +89,3 @@ def start_drill(shared: Services, audit: OpenAudit) -> None:
 
 def _controls(shared: Services, job: Job) -> dict[str, Any]:
     return {"compute": shared.compute, "progress": job.report, "cancel": job.cancel}
-
-
-def _carry_over(decisions: Decisions, audit: OpenAudit) -> None:
-    alike = decisions.current.groupby(["action", "note", "reviewer"], sort=False)
-    for (action, note, reviewer), rows in alike:
-        audit.ledger.record(rows.index, action, note, reviewer)

@@ -13,7 +13,7 @@ from dashboard.parts import frame, text
 from whodunit_core.presentation.formatting import count
 from whodunit_core.storage import bundle, exports
 from whodunit_core.storage.command_line import repeat_command
-from whodunit_core.storage.decisions import ACTIONS, Decisions, WhatIf
+from whodunit_core.storage.decisions import Decisions, WhatIf
 from whodunit_core.storage.report import render_report
 from whodunit_core.storage.sheets import FileFormat, Sheet
 
@@ -55,7 +55,7 @@ def _in_words(audit: OpenAudit, decisions: Decisions | None) -> str:
             return f"These files flag the {count(flagged, 'row')} that the audit suggests."
         return "The audit suggests no flag. You can flag rows yourself on the Suspects page."
     made = decisions.current["action"].value_counts()
-    remove, relabel, keep = (made.get(action, 0) for action in ACTIONS)
+    remove, relabel, keep = (made.get(action, 0) for action in ("remove", "relabel", "keep"))
     kept = f" You chose to keep {keep:,}." if keep else ""
     return (
         f"You flagged {count(remove + relabel, 'row')}: {remove:,} to remove and {relabel:,} to "
@@ -191,7 +191,7 @@ def _audit_file(audit: OpenAudit) -> None:
         audit,
         "Audit file",
         bundle.SUFFIX.removeprefix("."),
-        lambda: bundle.to_bytes(bundle.Bundle(audit.result, audit.decisions, _what_if(audit))),
+        lambda: bundle.to_bytes(services.current().library.bundle(audit)),
     )
 
 

@@ -40,11 +40,16 @@ def test_an_audit_and_its_review_come_back_whole():
     frame = applicants(**{"a.b": "=1+1", "": "é\n中", "__index_level_0__": "NA"})
     rules = {"income": ColumnRule(direction="up", high=9000.5)}
     result = handmade(from_frame(frame), replace(CONFIG, rules=rules, kinds={"job": "category"}))
-    decisions = decided(("remove", [3, 8], "ünïcode", "auditor"), ("keep", [1]), ("undo",))
+    decisions = decided(("remove", [3, 8], "ünïcode", "auditor"), ("refer", [1]), ("undo",))
     what_if = WhatIf(COMPARISON, (3, 8), ())
     opened = from_bytes(to_bytes(Bundle(result, decisions, what_if)))
     assert_same_audit(opened.result, result)
     assert (opened.decisions, opened.what_if) == (decisions, what_if)
+
+
+@pytest.mark.parametrize("complete", [False, True])
+def test_a_file_says_whether_its_checks_had_ended(result, complete):
+    assert from_bytes(to_bytes(Bundle(result, complete=complete))).complete == complete
 
 
 def test_an_audit_that_rejects_nobody_comes_back(result):
@@ -53,8 +58,8 @@ def test_an_audit_that_rejects_nobody_comes_back(result):
 
 
 def test_a_newer_format_asks_for_an_upgrade(data):
-    newer = with_member(data, "format.json", '{"format_version": 2, "more": true}')
-    with pytest.raises(InputError, match=r"newer Whodunit, in format 2.*Upgrade"):
+    newer = with_member(data, "format.json", '{"format_version": 3, "more": true}')
+    with pytest.raises(InputError, match=r"newer Whodunit, in format 3.*Upgrade"):
         from_bytes(with_member(newer, "findings.json", None))
 
 

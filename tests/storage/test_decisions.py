@@ -28,6 +28,29 @@ def test_an_undo_takes_back_a_whole_bulk_step_and_stays_in_the_history():
     ]
 
 
+def test_a_referred_row_is_decided_but_not_flagged():
+    decisions = decided(("remove", [1, 2], "", "Ada"), ("refer", [2, 3], "Ask the branch"))
+    assert (decisions.flagged, decisions.rows("refer")) == ([1], [2, 3])
+    assert decisions.reviewers == {"": 2, "Ada": 1}
+
+
+def test_an_undo_can_take_back_an_earlier_step_and_spare_the_later():
+    earlier = decided(("remove", [1, 2]), ("keep", [2, 3]))
+    undo = Step.now("undo", undoes=earlier.steps[0].key)
+    decisions = Decisions((*earlier.steps, undo))
+    assert decisions.current["action"].to_dict() == {2: "keep", 3: "keep"}
+    assert decisions.admit(Step.now("undo", undoes=undo.undoes)) is None
+
+
+@pytest.mark.parametrize("unseen", [("keep", [1]), ("undo",)])
+def test_a_step_overrules_nothing_that_its_reviewer_has_not_seen(unseen):
+    decisions = decided(("relabel", [1]), unseen)
+    with pytest.raises(InputError, match="row 1 has just changed"):
+        decisions.admit(Step.now("remove", [1, 2]), seen=1)
+    assert decisions.admit(Step.now("remove", [2]), seen=1)
+    assert decisions.admit(Step.now("remove", [1, 2]), seen=2)
+
+
 def test_no_history_means_no_decisions():
     nothing = Decisions()
     assert (nothing.flagged, nothing.undoable, len(nothing.log())) == ([], None, 0)

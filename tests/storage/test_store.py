@@ -13,7 +13,7 @@ from whodunit_core.errors import InputError
 from whodunit_core.reading.files import from_frame
 from whodunit_core.storage import archive
 from whodunit_core.storage.bundle import Bundle
-from whodunit_core.storage.decisions import WhatIf
+from whodunit_core.storage.decisions import Step, WhatIf
 from whodunit_core.storage.store import AuditStore, new_audit_id
 
 WHAT_IF = WhatIf(COMPARISON, (3,), ())
@@ -107,7 +107,7 @@ def test_another_owner_can_do_nothing(store, saved, result):
 def test_an_id_is_checked_before_it_becomes_a_path(store, result, audit_id):
     with pytest.raises(InputError):
         store.save(result, owner="me", audit_id=audit_id)
-    assert {path.name for path in store.folder.rglob("*")} == {"audits", "index.sqlite"}
+    assert {path.name for path in store.folder.rglob("*")} <= {"audits", "index.sqlite", "lock"}
 
 
 def test_deleting_leaves_no_trace(store, saved):
@@ -137,7 +137,39 @@ def test_threads_lose_nothing(store, saved, result):
     assert store.decisions(saved, owner="me").flagged == list(range(1, 13))
 
 
-def test_a_failed_save_keeps_the_earlier_one(store, saved, result, monkeypatch):
+def test_a_finished_audit_never_changes(store, saved, result):
+    partial = replace(result, summary=replace(result.summary, removal=()))
+    store.save(partial, owner="me", audit_id=saved, complete=False)
+    assert store.open(saved, owner="me").summary == result.summary
+    assert store.list(owner="me")[0].complete
+
+
+def test_a_run_that_ends_later_does_not_bring_back_a_deleted_audit(store, result):
+    saved = store.save(result, owner="me", complete=False)
+    AuditStore(store.folder).delete(saved, owner="me")
+    with pytest.raises(InputError, match="no such saved audit"):
+        store.save(result, owner="me", audit_id=saved)
+    assert store.list(owner="me") == () and b"Person 00017" not in every_byte(store)
+
+
+def test_a_step_that_is_sent_twice_is_saved_once(store, saved):
+    step = Step.now("remove", [3])
+    store.take(saved, step, owner="me")
+    assert store.take(saved, step, owner="me").steps == (step,)
+
+
+def test_a_step_that_the_index_cannot_take_is_not_kept(store, saved, monkeypatch):
+    def refuse(_index, _lines):
+        raise InputError("database or disk is full")
+
+    monkeypatch.setattr("whodunit_core.storage.logs.index.Index.append", refuse)
+    with pytest.raises(InputError, match="full"):
+        store.record(saved, [3], "remove", owner="me")
+    assert (store.decisions(saved, owner="me").steps, store.repairs()) == ((), ())
+
+
+def test_a_failed_save_keeps_the_earlier_one(store, result, monkeypatch):
+    saved = store.save(result, owner="me", complete=False)
     fail_midway(monkeypatch)
     with pytest.raises(InputError, match="No space left"):
         store.save(result, owner="me", audit_id=saved)
@@ -165,7 +197,8 @@ def test_only_old_drafts_are_swept(store, saved):
 
 def test_an_audit_from_a_file_keeps_its_review(store, result):
     decisions = decided(("remove", [3], "why", "auditor"))
-    audit = store.add(Bundle(result, decisions, WHAT_IF), owner="me")
+    audit = store.add(Bundle(result, decisions, WHAT_IF, complete=False), owner="me")
+    assert not store.list(owner="me")[0].complete
     assert store.decisions(audit, owner="me") == decisions
     assert store.what_if(audit, owner="me") == WHAT_IF
 
@@ -179,11 +212,8 @@ def test_a_damaged_audit_can_still_be_deleted(store, saved):
     assert not cells.exists()
 
 
-def test_a_newer_or_damaged_index_is_refused(store):
+def test_a_newer_index_is_refused(store):
     with closing(sqlite3.connect(store.folder / "index.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="newer Whodunit"):
-        AuditStore(store.folder)
-    (store.folder / "index.sqlite").write_bytes(b"not a database" * 100)
-    with pytest.raises(InputError, match="damaged"):
         AuditStore(store.folder)

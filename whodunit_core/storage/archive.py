@@ -24,6 +24,9 @@ from whodunit_core.storage.frames import TEXT, FrameReader, Layout, write_frame
 Document = TypeVar("Document")
 
 FORMAT_VERSION = 1
+"""Of the files that are written for other programs."""
+SAVED_FORMAT = 2
+"""Of saved audits and the data folder. Every earlier one is still read."""
 MOST_RANKINGS = 8
 MOST_UNPACKED_BYTES = 2 * limits.MAX_UNPACKED_BYTES
 """The largest table, and as much again for its scores."""
@@ -110,7 +113,7 @@ def write_findings(archive: ZipFile, result: AuditResult) -> None:
     findings = _Findings(
         source, config, result.summary, rankings, features, len(found), config.edition
     )
-    archive.writestr("format.json", json.dumps({"format_version": FORMAT_VERSION}))
+    archive.writestr("format.json", json.dumps({"format_version": SAVED_FORMAT}))
     write_document(archive, "findings.json", findings)
     _write_frame(archive, "rows", result.rows, _ROWS)
     for name, scores in result.scores.items():
@@ -150,12 +153,12 @@ def read_result(archive: ZipFile, cells_archive: ZipFile) -> AuditResult:
 
 
 def check_version(version: object) -> None:
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    if isinstance(version, int) and version > SAVED_FORMAT:
         raise InputError(
             f"This was saved by a newer Whodunit, in format {version}; this one reads format "
-            f"{FORMAT_VERSION}. Upgrade Whodunit to open it."
+            f"{SAVED_FORMAT}. Upgrade Whodunit to open it."
         )
-    if version != FORMAT_VERSION:
+    if version not in range(1, SAVED_FORMAT + 1):
         raise ValueError("it names no known format")
 
 

@@ -1,7 +1,8 @@
 """What a reviewer decided about rows, as a history that only grows."""
 
+import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal, get_args
@@ -12,8 +13,8 @@ import pandas as pd
 from whodunit_core.errors import InputError
 from whodunit_core.figures import Comparison
 
-Action = Literal["remove", "relabel", "keep"]
-StepAction = Literal["remove", "relabel", "keep", "clear", "undo"]
+Action = Literal["remove", "relabel", "keep", "refer"]
+StepAction = Literal["remove", "relabel", "keep", "refer", "clear", "undo"]
 
 ACTIONS: tuple[Action, ...] = get_args(Action)
 LONGEST_NOTE = 2_000
@@ -33,8 +34,8 @@ class Decision:
 class Step:
     """One act of a reviewer, on one row or many.
 
-    "clear" leaves its rows undecided. "undo" has no rows: it takes back the whole of the latest
-    step that still stands.
+    "refer" passes rows to someone else, and changes no table. "clear" leaves its rows undecided.
+    "undo" has no rows: it takes back the whole of one step.
     """
 
     action: StepAction
@@ -42,10 +43,16 @@ class Step:
     note: str
     reviewer: str
     time: datetime
+    key: str = ""
+    """Names the step, so that it can be undone, and is saved once however often it is sent."""
+    undoes: str = ""
+    """The key of the step that an undo takes back. In format 1 it was always the latest."""
+    origin: str = ""
+    """Tells apart the places, such as browser tabs, from which steps came."""
 
     def __post_init__(self) -> None:
         if self.action not in get_args(StepAction):
-            raise InputError(f"A decision is remove, relabel, keep or clear; got {self.action!r}.")
+            raise InputError(f"A decision is {', '.join(ACTIONS)} or clear; got {self.action!r}.")
         if bool(self.rows) == (self.action == "undo"):
             raise InputError("A decision needs at least one row, and an undo takes none.")
         if len(self.note) > LONGEST_NOTE:
@@ -55,10 +62,19 @@ class Step:
 
     @classmethod
     def now(
-        cls, action: StepAction, rows: Iterable[int] = (), note: str = "", reviewer: str = ""
+        cls,
+        action: StepAction,
+        rows: Iterable[int] = (),
+        note: str = "",
+        reviewer: str = "",
+        *,
+        key: str = "",
+        undoes: str = "",
+        origin: str = "",
     ) -> "Step":
         unique = tuple(sorted({int(row) for row in rows}))
-        return cls(action, unique, note, reviewer, datetime.now(UTC).replace(microsecond=0))
+        time, key = datetime.now(UTC).replace(microsecond=0), key or secrets.token_hex(8)
+        return cls(action, unique, note, reviewer, time, key, undoes, origin)
 
     def check_rows(self, table_rows: int) -> None:
         for row in (min(self.rows, default=1), max(self.rows, default=1)):
@@ -75,8 +91,8 @@ class Decisions:
     @cached_property
     def current(self) -> pd.DataFrame:
         """`action`, `note`, `reviewer` and `time` of each decided row, by rising `whodunit_row`."""
-        step_of = np.full(max((max(self.steps[at].rows) for at in self._standing), default=0), -1)
-        for position in self._standing:
+        step_of = np.full(max((max(self.steps[at].rows) for at in self._positions), default=0), -1)
+        for position in self._positions:
             step = self.steps[position]
             step_of[np.array(step.rows) - 1] = -1 if step.action == "clear" else position
         decided = np.flatnonzero(step_of >= 0)
@@ -90,8 +106,43 @@ class Decisions:
 
     @property
     def undoable(self) -> Step | None:
-        """The step that an undo would take back."""
-        return self.steps[self._standing[-1]] if self._standing else None
+        """The latest step that still stands."""
+        return self.steps[self._positions[-1]] if self._positions else None
+
+    @property
+    def standing(self) -> dict[str, Step]:
+        """The steps that can be undone, by key, oldest first."""
+        return {key: self.steps[position] for key, position in self._standing.items()}
+
+    @property
+    def reviewers(self) -> dict[str, int]:
+        """How many rows stand as each reviewer decided them. "" is for those who gave no name."""
+        return self.current["reviewer"].value_counts().to_dict()
+
+    def key_of(self, position: int) -> str:
+        """A step in format 1 has no key of its own, and goes by its number."""
+        return self.steps[position].key or str(position + 1)
+
+    def holds(self, key: str) -> bool:
+        return any(step.key == key for step in self.steps)
+
+    def admit(self, step: Step, seen: int | None = None) -> Step | None:
+        """The step as it joins this history; None if it is there already, or has nothing to undo.
+
+        Raise InputError if it would overrule a step made, or undone, after the first `seen`.
+        """
+        if self.holds(step.key):
+            return None
+        if step.action == "undo":
+            target = step.undoes or next(reversed(self._standing), "")
+            return replace(step, undoes=target) if target in self._standing else None
+        unseen = set(Decisions(self.steps[:seen])._positions) ^ set(self._positions)
+        if clashes := {row for at in unseen for row in self.steps[at].rows} & set(step.rows):
+            raise InputError(
+                f"Nothing was saved: the decision on row {min(clashes)} has just changed in "
+                "another tab. Look again before you decide."
+            )
+        return step
 
     def rows(self, *actions: Action) -> list[int]:
         return self.current.index[self.current["action"].isin(actions)].tolist()
@@ -105,19 +156,25 @@ class Decisions:
     def log(self) -> pd.DataFrame:
         """One line a step, by `step` from 1: as `current`, with `rows` (a count) and `undone`."""
         log = self._described().assign(rows=[len(step.rows) for step in self.steps])
-        log["undone"] = ~log.index.isin(self._standing) & (log["action"] != "undo")
+        log["undone"] = ~log.index.isin(self._positions) & (log["action"] != "undo")
         return log.set_axis(pd.RangeIndex(1, len(log) + 1, name="step"))
 
     @cached_property
-    def _standing(self) -> list[int]:
-        """Positions of the steps that have not been undone."""
-        standing: list[int] = []
+    def _standing(self) -> dict[str, int]:
+        """Keys and positions of the steps that have not been undone."""
+        standing: dict[str, int] = {}
         for position, step in enumerate(self.steps):
             if step.action != "undo":
-                standing.append(position)
+                standing[self.key_of(position)] = position
+            elif step.undoes:
+                standing.pop(step.undoes, None)
             elif standing:
-                standing.pop()
+                standing.popitem()
         return standing
+
+    @property
+    def _positions(self) -> list[int]:
+        return list(self._standing.values())
 
     def _described(self) -> pd.DataFrame:
         texts = {

@@ -1,32 +1,27 @@
-"""The user's saved audits. Any thread may call a store, and what is saved outlives a crash."""
+"""The user's saved audits. Any thread or server may call a store, and it outlives a crash."""
 
 import os
-import re
 import secrets
-import shutil
-import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from zipfile import ZipFile
 
 from platformdirs import user_data_path
-from pydantic import TypeAdapter
 
 from whodunit_core.errors import InputError
 from whodunit_core.result import AuditResult
-from whodunit_core.storage import archive
-from whodunit_core.storage.atomic import DRAFT_SUFFIX, replacing
+from whodunit_core.storage.atomic import DRAFT_SUFFIX
 from whodunit_core.storage.bundle import Bundle
 from whodunit_core.storage.decisions import Decisions, Step, StepAction, WhatIf
-from whodunit_core.storage.index import transaction
+from whodunit_core.storage.logs import files, reports
+from whodunit_core.storage.logs.book import Logbook
+from whodunit_core.storage.logs.entries import AUDIT_ID, Heading, Line, Log, Saved
+from whodunit_core.storage.logs.layout import DataFolder
 
 ABANDONED_AFTER = timedelta(hours=1)
 
-_ID = re.compile(r"[0-9a-f]{32}")
-_STEP, _WHAT_IF = TypeAdapter(Step), TypeAdapter(WhatIf)
 # The same words for another owner's audit, so that nobody learns which ids exist.
 _NOT_FOUND = "There is no such saved audit. It may have been deleted."
 
@@ -43,6 +38,7 @@ class SavedAudit:
     method: str
     created: datetime
     complete: bool
+    log: Log
 
 
 def new_audit_id() -> str:
@@ -55,53 +51,70 @@ class AuditStore:
     def __init__(self, folder: Path | None = None) -> None:
         chosen = folder or os.environ.get("WHODUNIT_DATA_DIR")
         self.folder = Path(chosen or user_data_path("whodunit", appauthor=False)).expanduser()
-        self._index = self.folder / "index.sqlite"
+        self._data = DataFolder(self.folder)
+        self._book = Logbook(self._data)
         with self._on_disk():
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            (self.folder / "audits").mkdir(mode=0o700, exist_ok=True)
-            self._index.touch(mode=0o600)
+            self._data.audits.mkdir(mode=0o700, exist_ok=True)
             self._sweep()
 
     def save(
         self, result: AuditResult, *, owner: str, audit_id: str | None = None, complete: bool = True
     ) -> str:
-        """Return the audit's id. Saving under it again replaces the result and keeps decisions."""
-        return self._save(Bundle(result), owner, audit_id or new_audit_id(), complete)
+        """Return the audit's id. A fuller result replaces an unfinished one; decisions stay."""
+        return self.add(Bundle(result, complete=complete), owner=owner, audit_id=audit_id)
 
-    def add(self, bundle: Bundle, *, owner: str) -> str:
-        """Keep an audit from a file, with its decisions, under a new id."""
-        return self._save(bundle, owner, new_audit_id(), complete=True)
+    def add(self, bundle: Bundle, *, owner: str, audit_id: str | None = None) -> str:
+        """Keep an audit with its decisions. A finished audit stays as it is, a deleted one gone."""
+        audit_id = audit_id or new_audit_id()
+        heading = files.heading_of(bundle.result, owner, datetime.now(UTC))
+        with self._locked(audit_id) as lines:
+            if not lines:
+                self._book.append(audit_id, lines, [heading])
+            else:
+                _check_same_audit(Log.of(lines).heading, heading)
+        with self._on_disk():
+            files.write_cells(self._data.of(audit_id), bundle.result)
+        with self._locked(audit_id) as lines:
+            log = Log.of(lines)
+            if not log.complete:
+                files.write_findings(self._data.of(audit_id), bundle.result)
+                review = [] if log.saved else [*bundle.decisions.steps, bundle.what_if]
+                self._book.append(audit_id, lines, [*filter(None, review), Saved(bundle.complete)])
+        return audit_id
 
     def list(self, *, owner: str) -> tuple[SavedAudit, ...]:
         """Newest first."""
-        with transaction(self._index) as database:
-            lines = database.execute(
-                "SELECT id, name, row_count, label, objective, method, created, state FROM audits "
-                "WHERE owner = ? AND state != 'writing' ORDER BY rowid DESC",
-                (owner,),
-            )
-            return tuple(map(_saved_audit, lines))
+        with self._on_disk(), self._book.locked():
+            found = self._book.read_all()
+        own = (name for name, lines in found.items() if Log.of(lines[:1]).heading.owner == owner)
+        audits = [_saved_audit(name, log) for name in own if (log := Log.of(found[name])).saved]
+        return tuple(sorted(audits, key=lambda audit: audit.created, reverse=True))
 
     def open(self, audit_id: str, *, owner: str) -> AuditResult:
-        with self._owned(audit_id, owner):
-            folder = self._folder_of(audit_id)
-        with (
-            self._on_disk(),
-            (folder / "findings.zip").open("rb") as findings_file,
-            (folder / "cells.zip").open("rb") as cells_file,
-            archive.opened(findings_file) as findings,
-            archive.opened(cells_file) as cells,
-        ):
-            return archive.read_result(findings, cells)
+        self.log(audit_id, owner=owner)
+        with self._on_disk():
+            return files.read_audit(self._data.of(audit_id))
+
+    def log(self, audit_id: str, *, owner: str) -> Log:
+        """All that is known of an audit but its table and findings."""
+        with self._owned(audit_id, owner) as (_, log):
+            return log
+
+    def revision(self, audit_id: str) -> tuple[int, int] | None:
+        """Changes whenever the log does, and costs almost nothing to ask."""
+        with suppress(OSError):
+            journal = self._data.journal(_checked(audit_id)).stat()
+            return journal.st_size, journal.st_mtime_ns
+        return None
 
     def delete(self, audit_id: str, *, owner: str) -> None:
         """Remove the cells, the findings and the decisions."""
-        with self._owned(audit_id, owner) as (database, _), self._on_disk():
-            self._remove(database, audit_id)
+        with self._owned(audit_id, owner):
+            self._book.erase(audit_id)
 
     def decisions(self, audit_id: str, *, owner: str) -> Decisions:
-        with self._owned(audit_id, owner) as (database, _):
-            return _read_decisions(database, audit_id)
+        return self.log(audit_id, owner=owner).decisions
 
     def record(
         self,
@@ -114,77 +127,63 @@ class AuditStore:
         reviewer: str = "",
     ) -> Decisions:
         """Decide about these rows, or "clear" them, as one step. Return all the decisions."""
-        step = Step.now(action, rows, note, reviewer)
-        with self._owned(audit_id, owner) as (database, audit):
-            step.check_rows(audit["row_count"])
-            earlier = _read_decisions(database, audit_id)
-            if action == "undo" and earlier.undoable is None:
-                return earlier
-            _append(database, audit_id, [step])
-        return Decisions((*earlier.steps, step))
+        return self.take(audit_id, Step.now(action, rows, note, reviewer), owner=owner)
+
+    def take(self, audit_id: str, step: Step, *, owner: str, seen: int | None = None) -> Decisions:
+        """Add a step, unless it is already there. Return all the decisions.
+
+        `seen` is the length of the history that the reviewer had before them. If a later step has
+        touched one of these rows, this one is refused.
+        """
+        with self._owned(audit_id, owner) as (lines, log):
+            step.check_rows(log.heading.rows)
+            if (admitted := log.decisions.admit(step, seen)) is None:
+                return log.decisions
+            self._book.append(audit_id, lines, [admitted])
+        return Decisions((*log.decisions.steps, admitted))
 
     def undo(self, audit_id: str, *, owner: str, reviewer: str = "") -> Decisions:
         """Take back the latest step that still stands, if there is one."""
         return self.record(audit_id, (), "undo", owner=owner, reviewer=reviewer)
 
     def what_if(self, audit_id: str, *, owner: str) -> WhatIf | None:
-        with self._owned(audit_id, owner) as (_, audit):
-            return _WHAT_IF.validate_json(audit["what_if"]) if audit["what_if"] else None
+        return self.log(audit_id, owner=owner).what_if
 
     def save_what_if(self, audit_id: str, what_if: WhatIf, *, owner: str) -> None:
-        with self._owned(audit_id, owner) as (database, _):
-            _keep_what_if(database, audit_id, what_if)
+        with self._owned(audit_id, owner) as (lines, _):
+            self._book.append(audit_id, lines, [what_if])
 
-    def _save(self, bundle: Bundle, owner: str, audit_id: str, complete: bool) -> str:
-        """The index is written first and last, so no file is ever unknown to it or half shown."""
-        folder = self._folder_of(audit_id)
+    def repairs(self) -> tuple[reports.Repair, ...]:
+        """Each time that damage was found and made good, while its damaged files are kept."""
         with self._on_disk():
-            with transaction(self._index) as database:
-                _claim(database, audit_id, owner, bundle.result)
-                folder.mkdir(exist_ok=True)
-            if not (folder / "cells.zip").exists():
-                with replacing(folder / "cells.zip") as file, ZipFile(file, "w") as packed:
-                    archive.write_cells(packed, bundle.result.table)
-            with replacing(folder / "findings.zip") as file, ZipFile(file, "w") as packed:
-                archive.write_findings(packed, bundle.result)
-        with transaction(self._index) as database:
-            state = "complete" if complete else "partial"
-            database.execute("UPDATE audits SET state = ? WHERE id = ?", (state, audit_id))
-            _append(database, audit_id, bundle.decisions.steps)
-            if bundle.what_if:
-                _keep_what_if(database, audit_id, bundle.what_if)
-        return audit_id
+            return reports.repairs(self._data)
 
     def _sweep(self) -> None:
-        """Remove what a process left when it was killed during a save."""
+        """Check every log, and remove what a process left when it was killed during a save."""
         cutoff = datetime.now(UTC) - ABANDONED_AFTER
-        for draft in self.folder.glob(f"audits/*/*{DRAFT_SUFFIX}"):
+        for draft in self._data.audits.glob(f"*/*{DRAFT_SUFFIX}"):
             with suppress(FileNotFoundError):  # A save in progress has just renamed it.
                 if draft.stat().st_mtime < cutoff.timestamp():
                     draft.unlink()
-        with transaction(self._index) as database:
-            query = "SELECT id FROM audits WHERE state = 'writing' AND created < ?"
-            for (audit_id,) in database.execute(query, (cutoff.isoformat(),)).fetchall():
-                self._remove(database, audit_id)
-
-    def _remove(self, database: sqlite3.Connection, audit_id: str) -> None:
-        if (folder := self._folder_of(audit_id)).exists():
-            shutil.rmtree(folder)
-        database.execute("DELETE FROM audits WHERE id = ?", (audit_id,))
-
-    def _folder_of(self, audit_id: str) -> Path:
-        if not _ID.fullmatch(audit_id):
-            raise InputError(_NOT_FOUND)
-        return self.folder / "audits" / audit_id
+        with self._book.locked():
+            for audit_id, lines in self._book.read_all().items():
+                if len(lines) == 1 and Log.of(lines).heading.created < cutoff:
+                    self._book.erase(audit_id)
 
     @contextmanager
-    def _owned(self, audit_id: str, owner: str) -> Iterator[tuple[sqlite3.Connection, sqlite3.Row]]:
-        with transaction(self._index) as database:
-            query = "SELECT * FROM audits WHERE id = ? AND owner = ? AND state != 'writing'"
-            audit = database.execute(query, (audit_id, owner)).fetchone()
-            if audit is None:
+    def _locked(self, audit_id: str) -> Iterator[Sequence[Line]]:
+        with self._on_disk(), self._book.locked():
+            if self._data.tombstone(_checked(audit_id)).exists():
                 raise InputError(_NOT_FOUND)
-            yield database, audit
+            yield self._book.read(audit_id)
+
+    @contextmanager
+    def _owned(self, audit_id: str, owner: str) -> Iterator[tuple[Sequence[Line], Log]]:
+        with self._locked(audit_id) as lines:
+            log = Log.of(lines) if lines else None
+            if log is None or log.saved is None or log.heading.owner != owner:
+                raise InputError(_NOT_FOUND)
+            yield lines, log
 
     @contextmanager
     def _on_disk(self) -> Iterator[None]:
@@ -197,43 +196,21 @@ class AuditStore:
             ) from error
 
 
-def _claim(database: sqlite3.Connection, audit_id: str, owner: str, result: AuditResult) -> None:
-    table, config = result.table, result.config
-    question = (table.sha256, len(table.cells), config.label, config.objective, config.method)
-    database.execute(
-        "INSERT OR IGNORE INTO audits "
-        "(id, owner, state, created, name, sha256, row_count, label, objective, method) "
-        "VALUES (?, ?, 'writing', ?, ?, ?, ?, ?, ?, ?)",
-        (audit_id, owner, datetime.now(UTC).isoformat(), table.name, *question),
-    )
-    holder, *held = database.execute(
-        "SELECT owner, sha256, row_count, label, objective, method FROM audits WHERE id = ?",
-        (audit_id,),
-    ).fetchone()
-    if holder != owner:
+def _checked(audit_id: str) -> str:
+    if not AUDIT_ID.fullmatch(audit_id):
         raise InputError(_NOT_FOUND)
-    if tuple(held) != question:
+    return audit_id
+
+
+def _check_same_audit(held: Heading, given: Heading) -> None:
+    if held.owner != given.owner:
+        raise InputError(_NOT_FOUND)
+    if (held.sha256, held.rows, held.question) != (given.sha256, given.rows, given.question):
         raise InputError("That id belongs to another table or question. Save under a new id.")
 
 
-def _saved_audit(line: sqlite3.Row) -> SavedAudit:
-    audit_id, name, rows, label, objective, method, created, state = line
-    made = datetime.fromisoformat(created)
-    return SavedAudit(audit_id, name, rows, label, objective, method, made, state == "complete")
-
-
-def _read_decisions(database: sqlite3.Connection, audit_id: str) -> Decisions:
-    lines = database.execute(
-        "SELECT step FROM steps WHERE audit = ? ORDER BY position", (audit_id,)
+def _saved_audit(audit_id: str, log: Log) -> SavedAudit:
+    about = log.heading
+    return SavedAudit(
+        audit_id, about.name, about.rows, *about.question, about.created, log.complete, log
     )
-    return Decisions(tuple(_STEP.validate_json(step) for (step,) in lines))
-
-
-def _append(database: sqlite3.Connection, audit_id: str, steps: Iterable[Step]) -> None:
-    lines = ((audit_id, _STEP.dump_json(step).decode()) for step in steps)
-    database.executemany("INSERT INTO steps (audit, step) VALUES (?, ?)", lines)
-
-
-def _keep_what_if(database: sqlite3.Connection, audit_id: str, what_if: WhatIf) -> None:
-    text = _WHAT_IF.dump_json(what_if).decode()
-    database.execute("UPDATE audits SET what_if = ? WHERE id = ?", (text, audit_id))
