@@ -81,6 +81,20 @@ def test_a_model_that_wants_other_columns_is_refused(wanted, message):
         prepare(as_table(loans()), QUESTION, ["age", wanted])
 
 
+@pytest.mark.parametrize(
+    ("cells", "typed"),
+    [
+        (("yes", "no", "Yes ", "yes"), ["yes", "no", "yes"]),
+        ((1, 0), [1, 0, 1]),
+        ((True, False), None),
+    ],
+)
+def test_the_outcome_keeps_its_own_type(cells, typed):
+    dataset = prepared(as_csv(loans(outcome=repeated(*cells))), favourable=cells[0]).dataset
+    expected = pd.Series(typed or [True, False, True]).to_numpy()
+    np.testing.assert_array_equal(dataset.take(np.arange(3)).outcomes, expected, strict=True)
+
+
 def test_a_fraction_is_not_cut_to_fit_a_whole_number_type():
     dataset = prepared(typed()).dataset
     frame = dataset.schema.frame(dataset.values + 0.5 * ~dataset.is_category)

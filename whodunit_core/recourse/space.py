@@ -45,8 +45,8 @@ class Space:
         if config.continuous:
             decimals = np.maximum(decimals, CONTINUOUS_DECIMALS)
         ticks = np.where(dataset.is_category, 1.0, 10.0**decimals)
-        low = np.fmax(np.nanmin(dataset.values, 0), np.array([rule.low for rule in rules], float))
-        high = np.fmin(np.nanmax(dataset.values, 0), np.array([rule.high for rule in rules], float))
+        low = np.fmax(encoder.low, np.array([rule.low for rule in rules], float))
+        high = np.fmin(encoder.high, np.array([rule.high for rule in rules], float))
         open_inputs = np.ones(encoder.width, bool)
         for offset, feature in zip(encoder.offsets, dataset.features, strict=False):
             open_inputs[[offset + level for level in feature.placeholders]] = False

@@ -21,7 +21,8 @@ class Dataset:
 
     features: tuple[Feature, ...]
     values: Floats
-    """(rows, features), float64. A missing number is NaN; a missing category is a level."""
+    """(rows, features), float64. A missing number is NaN; a missing category is a level. A code
+    is the number that was typed."""
     labels: Bools
     """True where the outcome is favourable."""
     row_numbers: Ints
@@ -35,6 +36,8 @@ class Dataset:
     outcome_names: tuple[str, str]
     """The unfavourable and the favourable outcome, in the user's words."""
     protected: Groups | None = None
+    outcomes: np.ndarray | None = None
+    """The outcome's own cells, with the type that the user's own code sees."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -46,6 +49,11 @@ class Dataset:
     @property
     def is_category(self) -> Bools:
         return self.schema.is_category
+
+    @cached_property
+    def amounts(self) -> Floats:
+        """`values` with each code as NaN, for whatever takes a number's size at its word."""
+        return self.schema.amounts(self.values)
 
     @cached_property
     def sides(self) -> Ints:
@@ -81,6 +89,7 @@ class Dataset:
             values=self.values[rows],
             labels=self.labels[rows],
             protected=self.protected and self.protected.take(rows),
+            outcomes=None if self.outcomes is None else self.outcomes[rows],
             row_numbers=self.row_numbers[rows],
             persons=self.persons[rows],
             context_values=self.context_values[rows],

@@ -35,6 +35,14 @@ class Feature:
     levels: tuple[str, ...] = ()
     decimals: int = 0
     placeholders: tuple[int, ...] = ()
+    codes: tuple[float, ...] = ()
+    """A number's values that stand for a state, such as -9 for "no file", and not an amount."""
+    has_blanks: bool = False
+    """Whether a blank number is a state that the built-in models see."""
+    tame: tuple[float, float] | None = None
+    """The range of a number's amounts without its few wild ones, if it has any."""
+    is_switch: bool = False
+    """A number with two values, such as 0 and 1, whose change costs what a category's does."""
     fixed: bool = False
     """An id, date, text or constant, which a model asked for and no person can change. Unless it
     is a category or a number as well, its values are ranks among its different cells."""
@@ -43,6 +51,16 @@ class Feature:
     @property
     def is_category(self) -> bool:
         return bool(self.levels)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The table's columns: one, or several for a set of dummies."""
+        return tuple(source.name for source in self.sources) or (self.name,)
+
+    @property
+    def width(self) -> int:
+        """Its inputs to a built-in model: one for each level, or an amount and each state."""
+        return len(self.levels) or 1 + len(self.codes) + self.has_blanks
 
     def show(self, value: float) -> str:
         """The value as the user would type it; a missing number is blank."""

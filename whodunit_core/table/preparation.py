@@ -44,7 +44,8 @@ def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()
     usable = outcome.known
     groups, group_notices = read_groups(columns, config, usable)
     order = list(dict.fromkeys([*config.features, *columns.names]))
-    inputs = Inputs(config, usable, Sources(table, columns.rows[usable], order))
+    sources = Sources(table, columns.rows[usable], order)
+    inputs = Inputs(config, usable, sources)
     for name in order:
         if name in config.features or name not in (config.label, config.person):
             inputs.add(columns.get(name, config.kinds.get(name), config.decimal_marks.get(name)))
@@ -62,6 +63,7 @@ def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()
         label_name=config.label,
         outcome_names=outcome.names,
         protected=groups,
+        outcomes=sources.cells(config.label, _outcome_values(columns, config)[usable]),
     )
     left_out = columns.strays | dict.fromkeys(columns.rows[~usable].tolist(), NO_OUTCOME)
     left_out |= dict.fromkeys(columns.rows[outcome.ignored].tolist(), NO_DECISION)
@@ -89,6 +91,10 @@ def _with_features(table: Table, config: AuditConfig, labels: Sequence[Hashable]
         )
     sees_group = not set(names).isdisjoint(config.protected_columns)
     return replace(config, features=names, protected_is_feature=sees_group)
+
+
+def _outcome_values(columns: Columns, config: AuditConfig) -> Ints:
+    return columns.values(config.label, config.decimal_marks.get(config.label)).codes
 
 
 def _persons(columns: Columns, name: str | None, usable: Bools) -> Ints:

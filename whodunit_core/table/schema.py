@@ -26,6 +26,17 @@ class Schema:
         """The names of the table's columns that the features stand for, in a model's order."""
         return tuple(source.name for _, source in self._sources)
 
+    def coded(self, values: Floats) -> Bools:
+        """Which cells hold a code."""
+        coded = np.zeros(values.shape, bool)
+        for position, code in self._codes:
+            coded[..., position] |= values[..., position] == code
+        return coded
+
+    def amounts(self, values: Floats) -> Floats:
+        """The values with each code as NaN, like a blank. Without codes, the same array."""
+        return np.where(self.coded(values), np.nan, values) if self._codes else values
+
     def frame(self, values: Floats) -> pd.DataFrame:
         """These rows as the user's own DataFrame holds them, or as `pd.read_csv` would read them.
 
@@ -63,6 +74,10 @@ class Schema:
             else:
                 columns[source.name] = pd.array([feature.show(v) for v in column], dtype="str")
         return pd.DataFrame(columns)
+
+    @cached_property
+    def _codes(self) -> list[tuple[int, float]]:
+        return [(j, code) for j, feature in enumerate(self.features) for code in feature.codes]
 
     @cached_property
     def _sources(self) -> list[tuple[int, Source]]:

@@ -53,6 +53,12 @@ class Sources:
         texts = self._table.cells[name].iloc[examples].array
         return Source(name, self._labels[name], self._places[name], cells.dtype, cells.array, texts)
 
+    def cells(self, name: str, same: Ints) -> np.ndarray:
+        """The column's typed cells. Rows that are equal in `same` get one spelling."""
+        values = np.unique(same, return_inverse=True)[1]
+        typed = pd.Series(self.category(name, values.astype(float)).cells)
+        return pd.Series(typed.tolist()).to_numpy()[values]
+
     def _own(self, name: str) -> pd.Series | None:
         typed = self._table.typed
         return None if typed is None else typed.iloc[:, self._table.cells.columns.get_loc(name)]
