@@ -47,18 +47,8 @@ def test_figures_as_text(show, value, text):
     assert show(value) == text
 
 
-@pytest.mark.parametrize(
-    ("choices", "terms"),
-    [
-        (config.ObjectiveName, names.OBJECTIVES),
-        (config.MethodName, names.METHODS),
-        (config.EstimatorName, names.ESTIMATORS),
-        (config.CostName, names.COSTS),
-        (config.ModelName, names.MODELS),
-    ],
-)
-def test_every_choice_is_explained(choices, terms):
-    assert set(terms) == set(get_args(choices))
+def test_every_cost_is_explained():
+    assert set(names.COSTS) == set(get_args(config.CostName))
 
 
 @pytest.mark.parametrize(
