@@ -21,10 +21,10 @@ def test_poison_lies_on_and_past_the_counterfactual_and_leaves_the_original_alon
 
 def test_faults_aimed_at_a_group_touch_that_group_alone():
     dataset = dataset_of(borrowers(300))
-    survey, smaller = survey_recourse(dataset, QUESTION), np.bincount(dataset.groups).argmin()
+    survey, smaller = survey_recourse(dataset, QUESTION), np.bincount(dataset.sides).argmin()
     for name in ("group-flips", "group-poison"):
         damage = FAULTS[name].plant(dataset, survey, np.random.default_rng(0))
-        assert set(damage.dataset.groups[damage.planted]) == {smaller}
+        assert set(damage.dataset.sides[damage.planted]) == {smaller}
         assert not damage.dataset.labels[damage.planted].any()
 
 

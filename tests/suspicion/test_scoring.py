@@ -128,7 +128,7 @@ def test_a_rare_outcome_is_not_flagged_for_being_rare():
 
 
 def test_a_group_is_evidence_only_on_request(clean):
-    damage = flip(clean, np.flatnonzero((clean.groups == 0) & clean.labels)[:55])
+    damage = flip(clean, np.flatnonzero((clean.sides == 0) & clean.labels)[:55])
     blind, told = score(damage.dataset), score(damage.dataset, group_evidence=True)
     precisions = [average_precision_score(damage.planted, s.score) for s in (blind, told)]
     assert precisions[1] > precisions[0] + 0.1
@@ -136,7 +136,7 @@ def test_a_group_is_evidence_only_on_request(clean):
     assert not any("Group evidence" in text for text in blind.reason)
 
     excess = blind.group_excess
-    assert excess.group == clean.group_names[0]
+    assert excess.group == clean.side_names[0]
     assert excess.excess_rows.low < 55 < excess.excess_rows.high
     assert "mislabelled" in excess.message
     assert "really differ" in excess.message

@@ -21,8 +21,8 @@ def invented(audit, *, costs=(3.0, 1.0), shift=0.0, stuck=0):
     for split in audit.splits:
         rows = split.held_out
         margins = np.where(rows.labels, 1.0, -1.0) + shift
-        cost = np.where(margins > 0, np.nan, np.take(costs, rows.groups))
-        cost[np.flatnonzero(~rows.labels & (rows.groups == 0))[:stuck]] = np.nan
+        cost = np.where(margins > 0, np.nan, np.take(costs, rows.sides))
+        cost[np.flatnonzero(~rows.labels & (rows.sides == 0))[:stuck]] = np.nan
         outcomes.append([Outcome(margins, cost)])
     return Measurement.of(audit.splits, outcomes)
 

@@ -25,7 +25,7 @@ FULL_BUDGET_ROWS = 10_000
 def draw_probes(split: Split, kind: int, ordering: int) -> Probes:
     """Fresh training rows for each ordering, in equal numbers from the sides that are compared."""
     train = split.train
-    sides = {MEAN: np.zeros(len(train), int), ACCURACY: train.labels}.get(kind, train.groups)
+    sides = {MEAN: np.zeros(len(train), int), ACCURACY: train.labels}.get(kind, train.sides)
     shuffled = split.rng("kernel probes", ordering).permutation(len(train))
     each = PROBES if kind == MEAN else PROBES // 2
     rows = np.concatenate([shuffled[sides[shuffled] == side][:each] for side in (0, 1)])

@@ -37,7 +37,7 @@ def differentiate(
     """
     problem, method = Problem.of(split, model), method_of(split)
     recourse = method.recourse(problem, probes.values)
-    if np.isnan(value := objective.value(recourse.cost, probes.groups)):
+    if np.isnan(value := objective.value(recourse.cost, probes.sides)):
         return None
     found, width = recourse.found, boundary_width(problem)
     slopes = method.slopes(problem, probes.values[found], recourse.values[found])
@@ -46,7 +46,7 @@ def differentiate(
     typical_entry = np.average(slopes.entry_costs, weights=nearness[found] + 1e-12)
     entry_costs = np.full(len(probes), typical_entry)
     entry_costs[found] = slopes.entry_costs
-    by_cost, by_rejection = objective.derivatives(recourse.cost, probes.groups, entry_costs)
+    by_cost, by_rejection = objective.derivatives(recourse.cost, probes.sides, entry_costs)
     # Rejected rows without recourse are in no mean, so their crossing changes nothing.
     crossing = nearness * (found | ~recourse.rejected) * (not fixed)
 

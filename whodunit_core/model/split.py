@@ -79,11 +79,14 @@ def make_splits(
 ) -> list[Split]:
     """One split for each mask of held-out rows."""
     encoder = Encoder.of(dataset)
+    # One sample for every seed: a new one would move each figure by its whole sampling error.
+    drawn = np.random.default_rng(0).permutation(np.flatnonzero(np.any(held_out, axis=0)))
+    measured = np.sort(drawn[: len(held_out) * config.budget.held_out_rows])
     splits = []
     for fold, mask in enumerate(held_out):
         rng = np.random.default_rng([config.seed, fold])
         train_rows = _sample(dataset, np.flatnonzero(~mask), config.budget.fit_rows, rng)
-        held_rows = np.sort(rng.permutation(np.flatnonzero(mask))[: config.budget.held_out_rows])
+        held_rows = measured[mask[measured]]
         train = dataset.take(train_rows)
         splits.append(
             Split(
@@ -114,6 +117,6 @@ def _threshold(margins: Floats, acceptance_rate: float) -> float:
 
 def _sample(dataset: Dataset, rows: Ints, count: int, rng: np.random.Generator) -> Ints:
     shuffled = rng.permutation(rows)
-    strata = 2 * dataset.groups[shuffled] + dataset.labels[shuffled]
+    strata = 2 * dataset.sides[shuffled] + dataset.labels[shuffled]
     rare = [shuffled[strata == stratum][:RARE_ROWS] for stratum in np.unique(strata)]
     return np.unique(np.concatenate([shuffled[:count], *rare]))

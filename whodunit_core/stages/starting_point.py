@@ -79,7 +79,7 @@ def _with_gaps(
     start: StartingPoint, fit: CrossFit, rows: Ints, recourse: Recourse
 ) -> StartingPoint:
     dataset, objective = fit.dataset, fit.config.objective
-    measured = (recourse.cost, dataset.groups[rows], dataset.persons[rows], dataset.group_names)
+    measured = (recourse.cost, dataset.sides[rows], dataset.persons[rows], dataset.side_names)
     rng = np.random.default_rng(fit.config.seed)
     gap, other = measure_gap("mean-gap", *measured, rng), measure_gap("worst-gap", *measured, rng)
     if objective == other.kind:
@@ -87,7 +87,7 @@ def _with_gaps(
     figures = start.figures
     if objective == gap.kind:
         figures = replace(figures, objective=Estimate(gap.value, gap.low, gap.high))
-    ratio = acceptance_ratio(~recourse.rejected, dataset.groups[rows])
+    ratio = acceptance_ratio(~recourse.rejected, dataset.sides[rows])
     return replace(start, figures=figures, gap=gap, other_gap=other, acceptance_ratio=ratio)
 
 

@@ -16,7 +16,7 @@ def find_group_excess(dataset: Dataset, chance: Floats, config: AuditConfig) -> 
 
     None unless the 95% interval of the difference excludes zero.
     """
-    shortfalls = [(chance - dataset.labels)[dataset.groups == group] for group in (0, 1)]
+    shortfalls = [(chance - dataset.labels)[dataset.sides == group] for group in (0, 1)]
     if min(map(len, shortfalls)) < FEWEST_ROWS:
         return None
     worse = int(shortfalls[1].mean() > shortfalls[0].mean())
@@ -25,7 +25,7 @@ def find_group_excess(dataset: Dataset, chance: Floats, config: AuditConfig) -> 
     margin = rows * Z_95 * float(np.sqrt(sum(s.var(ddof=1) / len(s) for s in shortfalls)))
     if excess <= margin:
         return None
-    group, other = dataset.group_names[worse], dataset.group_names[1 - worse]
+    group, other = dataset.side_names[worse], dataset.side_names[1 - worse]
     outcome = dataset.outcome_names[0]
     fault = "recorded wrongly" if config.outcome_kind == "event" else "mislabelled"
     use = (

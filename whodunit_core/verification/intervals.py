@@ -6,7 +6,8 @@ from scipy import stats
 from whodunit_core.arrays import Floats
 from whodunit_core.figures import Estimate
 
-UPPER = 0.975
+LEVEL = 0.05
+UPPER = 1 - LEVEL / 2
 Z = float(stats.norm.ppf(UPPER))
 
 
@@ -39,10 +40,19 @@ def share_around(value: float, by_fold: Floats, rows: int) -> Estimate:
     spread = around(value, by_fold, least=0, most=1)
     if spread.low is None or spread.high is None or not rows:
         return spread
-    centre = (value + Z**2 / (2 * rows)) / (1 + Z**2 / rows)
-    half = Z * (value * (1 - value) / rows + Z**2 / (4 * rows**2)) ** 0.5 / (1 + Z**2 / rows)
-    low, high = np.clip([min(spread.low, centre - half), max(spread.high, centre + half)], 0, 1)
-    return Estimate(spread.value, float(low), float(high))
+    least = wilson(value, rows)
+    return Estimate(
+        spread.value, min(spread.low, least.low or 0), max(spread.high, least.high or 0)
+    )
+
+
+def wilson(share: float, trials: float) -> Estimate:
+    """Either may come from an average, and so is rounded to whole counts."""
+    if np.isnan(share):
+        return Estimate()
+    count = max(1, round(trials))
+    low, high = stats.binomtest(round(share * count), count).proportion_ci(method="wilson")
+    return Estimate(float(share), float(min(low, share)), float(max(high, share)))
 
 
 def rank_correlation(first: Floats, second: Floats) -> Estimate:

@@ -54,7 +54,7 @@ class Measurement:
 
         def statistics(folds: Sequence[int]) -> "pd.Series[float]":
             labels = np.concatenate([splits[fold].held_out.labels for fold in folds])
-            groups = np.concatenate([splits[fold].held_out.groups for fold in folds])
+            groups = np.concatenate([splits[fold].held_out.sides for fold in folds])
             by_seed = [
                 _statistics(objective, labels, groups, _joined(parts))
                 for parts in zip(*(outcomes[fold] for fold in folds), strict=True)
@@ -68,7 +68,7 @@ class Measurement:
         return cls(splits, pooled, pd.DataFrame([statistics([fold]) for fold in folds]))
 
     def figures(self) -> Figures:
-        names = self.splits[0].train.group_names
+        names = self.splits[0].train.side_names
         return Figures(
             objective=around(
                 self.pooled["objective"], self._folds("objective"), averages=self._averages
@@ -127,7 +127,7 @@ class Measurement:
 def _fewest_people(splits: Sequence[Split], outcomes: Sequence[Sequence[Outcome]]) -> int:
     """The fewest people with a counterfactual in either group, under any seed."""
     persons = np.concatenate([split.held_out.persons for split in splits])
-    groups = np.concatenate([split.held_out.groups for split in splits])
+    groups = np.concatenate([split.held_out.sides for split in splits])
     found = [~np.isnan(_joined(parts).cost) for parts in zip(*outcomes, strict=True)]
     return min(len(np.unique(persons[rows & (groups == g)])) for rows in found for g in (0, 1))
 

@@ -48,6 +48,6 @@ def _random_refits(fit: CrossFit, fold: int) -> tuple[Bools, Floats]:
     outcomes = [
         observe(split, model, probes, starting) for model in [starting, *split.refit(~removed)]
     ]
-    values = np.array([objective_of(fit.config.traced, seen, probes.groups) for seen in outcomes])
+    values = np.array([objective_of(fit.config.traced, seen, probes.sides) for seen in outcomes])
     # Along the starting gap's sign, which is what a sum of scores predicts.
     return removed, (values[1:] - values[0]) * (-1 if values[0] < 0 else 1)

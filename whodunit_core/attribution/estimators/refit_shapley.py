@@ -64,7 +64,7 @@ def recourse_game(split: Split) -> Game:
         fittable = (coalitions & labels).any(1) & (coalitions & ~labels).any(1)
         if fittable.any():
             values[fittable] = [
-                abs(objective.value(find_recourse(split, model, probes.values).cost, probes.groups))
+                abs(objective.value(find_recourse(split, model, probes.values).cost, probes.sides))
                 for model in split.refit(coalitions[fittable])
             ]
         return values

@@ -107,8 +107,8 @@ class RuleSearch:
         useful = (marks.sum(axis=1) >= FEWEST_ROWS) & ~marks.all(axis=1)
         return cls(tuple(compress(conditions, useful)), marks[useful].astype(np.float32))
 
-    def without(self, column: str | None) -> "RuleSearch":
-        kept = np.array([c.feature.name != column for c in self.conditions], dtype=bool)
+    def without(self, *columns: str) -> "RuleSearch":
+        kept = np.array([c.feature.name not in columns for c in self.conditions], dtype=bool)
         return RuleSearch(tuple(compress(self.conditions, kept)), self.marks[kept])
 
     @property

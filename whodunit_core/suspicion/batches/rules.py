@@ -47,7 +47,7 @@ def find_rules(
     outcomes = [outcome_is(seen, False), outcome_is(seen, True)]
     search = RuleSearch.of(seen, [*columns, *outcomes])
     # A difference between the protected groups is no evidence; it is reported as their excess.
-    blind = search.without(seen.protected_name)
+    blind = search.without(*seen.protected_columns)
     suspicious = [
         *bad_batches(seen, blind.without(seen.label_name)),
         *copy_clusters(seen, blind, suspicion.copied[discovery[searched]]),

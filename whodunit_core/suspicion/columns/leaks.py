@@ -66,19 +66,19 @@ def leaking_context(dataset: Dataset, seed: int) -> set[str]:
 
 def find_proxies(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:
     """Features that tell the two protected groups apart, the strongest first."""
-    rows = np.flatnonzero(dataset.groups >= 0)
-    found = _telling_columns(dataset, rows, dataset.groups == 0, PROXY_AUC, PROXY_AUC, seed)
+    rows = np.flatnonzero(dataset.sides >= 0)
+    found = _telling_columns(dataset, rows, dataset.sides == 0, PROXY_AUC, PROXY_AUC, seed)
     return tuple(
         ColumnFinding(
             name,
             through,
             strength,
-            f"{_subject(name, through)} stands in for {dataset.protected_name!r} (AUC "
+            f"{_subject(name, through)} stands in for {dataset.protected_columns[0]!r} (AUC "
             f"{strength:.2f} on its own), so a model can treat the groups differently without "
             "being told who is in which.",
         )
         for name, through, strength in found
-        if name != dataset.protected_name
+        if name not in dataset.protected_columns
     )
 
 
