@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Literal, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Literal
 
+from whodunit_core.arguments import check_fields
 from whodunit_core.choices import ESTIMATORS, METHODS, MODELS, OBJECTIVES
 from whodunit_core.errors import InputError
 from whodunit_core.frozen import FrozenDict
@@ -57,7 +58,7 @@ class ColumnRule:
     weight: float = 1.0
 
     def __post_init__(self) -> None:
-        _check_choices(self)
+        check_fields(self)
         if not 0 < self.weight < math.inf:
             raise InputError(f"A cost weight must be above 0; got {self.weight}.")
         if any(end is not None and math.isnan(end) for end in (self.low, self.high)):
@@ -139,20 +140,17 @@ class AuditConfig:
             object.__setattr__(self, name, _as_numbers(name, getattr(self, name)))
         if self.reference is not None:
             object.__setattr__(self, "reference", str(self.reference))
-        codes = {
-            column: _as_numbers(f"The codes of {column!r}", given)
-            for column, given in self.codes.items()
-        }
-        object.__setattr__(self, "codes", codes)
+        if isinstance(self.codes, Mapping):
+            codes = {
+                column: _as_numbers(f"The codes of {column!r}", given)
+                for column, given in self.codes.items()
+            }
+            object.__setattr__(self, "codes", codes)
         # Own copies, or a caller's later edit would rewrite a finished audit's settings.
         for setting in fields(self):
             if isinstance(given := getattr(self, setting.name), Mapping):
                 object.__setattr__(self, setting.name, FrozenDict(given))
-        _check_choices(self)
-        for column, kind in self.kinds.items():
-            _check_choice(f"The kind of {column!r}", kind, get_args(ColumnKind))
-        for column, mark in self.decimal_marks.items():
-            _check_choice(f"The decimal mark of {column!r}", mark, get_args(DecimalMark))
+        check_fields(self)
         self._check_named_parts()
         self._check_numbers()
         self._check_combinations()
@@ -265,18 +263,6 @@ def _as_numbers(name: str, given: object) -> tuple[float, ...]:
     if not all(map(math.isfinite, numbers)):
         raise InputError(f"{name} must be numbers; got {given!r}.")
     return tuple(sorted(numbers))
-
-
-def _check_choices(settings: object) -> None:
-    """Hold each field that is typed as a Literal, optional or not, to its choices."""
-    for name, hint in get_type_hints(type(settings)).items():
-        value = getattr(settings, name)
-        if type(None) in get_args(hint):
-            if value is None:
-                continue
-            hint = get_args(hint)[0]
-        if get_origin(hint) is Literal:
-            _check_choice(name, value, get_args(hint))
 
 
 def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:

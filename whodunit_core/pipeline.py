@@ -6,13 +6,14 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from whodunit_core.arguments import checked
 from whodunit_core.choices import BASELINE, METHODS, RANKINGS
 from whodunit_core.config import AuditConfig
 from whodunit_core.model.crossfit import cross_fit
+from whodunit_core.notebook.audit import Audit, as_audit
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import table_of
 from whodunit_core.recourse.problem import Problem
-from whodunit_core.result import AuditResult
 from whodunit_core.runtime import Compute, Progress, Runner, running
 from whodunit_core.stages.assembly import assemble
 from whodunit_core.stages.checks import check_by_refitting
@@ -23,6 +24,7 @@ from whodunit_core.suspicion.rows.scoring import score_suspicion
 from whodunit_core.table.preparation import prepare
 
 
+@checked
 def audit(
     data: pd.DataFrame | Table,
     config: AuditConfig,
@@ -30,8 +32,8 @@ def audit(
     compute: Compute | None = None,
     progress: Progress | None = None,
     cancel: threading.Event | None = None,
-    on_update: Callable[[AuditResult], None] | None = None,
-) -> AuditResult:
+    on_update: Callable[[Audit], None] | None = None,
+) -> Audit:
     """Score every row for influence and suspicion, and check the ranking by refitting.
 
     `on_update` receives the result as soon as the rows are ranked, and again as each check ends.
@@ -56,12 +58,12 @@ def audit(
         suspicion = score_suspicion(fit.dataset, fit.folds, config, schedule.begin("suspect"))
         schedule.begin("describe")
         result = assemble(table, prepared, fit, start, scores, suspicion)
-        publish(result)
+        publish(as_audit(result))
         if config.verify:
             for result in check_by_refitting(result, fit, start, scores, schedule):  # noqa: B020
-                publish(result)
+                publish(as_audit(result))
         runner.stage("Done", until=1.0)
-    return result
+    return as_audit(result)
 
 
 def warm_up() -> None:

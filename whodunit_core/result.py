@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from whodunit_core.cautions import Caution
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import (
     ColumnFinding,
@@ -51,6 +52,8 @@ class Summary:
     group_excess: GroupExcess | None
     groups: tuple[RowGroup, ...]
     versions: Mapping[str, str]
+    cautions: tuple[Caution, ...] = ()
+    """The records behind those warnings and notices that quote no cell."""
 
     removal: tuple[RemovalPoint, ...] = ()
     trust: tuple[Trust, ...] = ()

@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 import zipfile
 
@@ -34,10 +35,16 @@ def with_member(data, name, content, compression=zipfile.ZIP_DEFLATED):
 
 def assert_same_audit(found, expected):
     assert (found.config, found.summary) == (expected.config, expected.summary)
-    assert vars(found.table) | {"cells": None} == vars(expected.table) | {"cells": None}
+    frames = {"cells": None, "typed": None}
+    assert vars(found.table) | frames == vars(expected.table) | frames
     assert_frame_equal(found.table.cells, expected.table.cells)
     assert_frame_equal(found.rows, expected.rows, check_exact=True, check_like=True)
     assert_frame_equal(found.counterfactuals, expected.counterfactuals, check_exact=True)
     assert list(found.scores) == list(expected.scores)
     for name, scores in expected.scores.items():
         assert_frame_equal(found.scores[name], scores, check_exact=True)
+
+
+def content(page):
+    """A report's text and its charts' data, without the plotting library."""
+    return html.unescape(page[: page.index("<script>")])

@@ -7,6 +7,7 @@ from tests.storage.helpers import decided, lines_of, records_of
 from whodunit_core.reading.files import from_frame, read_table
 from whodunit_core.storage import exports
 from whodunit_core.storage.decisions import Decisions
+from whodunit_core.storage.ranking import ranked_by
 
 ADDED = ["row", "influence", "influence_se", "rank", "suspicion", "flag", "reason", "kind"]
 
@@ -40,7 +41,7 @@ def test_an_export_uploaded_again_is_exported_the_same(result):
 
 
 def test_either_estimator_can_rank_the_export(result):
-    records = records_of(exports.all_rows(result, estimator="gradient-shapley"))
+    records = records_of(exports.all_rows(ranked_by(result, "gradient-shapley")))
     assert records[38]["whodunit_rank"] == "1"
 
 

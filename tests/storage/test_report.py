@@ -1,4 +1,3 @@
-import html
 import os
 import re
 import shutil
@@ -9,26 +8,22 @@ import pytest
 from tests.presentation.handmade import (
     COMPARISON,
     CONFIG,
-    ROWS,
     applicants,
+    curves,
     figures,
     handmade,
     near,
+    refit,
 )
-from tests.storage.helpers import decided
-from whodunit_core.figures import Importance
-from whodunit_core.presentation import findings
+from tests.storage.helpers import content, decided
+from whodunit_core.figures import Importance, RemovalPoint
+from whodunit_core.presentation import effects, findings
 from whodunit_core.reading.files import from_frame
 from whodunit_core.storage.decisions import WhatIf
+from whodunit_core.storage.ranking import ranked_by
 from whodunit_core.storage.report import render_report
-from whodunit_core.table.preparation import prepare
 
 MARKUP = '"></script><a href="x"><img src=x onerror=alert(1)>'
-
-
-def content(page):
-    """The text and the charts' data, without the plotting library."""
-    return html.unescape(page[: page.index("<script>")])
 
 
 def test_the_report_holds_what_is_needed_to_hand_over(result):
@@ -65,17 +60,20 @@ def test_an_unverified_audit_with_no_groups_says_what_was_not_checked():
     assert not re.search(r"\bnan\b|>\s*None\s*<", text)
 
 
-def test_personal_rows_can_be_left_out():
-    table = from_frame(applicants(debt=["ask Sam", *(f"{row}.5" for row in range(1, ROWS))]))
-    result = handmade(table, notices=prepare(table, CONFIG).notices)
-    decisions = decided(("remove", [3], "Typed in twice."))
-    private = ["Unlike its neighbours", "Typed in twice", "98765", "ask Sam", "customdata", "Row 1"]
-    full = content(render_report(result, decisions))
-    bare = content(render_report(result, decisions, personal_rows=False))
-    assert [part for part in private if part in full] == private
-    assert [part for part in private if part in bare] == []
-    assert "Remove 1 row" in bare
-    assert findings.recourse(result.summary) in bare
+def test_the_report_and_its_command_follow_the_chosen_ranking():
+    other = (
+        RemovalPoint("gradient-shapley", 0.1, refit(-0.55), near(-0.25)),
+        RemovalPoint("same-labels:gradient-shapley", 0.1, refit(-0.3)),
+    )
+    result = handmade(removal=(*curves(), *other))
+    view = ranked_by(result, "gradient-shapley")
+    text = content(render_report(view))
+    for estimator in result.scores:
+        assert effects.removal(view, estimator) == effects.removal(result, estimator)
+    assert "gives a change of −0.30" in effects.removal(view)
+    assert effects.removal(view) in text
+    assert "--estimator=gradient-shapley" in text
+    assert "The audit ran with True-cost influence" in text
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from whodunit_core.arguments import checked
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import ColumnFinding
 from whodunit_core.reading.cells import Table
@@ -28,6 +29,7 @@ class DataChecks:
     """Settings under which an audit would run, but could not answer its question."""
 
 
+@checked
 def check_data(data: pd.DataFrame | Table, config: AuditConfig) -> DataChecks:
     """Raise the `InputError` that an audit would, and look for leaks and proxies."""
     table = table_of(data)

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score
 
+from whodunit_core.arguments import checked
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import DrillOutcome, Estimate
 from whodunit_core.model.folds import assign_folds
@@ -24,6 +25,7 @@ PREPARING = 0.1
 """The share of the progress bar that passes before the first fault."""
 
 
+@checked
 def drill(
     data: pd.DataFrame | Table,
     config: AuditConfig,

@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from whodunit_core.arguments import checked
 from whodunit_core.attribution.explanations import (
     Explanation,
     Psi,
@@ -30,6 +31,7 @@ class ExplanationTrace:
     convergence: Convergence
 
 
+@checked
 def trace_explanation(
     data: pd.DataFrame | Table,
     config: AuditConfig,

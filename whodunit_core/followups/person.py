@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from whodunit_core.arguments import checked
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.attribution.estimators.influence import score_training_side
 from whodunit_core.attribution.scores import Scores, spread_over_rows
@@ -31,6 +32,7 @@ NOTES = (
 )
 
 
+@checked
 def trace_person(
     result: AuditResult,
     rows: Sequence[int],

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from whodunit_core.arguments import checked
 from whodunit_core.errors import InputError
 from whodunit_core.figures import Comparison
 from whodunit_core.model.crossfit import cross_fit
@@ -18,6 +19,7 @@ SAW_ALL_ROWS = (
 )
 
 
+@checked
 def what_if(
     result: AuditResult,
     *,

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from whodunit_core.attribution.scores import Scores
+from whodunit_core.cautions import Caution
 from whodunit_core.figures import RowGroup
 from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.presentation.cautions import words
 from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.stages.cautions import model_warnings, sampling_notices, wild_cell_warnings
@@ -35,26 +37,25 @@ def assemble(
 ) -> AuditResult:
     dataset, config, chosen = fit.dataset, fit.config, scores[fit.config.ranked_by]
     leaks, proxies = find_leaks(dataset, config.seed), find_proxies(dataset, config.seed)
+    warnings: list[Caution | str] = [
+        *model_warnings(fit, start),
+        *wild_cell_warnings(dataset),
+        *(found.message for found in (*leaks, *proxies)),
+    ]
+    notices: list[Caution | str] = [
+        *table.notices,
+        *prepared.notices,
+        *sampling_notices(fit, start),
+        *chosen.notices,
+        *suspicion.notices,
+    ]
     summary = Summary(
         usable_rows=len(dataset),
         features=tuple(feature.name for feature in dataset.features),
         outcome_names=dataset.outcome_names,
-        warnings=(
-            *model_warnings(fit, start),
-            *wild_cell_warnings(dataset),
-            *(found.message for found in (*leaks, *proxies)),
-        ),
-        notices=tuple(
-            dict.fromkeys(
-                (
-                    *table.notices,
-                    *prepared.notices,
-                    *sampling_notices(fit, start),
-                    *chosen.notices,
-                    *suspicion.notices,
-                )
-            )
-        ),
+        warnings=tuple(map(words, warnings)),
+        notices=tuple(dict.fromkeys(map(words, notices))),
+        cautions=tuple(each for each in (*warnings, *notices) if not isinstance(each, str)),
         baseline=start.figures,
         gap=start.gap,
         other_gap=start.other_gap,

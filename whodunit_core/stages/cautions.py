@@ -5,7 +5,7 @@ from math import ceil
 
 import numpy as np
 
-from whodunit_core.figures import Figures
+from whodunit_core import cautions
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.model.folds import fold_notice
 from whodunit_core.stages.starting_point import StartingPoint
@@ -20,37 +20,30 @@ WILD_SHARE = 0.005
 WILD_INFLATION = 5
 
 
-def model_warnings(fit: CrossFit, start: StartingPoint) -> Iterator[str]:
+def model_warnings(fit: CrossFit, start: StartingPoint) -> Iterator[cautions.Doubt | str]:
     figures = start.figures
-    if weakness := _weakness(figures):
-        yield weakness
+    auc, low = figures.auc.value, figures.auc.low
+    like_chance = auc is None or auc < CHANCE_AUC or (low is not None and low <= 0.5)
+    if like_chance or (auc is not None and auc < WEAK_AUC):
+        yield cautions.WeakModel(auc, bool(like_chance))
     if not figures.rejected_rows:
-        yield "The model rejects no held-out row, so the cost of recourse is undefined."
+        yield cautions.NoRejections()
     elif figures.no_recourse_rows > MANY_STUCK * figures.rejected_rows:
-        yield (
-            f"No recourse was found for {figures.no_recourse_rows:,} of {figures.rejected_rows:,} "
-            "rejected rows. No cost includes them; check which columns a person may change."
-        )
+        yield cautions.ManyWithoutRecourse(figures.no_recourse_rows, figures.rejected_rows)
     if start.gap and start.gap.reason:
         yield start.gap.reason
     if figures.objective.value is None:
-        yield "The objective is undefined, so no row has an influence on it."
+        yield cautions.NothingToRank("undefined")
     elif (costs := start.counterfactuals["whodunit_cost"]).count() > 1 and costs.nunique() == 1:
-        yield "Every counterfactual costs the same, so the ranking has nothing to explain."
-    wanted, rate = fit.config.acceptance_rate, start.accepted.mean()
+        yield cautions.NothingToRank("equal costs")
+    wanted, rate = fit.config.acceptance_rate, float(start.accepted.mean())
     if wanted is not None and abs(rate - wanted) > RATE_MISSED:
-        yield (
-            f"The model accepts {rate:.0%} of held-out rows, not the {wanted:.0%} that was asked "
-            "for: the table has too few different rows to come closer."
-        )
+        yield cautions.RateMissed(rate, wanted)
     if fit.config.protected_is_feature and start.gap and start.gap.significant:
-        yield (
-            "The model sees the protected attribute, and may have learned a chance difference "
-            "between the groups. The gap is real for this model, but its test cannot rule that out."
-        )
+        yield cautions.GapMayBeLearned()
 
 
-def wild_cell_warnings(dataset: Dataset) -> Iterator[str]:
+def wild_cell_warnings(dataset: Dataset) -> Iterator[cautions.WildCells]:
     """A code such as 99999 inflates the unit of cost, and hides the column from the model."""
     for column in np.flatnonzero(~dataset.is_category):
         cells, feature = dataset.values[:, column], dataset.features[column]
@@ -60,45 +53,17 @@ def wild_cell_warnings(dataset: Dataset) -> Iterator[str]:
         order = known[np.argsort(np.abs(cells[known] - np.median(cells[known])))]
         tame = cells[order[: -ceil(WILD_SHARE * len(known))]].std()
         if tame and (inflation := cells[known].std() / tame) > WILD_INFLATION:
-            yield (
-                f"A few extreme cells in {feature.name!r} make its spread {inflation:,.0f} times "
-                f"as wide, which distorts its costs and the model. The furthest is in row "
-                f"{dataset.row_numbers[order[-1]]:,}. Blank any that is a typing error or a code."
-            )
+            furthest = int(dataset.row_numbers[order[-1]])
+            yield cautions.WildCells(feature.name, float(inflation), furthest)
 
 
-def sampling_notices(fit: CrossFit, start: StartingPoint) -> Iterator[str]:
+def sampling_notices(fit: CrossFit, start: StartingPoint) -> Iterator[cautions.Note | str]:
     rows, split = len(fit.dataset), fit.splits[0]
     if notice := fold_notice(fit.dataset, fit.config.folds):
         yield notice
-    if len(split.train) < len(fit.training_side(0)):
-        yield (
-            f"Each model is fitted, and refitted, on a sample of about {len(split.train):,} of "
-            f"its {len(fit.training_side(0)):,} training rows. Every row is still scored."
-        )
-    if len(split.probes()) < len(split.train):
-        yield (
-            f"The objective is differentiated on a sample of {len(split.probes()):,} training "
-            "rows in each fold."
-        )
-    if start.figures.rows < rows:
-        yield (
-            f"Costs, gaps and accuracy are measured on a sample of {start.figures.rows:,} of the "
-            f"{rows:,} rows, each with a model that never saw it."
-        )
-
-
-def _weakness(figures: Figures) -> str | None:
-    auc, low = figures.auc.value, figures.auc.low
-    if auc is None or auc < CHANCE_AUC or (low is not None and low <= 0.5):
-        shown = "undefined" if auc is None else f"{auc:.2f}"
-        return (
-            f"The model learned nothing that can be told from chance (held-out AUC {shown}). Its "
-            "costs of recourse, and the ranking, describe noise."
-        )
-    if auc < WEAK_AUC:
-        return (
-            f"The model is too weak to audit with confidence (held-out AUC {auc:.2f}): these "
-            "columns explain little of the outcome."
-        )
-    return None
+    samples = (
+        cautions.Sampled("fitting", len(split.train), len(fit.training_side(0))),
+        cautions.Sampled("differentiating", len(split.probes()), len(split.train)),
+        cautions.Sampled("measuring", start.figures.rows, rows),
+    )
+    yield from (each for each in samples if each.rows < each.of_rows)

@@ -1,5 +1,6 @@
 """How long each step should take: the estimate before a run, and the progress bar's scale."""
 
+from whodunit_core.arguments import checked
 from whodunit_core.attribution.workload import Workload
 from whodunit_core.choices import BASELINE, MODELS, RANKINGS
 from whodunit_core.config import AuditConfig
@@ -25,6 +26,7 @@ def other_estimators(config: AuditConfig) -> list[str]:
     return [name for name in (*beside, BASELINE) if name != config.ranked_by]
 
 
+@checked
 def estimate_seconds(
     rows: int, columns: int, config: AuditConfig, compute: Compute | None = None
 ) -> float:

@@ -4,6 +4,8 @@ Given `decisions`, a row is flagged when it is to be removed or relabelled. With
 are the audit's own suggestions.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -26,7 +28,7 @@ def all_rows(
         "whodunit_influence_se": scores["influence_se"],
         "whodunit_rank": scores["rank"].astype("Int64"),
         "whodunit_suspicion": rows["suspicion"],
-        "whodunit_flag": _flags(result, decisions),
+        "whodunit_flag": flags(result, decisions),
         "whodunit_reason": rows["reason"],
         "whodunit_kind": rows["kind"],
     }
@@ -51,8 +53,14 @@ def flagged_rows(
     return Sheet(sheet.frame[sheet.frame["whodunit_flag"]], sheet.headers)
 
 
+def referred_rows(result: AuditResult, decisions: Decisions) -> Sheet:
+    """The rows of `all_rows` that wait for someone else's decision."""
+    sheet = all_rows(result, decisions)
+    return replace(sheet, frame=sheet.frame[sheet.frame["whodunit_decision"] == "refer"])
+
+
 def table_without_flagged(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
-    return Sheet(result.table.cells[~_flags(result, decisions)], result.table.headers)
+    return Sheet(result.table.cells[~flags(result, decisions)], result.table.headers)
 
 
 def corrected_table(result: AuditResult, decisions: Decisions) -> Sheet:
@@ -106,7 +114,7 @@ def counterfactuals(result: AuditResult) -> Sheet:
     return Sheet(result.counterfactuals, tuple(result.counterfactuals))
 
 
-def _flags(result: AuditResult, decisions: Decisions | None) -> pd.Series:
+def flags(result: AuditResult, decisions: Decisions | None) -> pd.Series:
     if decisions is None:
         return result.rows["flag"].astype(bool)
     return pd.Series(result.rows.index.isin(decisions.flagged), result.rows.index)

@@ -2,8 +2,10 @@
 
 import base64
 import hashlib
+from dataclasses import replace
 from importlib.resources import files
 
+import pandas as pd
 import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
@@ -12,8 +14,10 @@ from whodunit_core.presentation import charts, effects, findings, formatting, na
 from whodunit_core.presentation.question import question
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.command_line import repeat_command
-from whodunit_core.storage.decisions import ACTIONS, NO_DECISIONS, Decisions, WhatIf
+from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 from whodunit_core.storage.report import personal
+from whodunit_core.storage.report.impersonal import LEFT_OUT, Scrubber
+from whodunit_core.storage.report.review import Review, review_of
 
 MOST_CHARTED_SUSPECTS = 3_000
 
@@ -25,7 +29,12 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(
-    effects=effects, findings=findings, formatting=formatting, names=names, tables=tables
+    effects=effects,
+    findings=findings,
+    formatting=formatting,
+    names=names,
+    tables=tables,
+    LEFT_OUT=LEFT_OUT,
 )
 
 
@@ -35,21 +44,32 @@ def render_report(
     what_if: WhatIf | None = None,
     personal_rows: bool = True,
 ) -> str:
-    """Without `personal_rows`, nothing about any single row reaches the page."""
-    figures = _summary_charts(result) | (_row_charts(result) if personal_rows else {})
+    """Without `personal_rows`, the page is filled from a copy that holds nothing personal."""
+    review = review_of(result, decisions, what_if, names=personal_rows)
+    if personal_rows:
+        return _page(result, review, _row_charts(result), personal.tables(result, decisions))
+    scrubber = Scrubber(result)
+    return _page(
+        scrubber.result(), replace(review, what_if=scrubber.record(review.what_if)), {}, {}
+    )
+
+
+def _page(
+    result: AuditResult,
+    review: Review,
+    row_charts: dict[str, go.Figure],
+    row_tables: dict[str, pd.DataFrame],
+) -> str:
+    figures = _summary_charts(result) | row_charts
     scripts = [get_plotlyjs(), files(__package__).joinpath("draw.js").read_text("utf-8")]
     scripts = [script.replace("\r\n", "\n") for script in scripts]
     return _TEMPLATES.get_template("report.html").render(
         result=result,
         summary=result.summary,
+        review=review,
         question=question(result),
         charts={name: figure.to_json() for name, figure in figures.items()},
-        personal=personal.tables(result, decisions) if personal_rows else None,
-        notices=result.summary.notices if personal_rows else personal.impersonal_notices(result),
-        decided={action: len(decisions.rows(action)) for action in ACTIONS},
-        reviewers=sorted(set(decisions.current["reviewer"].unique()) - {""}),
-        decisions=decisions,
-        what_if=what_if,
+        personal=row_tables,
         command=repeat_command(result.config, result.table.name),
         scripts=scripts,
         script_hashes=[_policy_hash(script) for script in scripts],

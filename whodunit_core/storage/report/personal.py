@@ -5,7 +5,6 @@ import pandas as pd
 from whodunit_core.presentation.formatting import number, signed
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.decisions import Decisions
-from whodunit_core.wording import quoted
 
 SUSPECTS = 20
 DECISIONS = 100
@@ -18,12 +17,6 @@ def tables(result: AuditResult, decisions: Decisions) -> dict[str, pd.DataFrame]
         "decisions": _decisions(decisions),
         "counterfactuals": _counterfactuals(result),
     }
-
-
-def impersonal_notices(result: AuditResult) -> list[str]:
-    """A notice on how one column was read can quote its cells."""
-    about_a_column = tuple(f"{quoted(column)}: " for column in result.table.cells)
-    return [notice for notice in result.summary.notices if not notice.startswith(about_a_column)]
 
 
 def _suspects(result: AuditResult) -> pd.DataFrame:

@@ -1,0 +1,88 @@
+"""Reasons to doubt an audit, and notes on how it was made. `presentation.cautions` words them.
+
+Each holds figures and columns' names alone, so the report without personal rows can show it.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class WeakModel:
+    auc: float | None
+    like_chance: bool
+    kind: Literal["weak-model"] = "weak-model"
+
+
+@dataclass(frozen=True)
+class NoRejections:
+    kind: Literal["no-rejections"] = "no-rejections"
+
+
+@dataclass(frozen=True)
+class ManyWithoutRecourse:
+    rows: int
+    rejected_rows: int
+    kind: Literal["many-without-recourse"] = "many-without-recourse"
+
+
+@dataclass(frozen=True)
+class NothingToRank:
+    because: Literal["undefined", "equal costs"]
+    kind: Literal["nothing-to-rank"] = "nothing-to-rank"
+
+
+@dataclass(frozen=True)
+class RateMissed:
+    accepted: float
+    wanted: float
+    kind: Literal["rate-missed"] = "rate-missed"
+
+
+@dataclass(frozen=True)
+class GapMayBeLearned:
+    kind: Literal["gap-may-be-learned"] = "gap-may-be-learned"
+
+
+@dataclass(frozen=True)
+class WildCells:
+    """They make the column's spread `inflation` times as wide. `row` holds the furthest."""
+
+    column: str
+    inflation: float
+    row: int | None
+    kind: Literal["wild-cells"] = "wild-cells"
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """`rows` of `of_rows` stood in for them all."""
+
+    step: Literal["fitting", "differentiating", "measuring"]
+    rows: int
+    of_rows: int
+    kind: Literal["sampled"] = "sampled"
+
+
+@dataclass(frozen=True)
+class RankedAnotherWay:
+    """The audit ran with `estimator`, and is shown by another's scores."""
+
+    estimator: str
+    chose_flags: bool
+    kind: Literal["ranked-another-way"] = "ranked-another-way"
+
+
+Doubt = (
+    WeakModel
+    | NoRejections
+    | ManyWithoutRecourse
+    | NothingToRank
+    | RateMissed
+    | GapMayBeLearned
+    | WildCells
+)
+"""Shown as a warning."""
+Note = Sampled | RankedAnotherWay
+"""Shown as a notice."""
+Caution = Doubt | Note

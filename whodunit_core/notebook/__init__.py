@@ -1,0 +1,1 @@
+"""An audit in the user's own terms: their DataFrame, files and notebook cells."""

@@ -1,0 +1,150 @@
+"""A copy of an audit that holds nothing about any one person, for a report that may circulate.
+
+The copy is made by letting things through, not by taking them out, so a finding that is added
+later is left out until it is known to be safe. It has no cells and no scores. Of the findings it
+keeps figures, but no row numbers; of text, only the product's own words and the names of columns,
+outcomes and large groups.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+import pandas as pd
+
+from whodunit_core.cautions import Doubt
+from whodunit_core.config import AuditConfig
+from whodunit_core.figures import Comparison, Gap, Refit
+from whodunit_core.presentation.cautions import words
+from whodunit_core.presentation.formatting import count
+from whodunit_core.reading.cells import Table
+from whodunit_core.result import AuditResult, Summary
+
+Record = TypeVar("Record")
+
+LEFT_OUT = "[left out]"
+FILE_NAME = "TABLE"
+LEAST_NAMED_GROUP = 10
+
+_PRODUCT_KEYS = ("estimator", "strategy")
+# Sentences that are made from figures and groups' names alone.
+_PRODUCT_SENTENCES = {
+    (Comparison, "notes"),
+    (Gap, "reason"),
+    (Refit, "caveat"),
+    (Summary, "versions"),
+}
+
+
+class Scrubber:
+    """Makes impersonal copies of an audit, and of other records that belong to it."""
+
+    def __init__(self, result: AuditResult) -> None:
+        config, self._result = result.config, result
+        sizes = dict(_group_sizes(result.summary))
+        are_people = config.person is not None and config.person == config.protected
+        self._private = {
+            name for name, rows in sizes.items() if are_people or rows < LEAST_NAMED_GROUP
+        }
+        self._public = {
+            "",
+            *result.table.cells.columns,
+            *result.summary.features,
+            *result.summary.outcome_names,
+            *(sizes.keys() - self._private),
+        }
+
+    def result(self) -> AuditResult:
+        table, rows = self._result.table, self._result.rows[["kind", "flag"]]
+        no_cells = pd.DataFrame(columns=table.cells.columns)
+        return AuditResult(
+            table=Table(no_cells, table.headers, FILE_NAME, table.sha256, reading=""),
+            config=self._config(),
+            rows=rows.sort_values(list(rows), ignore_index=True),
+            scores={},
+            counterfactuals=pd.DataFrame(),
+            summary=self._summary(),
+        )
+
+    def record(self, record: Record) -> Record:
+        return self._scrubbed(record, self._public)
+
+    def _summary(self) -> Summary:
+        """Warnings and notices are worded afresh from their records; the others are counted."""
+        whole, summary = self._result.summary, self.record(self._result.summary)
+        typed = {words(each) for each in whole.cautions}
+        said = typed | {each.message for each in (*whole.leaks, *whole.proxies)}
+        doubts = [each for each in summary.cautions if isinstance(each, Doubt)]
+        notes = [each for each in summary.cautions if not isinstance(each, Doubt)]
+        return replace(
+            summary,
+            warnings=(*map(words, doubts), *_left_out({*whole.warnings} - said, "warning")),
+            notices=(*map(words, notes), *_left_out({*whole.notices} - said, "notice")),
+        )
+
+    def _scrubbed(self, value: Any, public: set[str]) -> Any:
+        if is_dataclass(value) and not isinstance(value, type):
+            names = [each.name for each in fields(value) if each.init]
+            return replace(value, **{name: self._field(value, name) for name in names})
+        if isinstance(value, str):
+            return value if value in public else LEFT_OUT
+        if isinstance(value, Mapping):
+            kept = (key for key in value if key in public)
+            return {key: self._scrubbed(value[key], public) for key in kept}
+        if isinstance(value, tuple | list):
+            # Whole numbers in a list are row numbers.
+            return tuple(self._scrubbed(each, public) for each in value if type(each) is not int)
+        return value if isinstance(value, int | float) else None
+
+    def _field(self, record: Any, name: str) -> Any:
+        value, kind = getattr(record, name), type(record)
+        if name == "row":
+            return None
+        if name in _PRODUCT_KEYS and isinstance(value, str):
+            return value
+        is_ours = (kind, name) in _PRODUCT_SENTENCES
+        if is_ours and not any(group in str(value) for group in self._private):
+            return value
+        return self._scrubbed(value, self._public | _choices(kind)[name])
+
+    def _config(self) -> AuditConfig:
+        """The user's own settings, in which only a choice of groups can name a person."""
+        config, hidden = self._result.config, {}
+        folded = {name.casefold() for name in self._private}
+        for name in {"groups", "reference"} & {each.name for each in fields(config)}:
+            if any(group in str(getattr(config, name)).casefold() for group in folded):
+                hidden[name] = self._scrubbed(getattr(config, name), self._public)
+        return replace(config, **hidden)
+
+
+def _left_out(texts: set[str], noun: str) -> list[str]:
+    if not texts:
+        return []
+    return [f"Left out, as it could quote the table: {count(len(texts), noun)} in the full report."]
+
+
+def _group_sizes(value: Any) -> Iterator[tuple[str, int]]:
+    """From every record that gives a group's `name` and `rows`."""
+    if isinstance(value, tuple):
+        for each in value:
+            yield from _group_sizes(each)
+    elif is_dataclass(value):
+        if hasattr(value, "name") and hasattr(value, "rows"):
+            yield value.name, value.rows
+        for each in fields(value):
+            yield from _group_sizes(getattr(value, each.name))
+
+
+@cache
+def _choices(kind: type) -> dict[str, set[str]]:
+    """For each field, the words that its type spells out."""
+    return {name: set(_literals(hint)) for name, hint in get_type_hints(kind).items()}
+
+
+def _literals(hint: Any) -> Iterator[str]:
+    if get_origin(hint) is Literal:
+        yield from get_args(hint)
+    else:
+        for part in get_args(hint):
+            yield from _literals(part)
