@@ -69,12 +69,12 @@ def sides(draft: Draft, values: Sequence[OutcomeValue]) -> None:
         for side, title in SIDES.items()
     }
     text.facts({title: named for title, named in listed.items() if named})
-    for place, each in enumerate(values):
+    for each in values:
         if each.doubtful:
-            _doubt(draft, each, f"recount_{place}")
+            _doubt(draft, each)
 
 
-def _doubt(draft: Draft, doubted: OutcomeValue, key: str) -> None:
+def _doubt(draft: Draft, doubted: OutcomeValue) -> None:
     counts = "favourable" if doubted.side == "good" else "a rejection"
     said = f"“{doubted.value}” counts as {counts}, but it sounds as if it"
     if doubted.sounds not in _SOUNDS:
@@ -83,7 +83,12 @@ def _doubt(draft: Draft, doubted: OutcomeValue, key: str) -> None:
     sense, offer, setting = _SOUNDS[doubted.sounds]
     with st.container(horizontal=True, vertical_alignment="center"):
         text.notice(f"{said} {sense}.", "warning")
-        st.button(offer, key=key, on_click=draft.include, args=(setting, doubted.value, True))
+        st.button(
+            offer,
+            key=f"recount_{doubted.value}",
+            on_click=draft.include,
+            args=(setting, doubted.value, True),
+        )
 
 
 def _favourable(draft: Draft, profile: ColumnProfile) -> None:

@@ -105,7 +105,10 @@ def table(frame: pd.DataFrame) -> None:
     head = "".join(f"<th>{escape(title)}</th>" for title in frame.columns)
     lines = ("".join(f"<td>{escape(cell)}</td>" for cell in line) for line in frame.to_numpy())
     body = "".join(f"<tr>{line}</tr>" for line in lines)
-    st.html(f'<table class="wd-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
+    st.html(
+        f'<div class="wd-scroll"><table class="wd-table"><thead><tr>{head}</tr></thead>'
+        f"<tbody>{body}</tbody></table></div>"
+    )
 
 
 def differences(cells: pd.DataFrame, margin: Mapping[str, Sequence[str]]) -> None:

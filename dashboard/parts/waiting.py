@@ -55,7 +55,7 @@ def _sketch() -> go.Figure:
         x, y = rng.uniform(low, high, rows), rng.uniform(0.05, 0.62, rows)
         figure.add_scatter(x=x, y=y, name=name, mode="markers", marker_color=colour, marker_size=8)
     costs = (
-        (BOUNDARY, 0.92, "dot", NEUTRAL_COLOUR, "A rejected person's cost without those rows"),
+        (BOUNDARY, 0.92, "dot", NEUTRAL_COLOUR, "A person's cost without those rows"),
         (MOVED_BOUNDARY, 0.74, "solid", warning, "Their cost with them"),
     )
     for boundary, height, dash, colour, words in costs:
