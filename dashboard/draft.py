@@ -83,7 +83,8 @@ class Draft:
     @property
     def profiles(self) -> dict[str, ColumnProfile]:
         kinds, marks = self.settings["kinds"], self.settings["decimal_marks"]
-        return {each.name: each for each in describe_columns(self.table, kinds, marks)}
+        described = describe_columns(self.table, kinds, marks, self.settings["edition"])
+        return {each.name: each for each in described}
 
     @property
     def applied(self) -> Applied:

@@ -33,7 +33,7 @@ class DataChecks:
 def check_data(data: pd.DataFrame | Table, config: AuditConfig) -> DataChecks:
     """Raise the `InputError` that an audit would, and look for leaks and proxies."""
     table = table_of(data)
-    prepared, columns = prepare(table, config), columns_of(table)
+    prepared, columns = prepare(table, config), columns_of(table, config.edition)
     dataset = prepared.dataset
     return DataChecks(
         leaks=find_leaks(dataset, config.seed),

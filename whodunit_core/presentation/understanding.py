@@ -4,7 +4,7 @@ import math
 
 from whodunit_core.config import DecimalMark
 from whodunit_core.reading import limits
-from whodunit_core.table.column import NUMERIC_KINDS, ColumnProfile
+from whodunit_core.table.column_typing import NUMERIC_KINDS, ColumnProfile
 from whodunit_core.table.columns import column_numbers, describe_columns
 from whodunit_core.table.guessing import guess_favourable, guess_roles
 from whodunit_core.table.kinds import FEW_VALUES

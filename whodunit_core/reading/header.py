@@ -1,11 +1,12 @@
 """Which row holds the names of the columns."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
 from whodunit_core.errors import InputError
-from whodunit_core.reading.cells import Row, Table
+from whodunit_core.reading.cells import Row
 from whodunit_core.reading.options import HeaderRow
 from whodunit_core.wording import quoted
 
@@ -49,20 +50,20 @@ def find_header(opening: list[Row], chosen: HeaderRow, name: str) -> Header:
     return Header(line, rows[position], tuple(notices))
 
 
-def header_advice(table: Table, wanted: str) -> str:
+def header_advice(opening: Sequence[Row], header_line: int | None, wanted: str) -> str:
     """For a column that is missing: how to choose another header row, if that looks the cause."""
-    rows = dict(table.opening)
-    lines = [line for line, cells in table.opening if wanted in map(str.strip, cells)]
-    if len(lines) == 1 and lines[0] != table.header_line:
+    rows = dict(opening)
+    lines = [line for line, cells in opening if wanted in map(str.strip, cells)]
+    if len(lines) == 1 and lines[0] != header_line:
         return (
             f"Line {lines[0]} holds that name: if it is the header, choose it as the header row "
             f"(--header-row {lines[0]})."
         )
-    if table.header_line in rows:
-        below = [cells for line, cells in table.opening if line > table.header_line]
-        if _is_data(rows[table.header_line], below):
+    if header_line and header_line in rows:
+        below = [cells for line, cells in opening if line > header_line]
+        if _is_data(rows[header_line], below):
             return (
-                f"If line {table.header_line} is a row of data, {_NO_HEADER}; the columns are "
+                f"If line {header_line} is a row of data, {_NO_HEADER}; the columns are "
                 "then called 'column 1', 'column 2' and so on."
             )
     return ""

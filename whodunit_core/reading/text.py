@@ -25,6 +25,7 @@ _TYPOGRAPHY = (
     ("[\u2010-\u2015\u2212]", "-"),
     (r"([\pL\pM])\.$", r"\1"),
 )
+_BYTES = r"^b(?:'(.*)'|\"(.*)\")$"
 _UNTIDY = r"^[ '=]| $|  |[^ -~]"
 
 
@@ -46,9 +47,14 @@ def clean(texts: pa.Array) -> pa.Array:
     return pc.replace_with_mask(texts, untidy, tidied)
 
 
+def unwrap_bytes(texts: pa.Array) -> pa.Array:
+    """`b'good'` is what Python prints for bytes, and so what a table made from ARFF often holds."""
+    return pc.replace_substring_regex(texts, _BYTES, r"\1\2")
+
+
 def keys(texts: pa.Array) -> pa.Array:
     """Equal for cleaned texts that differ only in case, typography or a closing full stop."""
-    folded = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
+    folded = pc.utf8_lower(pc.utf8_normalize(unwrap_bytes(texts), "NFKD"))
     for pattern, replacement in _TYPOGRAPHY:
         folded = pc.replace_substring_regex(folded, pattern, replacement)
     return folded
@@ -89,10 +95,16 @@ class Spellings:
     counts: Ints
     codes: Ints
     """For each row, its position in `texts`."""
+    stored_numbers: Bools
+    """Which texts spell a value that its source stored as a number, and so have a decimal point."""
 
 
-def spellings(cells: pa.Array) -> Spellings:
+def spellings(cells: pa.Array, stored_numbers: Bools) -> Spellings:
+    """`stored_numbers` marks rows. In a sheet, the number 7.125 and the text 7.125 may differ."""
     encoded = cells.dictionary_encode()
-    codes = encoded.indices.to_numpy()
-    counts = np.bincount(codes, minlength=len(encoded.dictionary))
-    return Spellings(clean(encoded.dictionary), counts, codes)
+    texts, codes = encoded.dictionary, encoded.indices.to_numpy()
+    stored = np.full(len(texts), stored_numbers.all())
+    if stored_numbers.any() and not stored_numbers.all():
+        pairs, codes = np.unique(2 * codes + stored_numbers, return_inverse=True)
+        texts, stored = texts.take(pairs // 2), pairs % 2 == 1
+    return Spellings(clean(texts), np.bincount(codes, minlength=len(texts)), codes, stored)

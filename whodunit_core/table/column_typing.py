@@ -12,6 +12,7 @@ from whodunit_core.reading.text import BLANK, Spellings, is_missing_number, samp
 from whodunit_core.table import kinds
 from whodunit_core.table.categories import Categories, by_number, by_spelling
 from whodunit_core.table.dates import Dates, are_dates, are_serials, from_serials, read_dates
+from whodunit_core.table.number_reading import NumberReading
 from whodunit_core.table.numbers import LARGEST, Numerals, precision, read_number, show_number
 from whodunit_core.wording import counted, listed, quoted
 
@@ -56,37 +57,15 @@ class Column:
     decimals: int = 0
 
 
-@dataclass(frozen=True, eq=False)
-class NumberReading:
-    values: Floats
-    """One for each spelling; NaN where it is no number."""
-    mark: DecimalMark
-    doubt: str | None
-    """A spelling that the other mark reads differently, if nothing in the column decides."""
-
-
-def read_numbers(
-    column: Spellings, mark: DecimalMark | None, table_mark: Callable[[], DecimalMark | None]
-) -> NumberReading:
-    """Without `mark`, the column's own cells decide it, or failing that the other columns."""
-    numerals = Numerals.of(column.texts)
-    evident = numerals.evident_mark()
-    doubt = None if evident else numerals.marked_example()
-    if mark:
-        return NumberReading(numerals.read(mark), mark, doubt)
-    if doubt:
-        evident = "," if numerals.has_thousands_points() else table_mark()
-    return NumberReading(numerals.read_either(evident or "."), evident or ".", doubt)
-
-
 def type_column(
     name: str,
     column: Spellings,
     kind: ColumnKind | None,
     numbers: Callable[[], NumberReading],
+    edition: int,
 ) -> Column:
     """Read a column as `kind`, or as what it seems to be."""
-    typed = _typed(name, column, kind, numbers)
+    typed = _typed(name, column, kind, numbers, edition)
     if typed.profile.kind in FEATURE_KINDS and not typed.profile.can_be_feature:
         held = "The same in every row" if typed.profile.distinct else "No value of this kind"
         return replace(typed, profile=replace(typed.profile, note=f"{held}, so not a feature."))
@@ -94,18 +73,22 @@ def type_column(
 
 
 def _typed(
-    name: str, column: Spellings, kind: ColumnKind | None, numbers: Callable[[], NumberReading]
+    name: str,
+    column: Spellings,
+    kind: ColumnKind | None,
+    numbers: Callable[[], NumberReading],
+    edition: int,
 ) -> Column:
     missing = is_missing_number(column.texts)
     glimpse = sample(column.texts.filter(~missing))
-    dated = kind in _MAYBE_DATE and are_dates(sample(glimpse, DATE_SAMPLE).to_pylist())
+    dated = kind in _MAYBE_DATE and are_dates(sample(glimpse, DATE_SAMPLE))
     if dated:
         return _date_column(name, column, read_dates(column.texts), missing, kind or "date")
     if kind in NUMERIC_KINDS or np.isfinite(Numerals.of(glimpse).read_either(".")).any():
         reading = numbers()
         if kind in _MAYBE_DATE and are_serials("date" if kind == "date" else name, reading.values):
             return _date_column(name, column, from_serials(reading.values), missing, kind or "date")
-        kind = kind or _kind_of_numbers(name, column, reading.values, missing)
+        kind = kind or _kind_of_numbers(name, column, reading, missing, edition)
         if kind in NUMERIC_KINDS:
             return _number_column(name, column, reading, missing, kind)
         exact = (missing | (np.abs(reading.values) <= LARGEST)).all()
@@ -117,9 +100,10 @@ def _typed(
 
 
 def _kind_of_numbers(
-    name: str, column: Spellings, values: Floats, missing: Bools
+    name: str, column: Spellings, reading: NumberReading, missing: Bools, edition: int
 ) -> ColumnKind | None:
     """None if too many cells are no numbers."""
+    values = reading.values
     found = ~np.isnan(values)
     filled, unreadable = (int(column.counts[part].sum()) for part in (found, ~found & ~missing))
     distinct = np.unique(values[found])
@@ -128,9 +112,9 @@ def _kind_of_numbers(
     if len(distinct) == 1 and missing.any():
         return "category"  # A tick or a blank: imputing would make it constant.
     distinct = distinct[np.isfinite(distinct)]
-    if not len(distinct) or precision(distinct[np.abs(distinct) <= LARGEST]):
+    if not len(distinct) or precision(values[reading.usable]):
         return "number"
-    return kinds.whole_number_kind(name, column.texts.filter(found), distinct, filled)
+    return kinds.whole_number_kind(name, column.texts.filter(found), distinct, filled, edition)
 
 
 def _number_column(
@@ -140,8 +124,8 @@ def _number_column(
     missing: Bools,
     kind: ColumnKind,
 ) -> Column:
-    values = np.where(np.abs(reading.values) <= LARGEST, reading.values, np.nan)
-    found = ~np.isnan(values)
+    found = reading.usable
+    values = np.where(found, reading.values, np.nan)
     notes = _number_notes(column, reading, found, missing)
     decimals = precision(values[found])
     if kind == "integer" and decimals:

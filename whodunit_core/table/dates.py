@@ -1,17 +1,21 @@
 """Dates in their usual spellings, read as far as the month."""
 
+import datetime
 import re
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from dateutil import parser
 
 from whodunit_core.arrays import Floats
 from whodunit_core.reading.limits import MAX_LEVELS
-from whodunit_core.reading.text import words
+from whodunit_core.reading.text import matches, words
+from whodunit_core.runtime import checkpoint
 
 DATE_SHARE = 0.9
+YEARS = range(1800, 2200)
 
 _MONTH_NAMES = (
     "january januar janvier enero",
@@ -27,46 +31,37 @@ _MONTH_NAMES = (
     "november novembre noviembre",
     "december dezember décembre diciembre",
 )
-_MONTH_OF = {
-    name[:length]: month
-    for month, names in enumerate(_MONTH_NAMES)
-    for name in names.split()
-    for length in (3, 4, None)
-}
-_PARTS = {
-    "Y": r"(?P<year>(?:1[89]|2[01])\d\d)",
-    "y": r"(?P<year>(?:1[89]|2[01])\d\d|\d\d)",
-    "M": r"(?P<month>0?[1-9]|1[0-2])",
-    "MM": r"(?P<month>0[1-9]|1[0-2])",
-    "NAME": rf"(?P<name>{'|'.join(_MONTH_OF)})\.?",
-    "D": r"(?:0?[1-9]|[12]\d|3[01])(?:st|nd|rd|th)?",
-    "DD": r"(?:0[1-9]|[12]\d|3[01])",
-    "S": r"(?:[-/.] ?)",
-    "G": r"(?:[-/., ]{0,2}| de | of )",
-}
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_TIME = r"(?:(?:[t :]|, | at )\d\d?[:.h]\d\d[-+:.,\d a-z/]*|t\d{4,6}z?|z)?"
-
-
-def _layouts(*layouts: str) -> tuple[str, ...]:
-    return tuple(f"^{_WEEKDAY}{layout.format(**_PARTS)}{_TIME}$" for layout in layouts)
-
-
-_CLEAR = _layouts(
-    "{Y}{S}{M}{S}{D}\\.?",
-    "{Y}[-/]{MM}",
-    "{Y}{MM}{DD}",
-    "{Y}年{M}月{D}日",
-    "{M}[-/]{Y}",
-    "{D}{G}{NAME}{G}{y}",
-    "{NAME}{G}{D}[-/., ]+{y}",
-    "{NAME}{G}{Y}",
-    "{NAME}-{y}",
-    "{Y}{G}{NAME}{G}(?:{D})?",
+_NAME = f"({'|'.join({name[:3] for names in _MONTH_NAMES for name in names.split()})})"
+_TIME = (
+    r"(\d) \d\d:\d\d:\d\d(?: [a-z]+)?( \d{4})$"
+    r"|(\d)(?:(?:(?:[t :]|, | at )\d\d?[:.h]|\. \d\d?:)\d\d[-+:.,\d a-z/]*|t\d{4,6}z?|z)$"
 )
-_DAY_FIRST, _MONTH_FIRST = _layouts("{D}{S}{M}{S}{y}", "{M}{S}{D}{S}{y}")
+# dateutil finds a date in almost anything, such as 3.5 or 10-20, so it is shown only these.
+_SHAPES = (
+    r"(\pL+\.?,? )?(\d{4}[-/.年] ?\d\d?[-/.月] ?\d\d?[.日]?|(\d\d?[-/.] ?){2}(\d\d){1,2})"
+    r"|\d{4}[-/]\d\d|\d\d?[-/]\d{4}|(1[89]|2[01])\d{6}"
+    rf"|.*\d.*{_NAME}.*\d\d|.*{_NAME}.*(\d\D+\d\d|\d{{4}}|-\d\d)|\d{{4}}\W*{_NAME}.*"
+)
+_DAY_AND_MONTH = re.compile(r"^\D*(\d\d?)[-/.] ?(\d\d?)[-/.]")
+_MONTH_AND_YEAR = re.compile(r"^\D+-\d\d$")
+"""Spreadsheets show March 2024 as Mar-24."""
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30")
-_CENTURY_PIVOT = 69
+_NO_DATE = datetime.datetime(4, 1, 1)
+
+
+class _Calendar(parser.parserinfo):
+    MONTHS = [  # noqa: RUF012
+        tuple(name[:length] for name in names.split() for length in (3, 4, None))
+        for names in _MONTH_NAMES
+    ]
+    JUMP = [*parser.parserinfo.JUMP, "de", "年", "月", "日"]  # noqa: RUF012
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """By a fixed pivot: dateutil's own moves with today's date."""
+        return year if century_specified or year >= 100 else year + (1900 if year >= 69 else 2000)
+
+
+_PARSER = parser.parser(_Calendar())
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,29 +82,22 @@ class Dates:
         return pa.array([*names, ""], pa.large_string()).take(np.searchsorted(known, self.months))
 
 
-def are_dates(texts: list[str]) -> bool:
-    """Whether nearly all of a small sample are dates."""
-    layouts = (*_CLEAR, _DAY_FIRST, _MONTH_FIRST)
-    others = 0
-    for text in texts:
-        others += not any(re.match(layout, text.lower()) for layout in layouts)
-        if others > (1 - DATE_SHARE) * len(texts):
-            return False
-    return bool(texts)
+def are_dates(sample: pa.Array) -> bool:
+    return bool(len(sample)) and np.isfinite(read_dates(sample).months).mean() >= DATE_SHARE
 
 
 def read_dates(texts: pa.Array) -> Dates:
-    texts = pc.utf8_lower(texts)
-    months = np.full(len(texts), np.nan)
-    for layout in _CLEAR:
-        unread = np.isnan(months)
-        months[unread] = _months(texts.filter(unread), layout)
-    unread = np.isnan(months)
-    readings = [_months(texts.filter(unread), layout) for layout in (_DAY_FIRST, _MONTH_FIRST)]
-    fits = [np.isfinite(reading).sum() for reading in readings]
-    better, worse = readings if fits[0] >= fits[1] else readings[::-1]
-    months[unread] = np.where(np.isnan(better), worse, better)
-    return Dates(months, bool(fits[0] == fits[1] and fits[0]))
+    """The time of day is cut off first, which leaves few different texts to parse."""
+    days = pc.replace_substring_regex(pc.utf8_lower(texts), _TIME, r"\1\2\3").dictionary_encode()
+    shaped = matches(days.dictionary, _SHAPES)
+    readings = [_month_either_way(day) for day in days.dictionary.filter(shaped).to_pylist()]
+    months = np.full((2, len(shaped)), np.nan)
+    months[:, shaped] = np.reshape(readings, (-1, 2)).T
+    months = months[:, days.indices.to_numpy()]
+    fits = np.isfinite(months).sum(axis=1)
+    better, worse = months if fits[0] >= fits[1] else months[::-1]
+    ambiguous = fits[0] == fits[1] and bool((np.abs(better - worse) > 0).any())
+    return Dates(np.where(np.isnan(better), worse, better), bool(ambiguous))
 
 
 def from_serials(days: Floats) -> Dates:
@@ -129,17 +117,17 @@ def are_serials(name: str, values: Floats) -> bool:
     return named and bool(len(known)) and bool(known.min() >= 10_000 and known.max() <= 60_000)
 
 
-def _months(texts: pa.Array, layout: str) -> Floats:
-    months = np.full(len(texts), np.nan)
-    fits = pc.match_substring_regex(texts, layout).to_numpy(zero_copy_only=False)
-    if not fits.any():
-        return months
-    parts = pc.extract_regex(texts.filter(fits), layout)
-    years = parts.field("year").cast(pa.int64()).to_numpy()
-    years = years + np.select([years >= 100, years >= _CENTURY_PIVOT], [0, 1900], 2000)
-    if "<name>" in layout:
-        found = pc.index_in(parts.field("name"), pa.array(list(_MONTH_OF), texts.type)).to_numpy()
-        months[fits] = years * 12 + np.array(list(_MONTH_OF.values()))[found]
-    else:
-        months[fits] = years * 12 + parts.field("month").cast(pa.int64()).to_numpy() - 1
-    return months
+def _month_either_way(day: str) -> tuple[float, float]:
+    """Months since the year 0 if the day comes first, and if the month does; NaN if it cannot."""
+    checkpoint()
+    try:
+        date = _PARSER.parse(_MONTH_AND_YEAR.sub(r"1-\g<0>", day), _NO_DATE, ignoretz=True)
+    except (ValueError, OverflowError):
+        return np.nan, np.nan
+    either = _DAY_AND_MONTH.search(day)
+    months = (int(either[2]), int(either[1])) if either else (date.month, date.month)
+    day_first, month_first = (
+        date.year * 12 + month - 1 if date.year in YEARS and month <= 12 else np.nan
+        for month in months
+    )
+    return day_first, month_first

@@ -7,12 +7,17 @@ import pyarrow.compute as pc
 from whodunit_core.arrays import Floats
 from whodunit_core.config import ColumnKind
 from whodunit_core.reading.limits import MAX_CATEGORY_VALUES, MAX_LEVELS
+from whodunit_core.reading.source_types import SourceType
 from whodunit_core.reading.text import matches, sample, words
 
 FEW_VALUES = 10
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "identifier", "ssn", "iban"}
 _ID_ENDINGS = {"no", "nr", "num", "number", "nummer", "#", "key", "ref", "reference", "row"}
+_NUMBERED_THINGS = {
+    *("applicant", "application", "account", "acct", "borrower", "case", "client", "contract"),
+    *("customer", "employee", "member", "patient", "person", "policy", "record", "student", "user"),
+}
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "postal", "plz"}
 _TEXT_WORDS = {"name", "surname", "email", "address", "comment", "comments", "note", "notes"}
 
@@ -23,7 +28,9 @@ def reads_as_numbers(numbers: int, unreadable: int, distinct: int) -> bool:
     return numbers > 0 and unreadable <= allowed * (numbers + unreadable)
 
 
-def whole_number_kind(name: str, texts: pa.Array, distinct: Floats, filled: int) -> ColumnKind:
+def whole_number_kind(
+    name: str, texts: pa.Array, distinct: Floats, filled: int, edition: int
+) -> ColumnKind:
     """`texts` are the column's whole numbers as typed, and `distinct` their sorted values."""
     header = words(name)
     mostly_unique = len(distinct) > max(FEW_VALUES, filled / 2)
@@ -34,9 +41,22 @@ def whole_number_kind(name: str, texts: pa.Array, distinct: Floats, filled: int)
         return "id" if mostly_unique or len(distinct) > MAX_CATEGORY_VALUES else "category"
     if header and header[-1] in _ID_ENDINGS and many and len(distinct) > filled / 5:
         return "id"
-    if mostly_unique and (_never_repeats(distinct, filled) or _are_long_codes(texts)):
-        return "id"
-    return "integer"
+    if not mostly_unique:
+        return "integer"
+    if edition == 1:
+        coded = _have_one_width(texts, 9)
+    else:
+        named = bool(_NUMBERED_THINGS.intersection(header[-1:]))
+        digits = pc.replace_substring_regex(texts, r"\.0+$", "")
+        coded = _have_one_width(digits, 4 if named else 9) and not matches(digits, ".*00").all()
+    return "id" if coded or _never_repeats(distinct, filled) else "integer"
+
+
+def stated_kind(source: SourceType, rows: int) -> ColumnKind | None:
+    """The kind that a column's own type settles. Text may still spell numbers, and they an id."""
+    if source.levels is not None and len(source.levels) <= max(FEW_VALUES, rows / 2):
+        return "category"
+    return "date" if source.cell == "date" else None
 
 
 def are_padded(texts: pa.Array) -> bool:
@@ -67,6 +87,6 @@ def _never_repeats(distinct: Floats, filled: int) -> bool:
     return bool(expected >= 7 and filled - len(distinct) < expected / 10)
 
 
-def _are_long_codes(texts: pa.Array) -> bool:
+def _have_one_width(texts: pa.Array, least_digits: int) -> bool:
     same_width = len(pc.unique(pc.utf8_length(texts))) == 1
-    return same_width and bool(matches(texts, r"\d{9,}").all())
+    return same_width and bool(matches(texts, rf"\d{{{least_digits},}}").all())

@@ -13,6 +13,9 @@ from whodunit_core.reading.text import clean, matches, sample
 
 LARGEST = 1e15
 """Beyond this a value is a sentinel or a slip, and whole numbers stop being exact."""
+LARGEST_EVER = 1e100
+"""Squares and products of values must stay finite."""
+SENTINEL_RATIO = 1e6
 USUAL_DECIMALS = 9
 MOST_DECIMALS = 30
 GRID_DIGITS = 6
@@ -94,6 +97,13 @@ class Numerals:
         """`1.200` beside `950`: a writer that keeps trailing zeros would have put `950.000`."""
         padded = matches(self.texts, r"[-+]?\d+\.\d\d0").any()
         return bool(padded and matches(self.texts, r"[-+]?[1-9]\d\d").any())
+
+
+def largest_amount(values: Floats) -> float:
+    """`LARGEST`, unless the column's usual values are themselves of about that size."""
+    sizes = np.unique(np.abs(values[np.isfinite(values)]))
+    usual = sizes[(len(sizes) - 1) // 2] if len(sizes) else 0.0
+    return float(np.clip(min(usual, LARGEST_EVER) * SENTINEL_RATIO, LARGEST, LARGEST_EVER))
 
 
 def other_mark(mark: DecimalMark) -> DecimalMark:
