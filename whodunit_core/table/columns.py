@@ -53,7 +53,7 @@ class Columns:
     ) -> Column:
         if (name, kind, mark) not in self._typed:
             checkpoint()
-            column = self._spellings(name)
+            column = self.spellings(name)
             stated = stated_kind(self._types[name], len(self.rows)) if self._types else None
             self._typed[name, kind, mark] = type_column(
                 name,
@@ -82,7 +82,7 @@ class Columns:
             f"The table has no column {quoted(name)} (named as {role}). {hint} {advice}".strip()
         )
 
-    def _spellings(self, name: str) -> Spellings:
+    def spellings(self, name: str) -> Spellings:
         cells = as_array(self._cells[name])
         stored = self._stored_numbers(name, self._cells.index)[self.rows]
         column = spellings(cells.take(self.rows) if self.strays else cells, stored)

@@ -1,0 +1,111 @@
+"""Which account of a column's new numbers fits best: another unit, an offset, a fill, rounding.
+
+Under an account, some share of the cells were drawn like the old cells and then altered, and the
+rest were left alone. Accounts are compared by the likelihood of the new cells' histogram.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from whodunit_core.arrays import Bools, Floats
+from whodunit_core.suspicion.cells import commonest
+
+ROUND_FACTORS = (
+    *(2, 3, 4, 5, 7, 12, 24, 26, 30, 52, 60, 365, 3600),
+    *(1.609, 2.205, 2.54, 3.281, 10.76),
+    *(10**power for power in range(1, 10)),
+)
+"""Calendar and metric conversions, and slipped decimals. Other factors are estimated."""
+ESTIMATE_PRICE = 3.0
+"""In log likelihood: what an account pays for a size that was read off the cells."""
+PART_PRICE = 3.0
+"""What it pays for altering only some of the cells."""
+SHARES = np.concatenate([np.geomspace(1e-4, 0.1, 16)[:-1], np.linspace(0.1, 1, 19)])
+LEAST_EXPLAINED = 0.8
+QUANTILES = np.linspace(0, 1, 13)
+
+Kind = Literal["unit", "offset", "fill", "rounding"]
+
+
+@dataclass(frozen=True)
+class Alteration:
+    kind: Kind
+    size: float
+
+    def __call__(self, cells: Floats) -> Floats:
+        if self.kind == "unit":
+            return cells * self.size
+        if self.kind == "offset":
+            return cells + self.size
+        if self.kind == "rounding":
+            return np.round(cells / self.size) * self.size
+        return np.full_like(cells, self.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Account:
+    alteration: Alteration
+    share: float
+    altered: Bools
+    """The cells that more likely than not were altered."""
+
+
+def best_account(new: Floats, old: Floats, marked: Bools, tick: float) -> Account | None:
+    """None if no account explains most of the difference. `marked` cells drew the attention."""
+    odd, old = new[marked] if marked.any() else new, np.sort(old)
+    spike = float(commonest(odd, 1)[0])
+    cuts = [np.quantile(cells, QUANTILES, method="nearest") for cells in (new, odd, old)]
+    below = [old[0], odd.min(), spike]
+    edges = np.unique(np.concatenate([np.concatenate(cuts) + tick / 2, np.array(below) - tick / 2]))
+    bins = np.searchsorted(edges, new)
+    counts = np.bincount(bins, minlength=len(edges) + 1)
+
+    def chances(cells: Floats) -> Floats:
+        ends = np.searchsorted(cells if cells[0] <= cells[-1] else cells[::-1], edges, side="right")
+        return (np.diff(ends, prepend=0, append=len(cells)) + 0.1) / (
+            len(cells) + 0.1 * len(counts)
+        )
+
+    usual, sample = chances(old), old[:: max(1, len(old) // 4_000)]
+    alterations, prices = zip(*_alterations(new, odd, old, spike, tick), strict=True)
+    altered = np.array([chances(alteration(sample)) for alteration in alterations])
+    mixed = usual + SHARES[:, None, None] * (altered - usual)
+    fits = np.log(mixed) @ counts
+    merits = fits - np.array(prices) - PART_PRICE * (SHARES[:, None] < 1)
+    share, best = np.unravel_index(merits.argmax(), merits.shape)
+
+    perfect = counts @ np.log(counts.clip(1) / len(new))
+    noise = len(counts) * (1 + len(new) / len(old))
+    if (
+        perfect - fits[share, best]
+        > (1 - LEAST_EXPLAINED) * (perfect - counts @ np.log(usual)) + noise
+    ):
+        return None
+    likely = SHARES[share] * altered[best] > mixed[share, best] / 2
+    return Account(alterations[best], float(SHARES[share]), likely[bins])
+
+
+def _alterations(
+    new: Floats, odd: Floats, old: Floats, spike: float, tick: float
+) -> Iterator[tuple[Alteration, float]]:
+    yield Alteration("fill", spike), 0.0
+    yield Alteration("unit", -1.0), 0.0
+    for factor in ROUND_FACTORS:
+        yield Alteration("unit", factor), 0.0
+        yield Alteration("unit", 1 / factor), 0.0
+    for step in 10.0 ** np.arange(np.log10(tick), 7):
+        if np.mean(np.abs(new / step - np.round(new / step)) < 1e-6) > 0.95:
+            yield Alteration("rounding", float(step)), 0.0
+    for cells in (new, odd):
+        now, then = (
+            np.append(np.quantile(each, QUANTILES[1:-1], method="nearest"), each.mean())
+            for each in (cells, old)
+        )
+        for offset in np.unique(now - then):
+            yield Alteration("offset", float(offset)), ESTIMATE_PRICE
+        usable = (now != 0) & (then != 0)
+        for factor in np.unique(now[usable] / then[usable]):
+            yield Alteration("unit", float(factor)), ESTIMATE_PRICE

@@ -1,0 +1,188 @@
+"""Find the strongest change, account for it, set its cells aside, and look again."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whodunit_core.arrays import Bools
+from whodunit_core.changes import Change
+from whodunit_core.suspicion.changes import innocence
+from whodunit_core.suspicion.changes.diagnosis import Diagnosis, Examination
+from whodunit_core.suspicion.changes.fields import SET_ASIDE, Batch, Field, is_number
+from whodunit_core.suspicion.changes.marks import Marked, Marks, cell_marks
+from whodunit_core.suspicion.changes.moves import find_move
+from whodunit_core.suspicion.changes.narrowing import narrow
+from whodunit_core.suspicion.changes.scan import Candidate, Scan
+from whodunit_core.suspicion.changes.slicers import Slice, slicers_of
+
+FALSE_ALARMS = 0.01
+"""A bound on the chance that a sound batch has any change that passes the test."""
+DRIFT = 0.25
+"""In standard deviations: how far a column may move before that is any evidence at all."""
+MOST_SLICERS = 32
+ROUNDS = 5
+"""The most times that one column is examined."""
+TESTS_A_COLUMN = 2
+"""Its own cells, and how they fit the rest of their rows."""
+
+
+@dataclass
+class _Progress:
+    """How far the search of one column has come."""
+
+    rounds: int = 0
+    drift: float = DRIFT
+    excused: tuple[str | None, ...] = ()
+    """Columns, or None for the order of rows, along which it differs for an innocent reason."""
+
+
+class Search:
+    """Holds the batch's fields, with the cells that findings account for set aside."""
+
+    def __init__(self, batch: Batch, label: str, never_by: Collection[str] = ()) -> None:
+        self.batch, self.label = batch, label
+        self.fields = {field.name: field for field in batch.fields}
+        self._slicers = [slicer for slicer in slicers_of(batch) if slicer.name not in never_by]
+        self._price = float(np.log(TESTS_A_COLUMN * max(1, len(self.compared))))
+
+    @property
+    def compared(self) -> list[Field]:
+        return [field for field in self.fields.values() if field.compared]
+
+    def in_cells(self) -> Iterator[Change]:
+        """Changes that show in one column's cells, without a look at the rest of their rows."""
+        progress = {field.name: _Progress() for field in self.compared if self._is_searched(field)}
+        found = {name: self._scan_cells(name, each) for name, each in progress.items()}
+        stale: set[str] = set()
+        while found := {name: each for name, each in found.items() if self.passes(each)}:
+            name = max(found, key=lambda name: found[name].evidence)
+            if name not in stale:
+                if change := self._examine(name, found[name], progress[name]):
+                    yield change
+                    stale |= set(found)
+                progress[name].rounds += 1
+            stale.discard(name)
+            del found[name]
+            if progress[name].rounds < ROUNDS:
+                found[name] = self._scan_cells(name, progress[name])
+
+    def slight_drift(self, named: Collection[str]) -> Iterator[Change]:
+        """The other columns that have moved at all, by less than would be any evidence."""
+        for field in self.compared:
+            if field.name in named or field.role == "period":
+                continue
+            found = Scan(self.batch, cell_marks(field), (), drift=0.0, runs=False).best()
+            if self.passes(found):
+                drift = Examination.of(self.batch, field, found.rows, found.marked).diagnose()
+                change = self.placed(drift.change, found, found.rows, drift.rows)
+                yield replace(change, serious=False)
+
+    def scan(
+        self, name: str, marks: Marks, progress: _Progress | None = None, *, runs_only: bool = False
+    ) -> Candidate:
+        progress = progress or _Progress()
+        # Slices by a range or the outcome differ whenever that column is damaged.
+        skipped = (name, self.label, *progress.excused)
+        slicers = [each for each in self._slicers if not each.ranges and each.name not in skipped]
+        slicers = [] if runs_only else slicers[:MOST_SLICERS]
+        runs = None not in progress.excused
+        return Scan(self.batch, marks, slicers, progress.drift, runs).best()
+
+    def passes(self, found: Candidate) -> bool:
+        return found.evidence - self._price > -np.log(FALSE_ALARMS)
+
+    def narrow(self, found: Candidate, *columns: str) -> Slice:
+        others = [slicer for slicer in self._slicers if slicer.name not in columns]
+        return narrow(found, self.batch, others, DRIFT)
+
+    def only_rearranged(self, part: Slice, marked: Marked) -> bool:
+        return not self.batch.alone and innocence.only_rearranged(part, marked, self.compared)
+
+    def moves_with_time(self, change: Change) -> bool:
+        periods = [field for field in self.fields.values() if field.role == "period"]
+        return innocence.moves_with_time(change, self.fields[change.columns[0]], periods)
+
+    def placed(self, change: Change, found: Candidate, part: Slice, rows: Bools) -> Change:
+        """The change with its slice, its rows and its p-value."""
+        return replace(
+            change,
+            where=part.where,
+            slice_rows=int(part.new.sum()),
+            members=tuple(self.batch.row_numbers[rows].tolist()),
+            p_value=float(np.exp(self._price - found.evidence)),
+        )
+
+    def set_aside(self, name: str, rows: Bools) -> None:
+        field = self.fields[name]
+        cells = np.where(rows, SET_ASIDE, field.new)
+        self.fields[name] = replace(field, new=cells, old=cells if self.batch.alone else field.old)
+
+    def _is_searched(self, field: Field) -> bool:
+        return not self.batch.alone or (field.role == "amount" and field.name != self.label)
+
+    def _scan_cells(self, name: str, progress: _Progress) -> Candidate:
+        field = self.fields[name]
+        if field.role == "period":
+            field = replace(field, role="amount" if is_number(field.old).any() else "category")
+        strange_only = name == self.label and field.role == "category"
+        return self.scan(name, cell_marks(field, strange_only=strange_only), progress)
+
+    def _examine(self, name: str, found: Candidate, progress: _Progress) -> Change | None:
+        field = self.fields[name]
+        part = self.narrow(found, name)
+        if self.only_rearranged(part, found.marked):
+            progress.excused += tuple(condition.column for condition in found.rows.where)
+            return None
+        diagnosis = Examination.of(self.batch, field, part, found.marked).diagnose()
+        change, rows = diagnosis.change, diagnosis.rows
+        if move := self._move(name, part, rows):
+            change, rows = move
+            if any(condition.column in change.columns for condition in part.where):
+                part = self.narrow(replace(found, rows=Slice.whole(self.batch)), *change.columns)
+        change = self.placed(change, found, part, rows)
+        if self.batch.alone:
+            return self._if_stark(change, part, found, progress)
+        if self.moves_with_time(change):
+            self.set_aside(name, part.new)
+            return None if field.role == "period" else replace(change, serious=False)
+        if not change.serious:
+            self._allow_for(diagnosis, part, progress)
+            return change
+        for column in change.columns:
+            self.set_aside(column, part.new)
+        if change.kind != "new-category" or change.lost_values:
+            self._slicers = [
+                slicer.without(rows) if slicer.name in change.columns else slicer
+                for slicer in self._slicers
+            ]
+        return change
+
+    def _move(self, name: str, part: Slice, touched: Bools) -> tuple[Change, Bools] | None:
+        for rows in (part.new, touched):
+            if rows.any() and (move := find_move(name, self.compared, rows, part.old)):
+                return move, rows
+        return None
+
+    def _if_stark(
+        self, change: Change, part: Slice, found: Candidate, progress: _Progress
+    ) -> Change | None:
+        if innocence.is_structure(change, part, list(self.fields.values())):
+            progress.excused += tuple(condition.column for condition in found.rows.where)
+            return None
+        for column in change.columns:
+            self.set_aside(column, part.new)
+        return change
+
+    def _allow_for(self, drift: Diagnosis, part: Slice, progress: _Progress) -> None:
+        """Keep harmless drift from hiding a fault in the same column."""
+        field = self.fields[drift.change.columns[0]]
+        if part.where:
+            self.set_aside(field.name, part.new)
+        elif drift.alteration:
+            old = field.old.copy()
+            old[is_number(old)] = drift.alteration(old[is_number(old)])
+            self.fields[field.name] = replace(field, old=old)
+        elif drift.rows.mean() < 0.5 and drift.change.kind != "distribution" and drift.rows.any():
+            self.set_aside(field.name, drift.rows)
+        progress.drift += DRIFT

@@ -1,0 +1,115 @@
+"""The slices of a batch: values of a column, ranges of a number, and runs of rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.changes import Where
+from whodunit_core.suspicion.cells import commonest
+from whodunit_core.suspicion.changes.fields import Batch, Field, is_number
+
+MOST_LEVELS = 200
+FEW_NUMBERS = 64
+"""A column of whole numbers with no more values than this may number branches or products."""
+RANGES = 10
+NOVEL_SHARE, NOVEL_ROWS = 0.1, 20
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    """Some new rows, and the old rows that they are compared with."""
+
+    new: Bools
+    old: Bools
+    where: tuple[Where, ...] = ()
+
+    @classmethod
+    def whole(cls, batch: Batch) -> "Slice":
+        return cls(np.ones(len(batch), bool), np.ones(batch.old_rows, bool))
+
+    @property
+    def is_run(self) -> bool:
+        return any(condition.column is None for condition in self.where)
+
+    def run(self, start: int, stop: int, batch: Batch) -> "Slice":
+        inside = np.zeros(len(batch), bool)
+        inside[start:stop] = self.new[start:stop]
+        first, last = batch.row_numbers[inside][[0, -1]].tolist()
+        others = (condition for condition in self.where if condition.column is not None)
+        return replace(self, new=inside, where=(*others, Where(None, low=first, high=last)))
+
+
+@dataclass(frozen=True, eq=False)
+class Slicer:
+    """Each row's level in one column. The last level, which is no slice, holds all other cells."""
+
+    name: str
+    new: Ints
+    old: Ints
+    levels: Floats
+    """The cell of each level; for `ranges`, the cell at which it starts."""
+    ranges: bool = False
+    periods: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self.levels) + 1
+
+    def cut(self, around: Slice, chosen: Ints, batch: Batch) -> Slice:
+        """The part of a slice that has these levels, which for ranges must be adjacent."""
+        chosen = np.sort(chosen)
+        if self.ranges:
+            ends = [None, *self.levels[1:].tolist(), None]
+            condition = Where(self.name, low=ends[chosen[0]], high=ends[chosen[-1] + 1])
+        else:
+            condition = Where(self.name, tuple(map(batch.vocabulary.show, self.levels[chosen])))
+        inside = np.isin(np.arange(self.size), chosen)
+        new, old = around.new & inside[self.new], around.old & inside[self.old]
+        if batch.alone or self.is_novel(new.sum(), old.sum(), around.old.sum() / around.new.sum()):
+            old = around.old
+        return Slice(new, old, (*around.where, condition))
+
+    def is_novel(self, new: ArrayLike, old: ArrayLike, old_for_each_new: float) -> Bools:
+        """From counts of rows, the slices that have no past of their own, as a new month has none.
+
+        They are compared with the slice around them. A value that is merely rare is not.
+        """
+        expected = np.multiply(new, old_for_each_new)
+        telling = (np.minimum(new, expected) >= NOVEL_ROWS) | self.periods
+        return np.less(old, NOVEL_SHARE * expected) & telling
+
+    def without(self, rows: Bools) -> "Slicer":
+        return replace(self, new=np.where(rows, len(self.levels), self.new))
+
+
+def slicers_of(batch: Batch) -> list[Slicer]:
+    """Periods and categories come first, since a fault most often follows one of them."""
+    order = {"period": 0, "category": 1, "amount": 2}
+    fields = sorted(batch.fields, key=lambda field: order[field.role])
+    return [slicer for field in fields for slicer in _slicers(field, batch.alone)]
+
+
+def _slicers(field: Field, alone: bool) -> Iterator[Slicer]:
+    numbers = np.unique(field.old[is_number(field.old)])
+    if field.role != "amount" or (len(numbers) <= FEW_NUMBERS and not (numbers % 1).any()):
+        levels = np.sort(commonest(field.new, MOST_LEVELS))
+        if len(levels) > 1:
+            new, old = _level(field.new, levels), _level(field.old, levels)
+            yield Slicer(field.name, new, old, levels, periods=field.role == "period")
+    elif not alone:
+        shares = np.arange(RANGES) / RANGES
+        starts = np.unique(np.quantile(field.old[is_number(field.old)], shares, method="lower"))
+        yield Slicer(field.name, _range(field.new, starts), _range(field.old, starts), starts, True)
+
+
+def _level(cells: Floats, levels: Floats) -> Ints:
+    places = np.searchsorted(levels, cells).clip(max=len(levels) - 1)
+    return np.where(levels[places] == cells, places, len(levels)).astype(np.uint8)
+
+
+def _range(cells: Floats, starts: Floats) -> Ints:
+    places = np.searchsorted(starts[1:], cells, side="right")
+    return np.where(is_number(cells), places, len(starts)).astype(np.uint8)
