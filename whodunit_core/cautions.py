@@ -73,8 +73,14 @@ class RankedAnotherWay:
     kind: Literal["ranked-another-way"] = "ranked-another-way"
 
 
+@dataclass(frozen=True)
+class Unfinished:
+    kind: Literal["unfinished"] = "unfinished"
+
+
 Doubt = (
-    WeakModel
+    Unfinished
+    | WeakModel
     | NoRejections
     | ManyWithoutRecourse
     | NothingToRank

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from whodunit_core.arguments import check_fields
 from whodunit_core.errors import CancelledError, InputError
 
 Shared = TypeVar("Shared")
@@ -37,6 +38,7 @@ class Compute:
     device: str = "cpu"
 
     def __post_init__(self) -> None:
+        check_fields(self)
         if self.workers is not None and self.workers < 1:
             raise InputError(f"workers must be at least 1; got {self.workers}.")
         if self.device not in ("cpu", "cuda"):

@@ -41,6 +41,7 @@ class Audit(AuditResult):
 
     _decisions: Decisions = NO_DECISIONS
     _what_if: WhatIf | None = None
+    _complete: bool = True
 
     def to_frame(self) -> pd.DataFrame:
         """The audited frame, with its own index and types, and the `whodunit_` columns."""
@@ -65,7 +66,9 @@ class Audit(AuditResult):
     @checked
     def report(self, path: str | PathLike[str], *, personal_rows: bool = True) -> None:
         """Write the report, an HTML file that works offline."""
-        page = render_report(self, self._decisions, self._what_if, personal_rows)
+        page = render_report(
+            self, self._decisions, self._what_if, personal_rows, complete=self._complete
+        )
         with _writing(path) as file:
             file.write(page.encode())
 
@@ -110,7 +113,7 @@ class Audit(AuditResult):
 
     @property
     def _bundle(self) -> Bundle:
-        return Bundle(self, self._decisions, self._what_if)
+        return Bundle(self, self._decisions, self._what_if, self._complete)
 
 
 def as_audit(result: AuditResult, **review: Any) -> Audit:
@@ -124,7 +127,9 @@ def load(path: str | PathLike[str]) -> Audit:
         saved = from_bytes(Path(path).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    return as_audit(saved.result, _decisions=saved.decisions, _what_if=saved.what_if)
+    return as_audit(
+        saved.result, _decisions=saved.decisions, _what_if=saved.what_if, _complete=saved.complete
+    )
 
 
 @contextmanager

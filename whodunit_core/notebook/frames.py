@@ -11,12 +11,16 @@ from whodunit_core.result import AuditResult
 from whodunit_core.storage.sheets import Sheet
 from whodunit_core.table.feature import Feature
 from whodunit_core.table.schema import Schema
+from whodunit_core.table.sources import labels_of
 
 
 def own_frame(table: Table) -> pd.DataFrame:
     """A table that came as text is typed as `pd.read_csv` would type it."""
     if table.typed is not None:
         return table.typed.copy(deep=False)
+    if table.types:
+        columns = {name: table.source_column(name) for name in table.cells}
+        return pd.DataFrame(columns).rename(columns=labels_of(table)).reset_index(drop=True)
     text = Sheet(table.cells, table.headers).to_bytes(exact_cells=True)
     return pd.read_csv(io.BytesIO(text), skip_blank_lines=False, low_memory=False)
 

@@ -1,10 +1,22 @@
 """Warnings and notices, in words."""
 
+from dataclasses import replace
 from typing import assert_never
 
 from whodunit_core import cautions
 from whodunit_core.presentation.formatting import number
 from whodunit_core.presentation.names import strategy_term
+from whodunit_core.result import AuditResult
+
+
+def with_caution(result: AuditResult, caution: cautions.Caution) -> AuditResult:
+    """The result with one more warning, or notice, ahead of the others."""
+    summary = replace(result.summary, cautions=(caution, *result.summary.cautions))
+    if isinstance(caution, cautions.Doubt):
+        summary = replace(summary, warnings=(words(caution), *summary.warnings))
+    else:
+        summary = replace(summary, notices=(words(caution), *summary.notices))
+    return replace(result, summary=summary)
 
 
 def words(caution: cautions.Caution | str) -> str:
@@ -51,6 +63,8 @@ def words(caution: cautions.Caution | str) -> str:
                 f"wide, which distorts its costs and the model.{furthest} Blank any that is a "
                 "typing error or a code."
             )
+        case cautions.Unfinished():
+            return "This audit had not finished its checks. Those that are missing are not shown."
         case cautions.Sampled():
             return _SAMPLED[caution.step].format(rows=caution.rows, of_rows=caution.of_rows)
         case cautions.RankedAnotherWay(estimator, chose_flags):

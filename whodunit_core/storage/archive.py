@@ -3,9 +3,9 @@
 import json
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import IO, TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
@@ -17,8 +17,10 @@ from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
 from whodunit_core.reading.cells import Table
+from whodunit_core.reading.options import ReadOptions
+from whodunit_core.reading.source_types import SourceType
 from whodunit_core.result import AuditResult, Summary
-from whodunit_core.storage import records
+from whodunit_core.storage import axes, records
 from whodunit_core.storage.frames import TEXT, FrameReader, Layout, write_frame
 
 Document = TypeVar("Document")
@@ -60,6 +62,9 @@ class _Source:
     headers: tuple[str, ...]
     columns: tuple[str, ...]
     rows: int
+    types: Mapping[str, SourceType] = field(default_factory=dict)
+    options: ReadOptions = field(default_factory=ReadOptions)
+    header_line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,11 @@ def read_document(archive: ZipFile, name: str, kind: type[Document]) -> Document
 
 def write_cells(archive: ZipFile, table: Table) -> None:
     _write_frame(archive, "cells", table.cells, dict.fromkeys(table.cells, _TEXT))
+    if table.typed is not None:
+        described, index = axes.describe(table.typed)
+        write_document(archive, "axes.json", described)
+        if described.levels:
+            _write_frame(archive, "index", index, dict.fromkeys(index, _TEXT))
 
 
 def write_findings(archive: ZipFile, result: AuditResult) -> None:
@@ -107,6 +117,9 @@ def write_findings(archive: ZipFile, result: AuditResult) -> None:
         table.headers,
         tuple(table.cells),
         len(table.cells),
+        table.types,
+        table.options,
+        table.header_line,
     )
     features = tuple(name for name in found if name not in _EVALUATED)
     config, rankings = result.config, tuple(result.scores)
@@ -140,10 +153,24 @@ def read_result(archive: ZipFile, cells_archive: ZipFile) -> AuditResult:
     if not counterfactuals["whodunit_row"].between(1, source.rows).all():
         raise ValueError("a counterfactual belongs to no row")
     cells = by_row(cells_archive, "cells", dict.fromkeys(source.columns, _TEXT))
+    table = Table(
+        cells,
+        source.headers,
+        source.name,
+        source.sha256,
+        source.reading,
+        source.notices,
+        types=source.types,
+        options=source.options,
+        header_line=source.header_line,
+    )
+    if "axes.json" in cells_archive.namelist():
+        described = read_document(cells_archive, "axes.json", axes.Axes)
+        layout = dict.fromkeys(described.levels, _TEXT)
+        levels = by_row(cells_archive, "index", layout) if layout else pd.DataFrame()
+        table = replace(table, typed=axes.rebuild(table, described, levels))
     return AuditResult(
-        table=Table(
-            cells, source.headers, source.name, source.sha256, source.reading, source.notices
-        ),
+        table=table,
         config=replace(findings.config, edition=findings.edition),
         rows=by_row(archive, "rows", _ROWS),
         scores={name: by_row(archive, f"scores/{name}", _SCORES) for name in findings.rankings},

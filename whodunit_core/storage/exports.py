@@ -17,11 +17,9 @@ from whodunit_core.table.columns import columns_of
 RELABELLED_TO = "whodunit_relabelled_to"
 
 
-def all_rows(
-    result: AuditResult, decisions: Decisions | None = None, estimator: str | None = None
-) -> Sheet:
+def all_rows(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
     """Every input row as typed, with its scores and any decision."""
-    scores, rows = result.scores[estimator or result.config.ranked_by], result.rows
+    scores, rows = result.influence, result.rows
     added = {
         "whodunit_row": rows.index.to_series(),
         "whodunit_influence": scores["influence"],
@@ -42,15 +40,14 @@ def all_rows(
             "whodunit_reviewer": decided["reviewer"],
             "whodunit_decided_at": decided["time"],
         }
-    return Sheet(result.table.cells.assign(**added), (*result.table.headers, *added))
+    table = result.table
+    return Sheet(table.cells.assign(**added), (*table.headers, *added), table.types)
 
 
-def flagged_rows(
-    result: AuditResult, decisions: Decisions | None = None, estimator: str | None = None
-) -> Sheet:
+def flagged_rows(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
     """The flagged rows of `all_rows`, in input order."""
-    sheet = all_rows(result, decisions, estimator)
-    return Sheet(sheet.frame[sheet.frame["whodunit_flag"]], sheet.headers)
+    sheet = all_rows(result, decisions)
+    return replace(sheet, frame=sheet.frame[sheet.frame["whodunit_flag"]])
 
 
 def referred_rows(result: AuditResult, decisions: Decisions) -> Sheet:
@@ -60,7 +57,8 @@ def referred_rows(result: AuditResult, decisions: Decisions) -> Sheet:
 
 
 def table_without_flagged(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
-    return Sheet(result.table.cells[~flags(result, decisions)], result.table.headers)
+    table = result.table
+    return Sheet(table.cells[~flags(result, decisions)], table.headers, table.types)
 
 
 def corrected_table(result: AuditResult, decisions: Decisions) -> Sheet:
@@ -77,7 +75,7 @@ def corrected_table(result: AuditResult, decisions: Decisions) -> Sheet:
             unspelled.loc[rows] = result.summary.outcome_names[favourable]
     if (unspelled != "").any():
         frame[RELABELLED_TO], headers = unspelled, (*headers, RELABELLED_TO)
-    return Sheet(frame.drop(index=decisions.rows("remove")), headers)
+    return Sheet(frame.drop(index=decisions.rows("remove")), headers, result.table.types)
 
 
 def relabel_notes(result: AuditResult, decisions: Decisions) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from whodunit_core.cautions import RankedAnotherWay
-from whodunit_core.presentation.cautions import words
+from whodunit_core.presentation.cautions import with_caution
 from whodunit_core.presentation.effects import control_of
 from whodunit_core.result import AuditResult
 
@@ -20,10 +20,4 @@ def ranked_by(result: AuditResult, estimator: str) -> AuditResult:
         for point in result.summary.removal
     )
     note = RankedAnotherWay(original, chose_flags=result.config.flag_top is not None)
-    summary = replace(
-        result.summary,
-        removal=removal,
-        notices=(words(note), *result.summary.notices),
-        cautions=(note, *result.summary.cautions),
-    )
-    return replace(view, summary=summary)
+    return with_caution(replace(view, summary=replace(result.summary, removal=removal)), note)

@@ -1,28 +1,26 @@
 """Writing a table as CSV or xlsx, so that no cell is run as a formula."""
 
 import io
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import IO, Any, Literal
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import IO, Literal
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import xlsxwriter
 
 from whodunit_core.errors import InputError
+from whodunit_core.reading.source_types import SourceType
 from whodunit_core.runtime import checkpoint
 from whodunit_core.storage.formulas import guarded
 from whodunit_core.storage.frames import TEXT, arrow_column
+from whodunit_core.storage.workbook import cell_writer, guessed_type, values_of
 
 FileFormat = Literal["csv", "xlsx"]
 
 CELLS_A_CHUNK = 500_000
 XLSX_ROWS = 1_048_575
 XLSX_CELL_LENGTH = 32_767
-
-# Shown by a spreadsheet just as it was typed: no leading or trailing zero, and few enough digits.
-_PLAIN_NUMBER = r"^(?:0|-?[1-9]\d{0,10}|-?(?:0|[1-9]\d{0,6})\.\d{0,3}[1-9])?$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +29,8 @@ class Sheet:
 
     frame: pd.DataFrame
     headers: tuple[str, ...]
+    types: Mapping[str, SourceType] = field(default_factory=dict)
+    """Of the columns that came from a typed file. The frame is then indexed by `whodunit_row`."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -44,7 +44,7 @@ class Sheet:
         return file.getvalue()
 
     def write_csv(self, file: IO[bytes], *, exact_cells: bool = False) -> None:
-        """Unless `exact_cells`, text that a spreadsheet would run gets a leading apostrophe."""
+        """Unless `exact_cells`, text that a spreadsheet would run gets an apostrophe."""
 
         def fields(column: pa.Array) -> pa.Array:
             text = _as_text(column)
@@ -53,7 +53,8 @@ class Sheet:
             return _quoted(text if exact_cells else guarded(text))
 
         file.write(",".join(fields(pa.array(self.headers, TEXT)).to_pylist()).encode() + b"\n")
-        for columns in self._chunks():
+        for _, chunk in self._chunks():
+            columns = [arrow_column(column).combine_chunks() for _, column in chunk.items()]
             lines = pc.binary_join_element_wise(*map(fields, columns), _text(","))
             file.write("\n".join([*lines.to_pylist(), ""]).encode())
 
@@ -75,27 +76,22 @@ class Sheet:
         """Text is stored as text, which a spreadsheet never runs, so it needs no apostrophe."""
         if problem := self.xlsx_problem():
             raise InputError(problem)
-        numeric = [_holds_plain_numbers(arrow_column(column)) for _, column in self.frame.items()]
-        with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as workbook:
-            page, row = workbook.add_worksheet(), 0
-            page.freeze_panes(1, 0)
-            write_text = _text_writer(page)
+        types = [self.types.get(name) or guessed_type(cells) for name, cells in self.frame.items()]
+        with cell_writer(file) as write:
             for position, header in enumerate(self.headers):
-                write_text(0, position, header)
-            for columns in self._chunks():
-                cells = map(_workbook_cells, columns, numeric)
-                for line in zip(*cells, strict=True):
+                write(0, position, header)
+            for start, chunk in self._chunks():
+                columns = map(values_of, (column for _, column in chunk.items()), types)
+                for row, line in enumerate(zip(*columns, strict=True), start + 1):
                     checkpoint()
-                    row += 1
-                    for position, cell in enumerate(line):
-                        (write_text if isinstance(cell, str) else page.write)(row, position, cell)
+                    for position, value in enumerate(line):
+                        write(row, position, value)
 
-    def _chunks(self) -> Iterator[list[pa.Array]]:
+    def _chunks(self) -> Iterator[tuple[int, pd.DataFrame]]:
         rows = max(1, CELLS_A_CHUNK // len(self.headers))
         for start in range(0, len(self), rows):
             checkpoint()
-            chunk = self.frame.iloc[start : start + rows]
-            yield [arrow_column(column).combine_chunks() for _, column in chunk.items()]
+            yield start, self.frame.iloc[start : start + rows]
 
 
 def _text(value: str) -> pa.Scalar:
@@ -119,29 +115,3 @@ def _quoted(text: pa.Array) -> pa.Array:
         return text
     doubled, quote = pc.replace_substring(text, '"', '""'), _text('"')
     return pc.if_else(special, pc.binary_join_element_wise(quote, doubled, quote, _text("")), text)
-
-
-def _holds_plain_numbers(column: pa.ChunkedArray) -> bool:
-    if not _is_text(column):
-        return False
-    return bool(pc.all(pc.match_substring_regex(column.cast(TEXT), _PLAIN_NUMBER)).as_py())
-
-
-def _workbook_cells(column: pa.Array, plain_numbers: bool) -> list[Any]:
-    if plain_numbers:
-        text = column.cast(TEXT)
-        column = pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64())
-    if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_finite(column), column, None)
-    return column.to_pylist()
-
-
-def _text_writer(page: Any) -> Callable[[int, int, str], None]:
-    def write(row: int, column: int, text: str) -> None:
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter takes such a string for its own markup and would not escape it.
-            page.write_rich_string(row, column, text[0], text[1], text[2:])
-        elif text:
-            page.write_string(row, column, text)
-
-    return write

@@ -59,7 +59,9 @@ class Scrubber:
         table, rows = self._result.table, self._result.rows[["kind", "flag"]]
         no_cells = pd.DataFrame(columns=table.cells.columns)
         return AuditResult(
-            table=Table(no_cells, table.headers, FILE_NAME, table.sha256, reading=""),
+            table=Table(
+                no_cells, table.headers, FILE_NAME, table.sha256, "", options=table.options
+            ),
             config=self._config(),
             rows=rows.sort_values(list(rows), ignore_index=True),
             scores={},

@@ -10,7 +10,9 @@ import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
+from whodunit_core.cautions import Unfinished
 from whodunit_core.presentation import charts, effects, findings, formatting, names, tables
+from whodunit_core.presentation.cautions import with_caution
 from whodunit_core.presentation.question import question
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.command_line import repeat_command
@@ -43,8 +45,12 @@ def render_report(
     decisions: Decisions = NO_DECISIONS,
     what_if: WhatIf | None = None,
     personal_rows: bool = True,
+    *,
+    complete: bool = True,
 ) -> str:
     """Without `personal_rows`, the page is filled from a copy that holds nothing personal."""
+    if not complete:
+        result = with_caution(result, Unfinished())
     review = review_of(result, decisions, what_if, names=personal_rows)
     if personal_rows:
         return _page(result, review, _row_charts(result), personal.tables(result, decisions))
@@ -70,7 +76,7 @@ def _page(
         question=question(result),
         charts={name: figure.to_json() for name, figure in figures.items()},
         personal=row_tables,
-        command=repeat_command(result.config, result.table.name),
+        command=repeat_command(result.config, result.table.name, result.table.options),
         scripts=scripts,
         script_hashes=[_policy_hash(script) for script in scripts],
     )
