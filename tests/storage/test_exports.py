@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests.presentation.handmade import CONFIG, FLAGGED, ROWS, applicants, handmade
@@ -8,6 +9,7 @@ from whodunit_core.reading.files import from_frame, read_table
 from whodunit_core.storage import exports
 from whodunit_core.storage.decisions import Decisions
 from whodunit_core.storage.ranking import ranked_by
+from whodunit_core.table.preparation import prepare
 
 ADDED = ["row", "influence", "influence_se", "rank", "suspicion", "flag", "reason", "kind"]
 
@@ -105,6 +107,26 @@ def test_no_outcome_is_invented(outcomes, favourable):
     assert (first["outcome"], first[exports.RELABELLED_TO]) == ("", "good")
     assert (second["outcome"], second[exports.RELABELLED_TO]) == (outcomes[1], "")
     assert "does not invent one" in exports.relabel_notes(result, decisions)[0]
+
+
+@pytest.mark.parametrize("file_format", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("outcomes", "favourable"),
+    [(["90", "160", "200", "80"], ">=150"), (["fail", "pass", "merit", "quit"], ("pass", "merit"))],
+)
+def test_a_relabelling_outlasts_uploading_the_corrected_table(outcomes, favourable, file_format):
+    config = replace(CONFIG, favourable=favourable)
+    table = from_frame(applicants(outcome=outcomes * (ROWS // 4)))
+    expected = prepare(table, config).dataset.labels.copy()
+    for rows in ([1, 2], [2, 3]):
+        result = handmade(table, config, outcome_names=prepare(table, config).dataset.outcome_names)
+        data = exports.corrected_table(result, decided(("relabel", rows))).to_bytes(file_format)
+        table = read_table(data, "corrected")
+        expected[np.array(rows) - 1] ^= True
+        dataset = prepare(table, config).dataset
+        assert dataset.labels.tolist() == expected.tolist()
+        assert dataset.schema.columns == ("income", "job")
+        assert table.headers.count(exports.RELABELLED_TO) == 1
 
 
 def test_the_history_keeps_what_was_undone():

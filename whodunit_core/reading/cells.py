@@ -8,6 +8,9 @@ import pandas as pd
 from whodunit_core.reading.options import ReadOptions
 from whodunit_core.reading.source_types import SourceType
 
+RELABELLED_TO = "whodunit_relabelled_to"
+"""The one column of an export that is kept when it is read again: it holds outcomes."""
+
 Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
-from whodunit_core.reading.cells import Table
+from whodunit_core.reading.cells import RELABELLED_TO, Table
 from whodunit_core.reading.compressed import TABLE_SUFFIXES, unpack
 from whodunit_core.reading.delimited import read_delimited
 from whodunit_core.reading.grid import Grid
@@ -76,7 +76,9 @@ def _as_table(grid: Grid, name: str, sha256: str, frame: pd.DataFrame | None = N
     if not grid.columns or not len(grid.columns[0]):
         raise InputError(f"{name} has a header but no rows. It needs a row for each decision.")
     cleaned = clean(pa.array(grid.headers, pa.large_string())).to_pylist()
-    exported = [header for header in cleaned if header.startswith(EXPORT_PREFIX)]
+    exported = [
+        header for header in cleaned if header.startswith(EXPORT_PREFIX) and header != RELABELLED_TO
+    ]
     kept = [
         position
         for position, (header, cells) in enumerate(zip(cleaned, grid.columns, strict=True))

@@ -9,12 +9,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from whodunit_core.reading.cells import RELABELLED_TO
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.decisions import Decisions
 from whodunit_core.storage.sheets import Sheet
 from whodunit_core.table.columns import columns_of
-
-RELABELLED_TO = "whodunit_relabelled_to"
 
 
 def all_rows(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
@@ -67,13 +66,14 @@ def corrected_table(result: AuditResult, decisions: Decisions) -> Sheet:
     Where that outcome is not one value, the cell is blanked and an added column names the outcome.
     """
     frame, headers = result.table.cells.copy(deep=False), result.table.headers
-    unspelled = pd.Series("", frame.index, "str")
+    unspelled = frame.get(RELABELLED_TO, pd.Series("", frame.index, "str")).copy()
     for favourable, rows in _relabelled(result, decisions).items():
         spelling = _spelling(result, favourable)
         frame.loc[rows, result.config.label] = spelling or ""
-        if spelling is None:
-            unspelled.loc[rows] = result.summary.outcome_names[favourable]
-    if (unspelled != "").any():
+        unspelled.loc[rows] = "" if spelling else result.summary.outcome_names[favourable]
+    if RELABELLED_TO in frame:
+        frame[RELABELLED_TO] = unspelled
+    elif (unspelled != "").any():
         frame[RELABELLED_TO], headers = unspelled, (*headers, RELABELLED_TO)
     return Sheet(frame.drop(index=decisions.rows("remove")), headers, result.table.types)
 
@@ -88,7 +88,7 @@ def relabel_notes(result: AuditResult, decisions: Decisions) -> list[str]:
         if spelling is None:
             notes.append(
                 f"{subject} get a blank “{column}”, because that outcome covers several values "
-                f"and Whodunit does not invent one. The column {RELABELLED_TO} marks them."
+                f"and Whodunit does not invent one. The column {RELABELLED_TO} names it."
             )
         else:
             notes.append(f"{subject} get “{spelling}” in “{column}”.")
@@ -129,6 +129,7 @@ def _spelling(result: AuditResult, favourable: bool) -> str | None:
     """The commonest way to type an outcome, or None if it covers different values."""
     column = result.config.label
     has_it = result.rows["label"].eq(favourable).to_numpy(bool, na_value=False)
+    has_it = has_it & (result.table.cells[column].str.strip() != "").to_numpy()
     columns = columns_of(result.table)
     values = columns.values(column, result.config.decimal_marks.get(column))
     if len(np.unique(values.codes[has_it[columns.rows]])) != 1:

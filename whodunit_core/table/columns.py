@@ -15,7 +15,7 @@ import pyarrow as pa
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.config import EDITION, ColumnKind, DecimalMark
 from whodunit_core.errors import InputError
-from whodunit_core.reading.cells import Table
+from whodunit_core.reading.cells import RELABELLED_TO, Table
 from whodunit_core.reading.header import header_advice
 from whodunit_core.reading.text import SAMPLE_SIZE, Spellings, clean, spellings, unwrap_bytes
 from whodunit_core.runtime import checkpoint
@@ -44,7 +44,7 @@ class Columns:
         # Not the table itself, which would then outlive its last user in `_remembered`.
         self._opening, self._header_line = table.opening, table.header_line
         self._typed: dict[tuple[str, ColumnKind | None, DecimalMark | None], Column] = {}
-        self.names: list[str] = list(table.cells.columns)
+        self.names: list[str] = [name for name in table.cells if name != RELABELLED_TO]
         self.strays = find_strays(table.cells, table.headers)
         self.rows = np.delete(np.arange(len(table.cells)), list(self.strays))
 
@@ -70,6 +70,11 @@ class Columns:
         categories = self.get(name, "category", mark).categories
         assert categories is not None
         return categories
+
+    @property
+    def relabelled_to(self) -> pd.Series | None:
+        """In a corrected table, the outcome of each row whose own cell had to be left blank."""
+        return self._cells[RELABELLED_TO].iloc[self.rows] if RELABELLED_TO in self._cells else None
 
     def check_name(self, name: str, role: str) -> None:
         if name in self.names:

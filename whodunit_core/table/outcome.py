@@ -3,21 +3,24 @@
 import operator
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from whodunit_core.arrays import Bools
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
+from whodunit_core.reading.cells import RELABELLED_TO
 from whodunit_core.reading.limits import MIN_CLASS_ROWS
-from whodunit_core.reading.text import says_missing
+from whodunit_core.reading.text import BLANK, says_missing
 from whodunit_core.table.categories import Categories
 from whodunit_core.table.choices import find_levels, read_setting
 from whodunit_core.table.column_typing import NUMERIC_KINDS, Column
 from whodunit_core.table.columns import Columns
 from whodunit_core.table.numbers import show_number
+from whodunit_core.table.relabelled import relabelled_as
 from whodunit_core.table.verdicts import Verdict, verdict_under
 from whodunit_core.wording import counted, listed, quoted
 
@@ -80,8 +83,23 @@ def read_outcome(columns: Columns, config: AuditConfig) -> Outcome:
         outcome = threshold
     else:
         raise InputError(_no_such_value(unknown[0], column, values))
+    if (names := columns.relabelled_to) is not None:
+        outcome = _with_relabelled(outcome, names, blank=values.codes == BLANK)
     _check_classes(outcome, config.label)
     return outcome
+
+
+def _with_relabelled(outcome: Outcome, names: pd.Series, blank: Bools) -> Outcome:
+    bad, good = (blank & relabelled_as(names, name) for name in outcome.names)
+    if not (rows := np.count_nonzero(bad | good)):
+        return outcome
+    notice = f"The outcome of {counted(rows, 'relabelled row')} is read from {RELABELLED_TO}."
+    return replace(
+        outcome,
+        favourable=outcome.favourable | good,
+        known=outcome.known | good | bad,
+        notices=(*outcome.notices, notice),
+    )
 
 
 def _named(typed_values: tuple[str, ...], column: Column, values: Categories) -> Bools:
