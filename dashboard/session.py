@@ -35,6 +35,11 @@ def begin() -> None:
         state.draft = drafts.resume(owner(), token, wanted)
         state.audit_id = state.draft.audit_id if state.draft else wanted
         state.draft_lost = bool(token) and state.draft is None
+        if state.draft and not (wanted or token):
+            # A widget writes to the address only from its second run.
+            _keep_in_address("audit", "")
+            _keep_in_address("draft_id", "")
+            st.rerun()
     pending = state.draft is not None and state.draft.pending
     if pending:
         drafts.keep(owner(), state.draft)
