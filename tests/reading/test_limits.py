@@ -1,11 +1,14 @@
+import gzip
 import io
 import zipfile
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
+from tests.reading.saving import arff, spss, stata, xls, zipped
 from tests.table.loans import as_csv, as_table, loans, prepared
 from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
@@ -26,20 +29,62 @@ def parquet(column):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("form", [loans, lambda: as_csv(loans()), lambda: loans().to_parquet()])
+@pytest.mark.parametrize(
+    "save", [lambda frame: frame, as_csv, pd.DataFrame.to_parquet, xls, stata, spss, arff]
+)
 @pytest.mark.parametrize(("limit", "size"), [("ROWS", 60), ("COLUMNS", 5), ("CELLS", 300)])
-def test_a_table_is_read_at_a_limit_and_refused_past_it(monkeypatch, form, limit, size):
+def test_a_table_is_read_at_a_limit_and_refused_past_it(monkeypatch, save, limit, size):
+    saved = save(loans())
     monkeypatch.setattr(limits, f"MAX_{limit}", size)
-    assert as_table(form()).cells.shape == (60, 5)
+    assert as_table(saved).cells.shape == (60, 5)
     monkeypatch.setattr(limits, f"MAX_{limit}", size - 1)
     with pytest.raises(InputError, match=f"more than {size - 1} {limit.lower()}"):
-        as_table(form())
+        as_table(saved)
 
 
 def test_a_large_file_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100)
     with pytest.raises(InputError, match="the limit is"):
         as_table(as_csv(loans()))
+
+
+def test_a_file_just_past_the_limit_is_not_said_to_be_at_it():
+    with pytest.raises(InputError, match="is 1,001 MB; the limit is 1,000 MB"):
+        limits.check_file_size(limits.MAX_FILE_BYTES + 1, "loans.csv")
+
+
+@pytest.mark.parametrize("line", [2, 40_000])
+def test_the_limit_on_a_cell_holds_on_every_line(line):
+    def with_cell(length):
+        return "a,b\n" + "1,2\n" * (line - 2) + "1," + "x" * length + "\n1,2\n"
+
+    assert len(as_table(with_cell(131_072)).cells) == line
+    with pytest.raises(InputError, match=f"Line {line:,} .* 131,072 characters a cell"):
+        as_table(with_cell(131_073))
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zipped])
+def test_a_small_compressed_file_that_unpacks_large_is_refused(monkeypatch, pack):
+    monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", 2_000_000)
+    with pytest.raises(InputError, match="unpacks to more than 2 MB"):
+        as_table(pack(b"a,b\n" + b"1,2\n" * 1_000_000))
+
+
+def test_floats_count_as_the_text_that_they_become(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 200_000)
+    assert len(as_table(parquet([0.5] * 10_000)).cells) == 10_000
+    with pytest.raises(InputError, match="unpacks to more than"):
+        as_table(parquet([1 / 3] * 10_000))
+
+
+def test_empty_formatted_cells_at_the_far_edge_of_a_sheet_count_for_nothing(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100_000)
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        for row in range(100):
+            sheet.write_row(row, 0, [f"a{row}", f"b{row}"])
+            sheet.write_blank(row, 16_383, None, bold)
+    assert as_table(file.getvalue()).cells.shape == (99, 2)
 
 
 def test_too_many_lines_are_refused_before_they_are_parsed():

@@ -117,10 +117,10 @@ def _is_spaced(opening: str, separator: str) -> bool:
 
 def _rows(text: io.TextIOWrapper, separator: str, spaced: bool, name: str) -> Iterator[Row]:
     record: list[str] = []
-    start = 1
+    start, size, longest = 1, 0, limits.MAX_CELL_CHARACTERS
 
     def lines() -> Iterator[str]:
-        size = 0
+        nonlocal size
         while line := text.readline(limits.MAX_ROW_CHARACTERS + 1):
             size = size + len(line) if record else len(line)
             if size > limits.MAX_ROW_CHARACTERS:
@@ -139,12 +139,15 @@ def _rows(text: io.TextIOWrapper, separator: str, spaced: bool, name: str) -> It
             if len(record) > 1:
                 # A stray quote swallows the rows below it; a real line break passes strictly.
                 next(csv.reader(record, delimiter=separator, skipinitialspace=spaced, strict=True))
+            # The csv module has this limit too, but any other library may raise it for all.
+            if size > longest and any(len(cell) > longest for cell in cells):
+                raise csv.Error
             yield start, cells
             start += len(record)
             record.clear()
     except csv.Error as error:
         raise InputError(
             f"Line {start:,} of {name} opens a quote that is never closed, or is too long (the "
-            f"limits are {csv.field_size_limit():,} characters a cell and "
+            f"limits are {longest:,} characters a cell and "
             f"{limits.MAX_ROW_CHARACTERS:,} a row). Close the quote, or shorten the row."
         ) from error

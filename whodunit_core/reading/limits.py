@@ -17,6 +17,7 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000
 MAX_ROW_CHARACTERS = 1_000_000
+MAX_CELL_CHARACTERS = 131_072
 
 MAX_LEVELS = 60
 """Levels of one feature, placeholders included. Rarer values are pooled."""

@@ -61,9 +61,13 @@ class SourceType:
     def _parse(self, cells: pd.Series, cell: CellType) -> pd.Series:
         texts = cells.where(cells != "")
         if cell == "number":
-            whole = texts.dropna().str.fullmatch(r"-?\d{1,18}").all()
-            values = texts.astype("int64[pyarrow]" if whole else "float64[pyarrow]")
-            usual = "int64" if whole and texts.notna().all() else "float64"
+            whole = texts.dropna().str.fullmatch(r"-?\d+").all()
+            values = (
+                pd.to_numeric(texts, dtype_backend="numpy_nullable")
+                if whole
+                else texts.astype(float)
+            )
+            usual = values.to_numpy().dtype
         elif cell == "boolean":
             values = texts.map({"True": True, "False": False}).astype("boolean")
             usual = "bool" if texts.notna().all() else "boolean"

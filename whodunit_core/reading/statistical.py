@@ -4,10 +4,12 @@ import io
 import re
 import warnings
 from collections.abc import Callable
+from functools import partial
+from itertools import islice
 
 import pandas as pd
+import pyreadstat
 
-from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
 from whodunit_core.reading.delimited import detect_encoding
 from whodunit_core.reading.grid import Grid
@@ -15,8 +17,7 @@ from whodunit_core.reading.options import ReadOptions
 from whodunit_core.reading.spelling import as_arrow, spelled_size
 from whodunit_core.reading.typed_sources import read_frame, unreadable_as
 
-XPORT_ZERO = 2.0**-260
-"""What pandas makes of a zero in a SAS transport file."""
+_ARFF_DATE = re.compile(r"""(?i)^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""")
 
 
 def read_stata(data: bytes, name: str, _options: ReadOptions) -> Grid:
@@ -30,50 +31,30 @@ def read_stata(data: bytes, name: str, _options: ReadOptions) -> Grid:
 
 
 def read_spss(data: bytes, name: str, options: ReadOptions) -> Grid:
-    try:
-        import pyreadstat
-    except ImportError:
-        raise InputError(
-            f"{name} is an SPSS file, which needs the extra 'spss'. Add it with "
-            "`pip install pyreadstat`, or save the table as CSV."
-        ) from None
-
-    def load(rows: int) -> pd.DataFrame:
-        file = io.BytesIO(data)
-        return pyreadstat.read_sav(
-            file, row_limit=rows, encoding=options.encoding, apply_value_formats=True
-        )[0]
-
-    return _read(load, "an SPSS file", name)
+    read = partial(pyreadstat.read_sav, encoding=options.encoding, apply_value_formats=True)
+    return _read(lambda rows: read(io.BytesIO(data), row_limit=rows)[0], "an SPSS file", name)
 
 
 def read_sas(data: bytes, name: str, options: ReadOptions) -> Grid:
-    transport = data.startswith(b"HEADER")
-    layout, own_encoding = ("xport", "cp1252") if transport else ("sas7bdat", "infer")
-
-    def load(rows: int) -> pd.DataFrame:
-        file, encoding = io.BytesIO(data), options.encoding or own_encoding
-        with pd.read_sas(file, format=layout, encoding=encoding, iterator=True) as reader:
-            return reader.read(rows).replace(XPORT_ZERO, 0.0)
-
-    return _read(load, "a SAS file", name)
+    reader = pyreadstat.read_xport if data.startswith(b"HEADER") else pyreadstat.read_sas7bdat
+    read = partial(reader, encoding=options.encoding)
+    return _read(lambda rows: read(io.BytesIO(data), row_limit=rows)[0], "a SAS file", name)
 
 
 def read_arff(data: bytes, name: str, options: ReadOptions) -> Grid:
-    from scipy.io.arff import loadarff  # Slow to import, and seldom needed.
+    def load(rows: int) -> pd.DataFrame:
+        # scikit-learn's copy of liac-arff. SciPy's reader takes neither strings nor accents.
+        from sklearn.externals import _arff
 
-    attributes = len(re.findall(rb"(?im)^\s{0,9}@attribute", data))
-    limits.check_shape(data.count(b"\n") - attributes, attributes, name)
-    with unreadable_as("an ARFF file", name):
-        text = io.TextIOWrapper(io.BytesIO(data), options.encoding or detect_encoding(data))
-        records, described = loadarff(text)
-        frame = pd.DataFrame(records)
-        for column in described.names():
-            kind, levels = described[column]
-            if kind == "nominal":
-                values = frame[column].str.decode("ascii")
-                frame[column] = pd.Categorical(values.where(values != "?"), levels)
-    return read_frame(frame, name, "Read as an ARFF file.")
+        lines = io.TextIOWrapper(io.BytesIO(data), options.encoding or detect_encoding(data))
+        dateless = (_ARFF_DATE.sub(r"\1string", line) for line in lines)
+        parsed = _arff.load(dateless, return_type=_arff.DENSE_GEN)
+        declared = dict(parsed["attributes"])
+        frame = pd.DataFrame(islice(parsed["data"], rows), columns=list(declared))
+        nominal = {column: kind for column, kind in declared.items() if isinstance(kind, list)}
+        return frame.astype({column: pd.CategoricalDtype(kind) for column, kind in nominal.items()})
+
+    return _read(load, "an ARFF file", name)
 
 
 def _read(load: Callable[[int], pd.DataFrame], what: str, name: str) -> Grid:

@@ -47,7 +47,7 @@ def whole_number_kind(
         coded = _have_one_width(texts, 9)
     else:
         named = bool(_NUMBERED_THINGS.intersection(header[-1:]))
-        digits = pc.replace_substring_regex(texts, r"\.0+$", "")
+        digits = pc.replace_substring_regex(texts, r"[.,]0$|[., ]" if named else r"\.0+$", "")
         coded = _have_one_width(digits, 4 if named else 9) and not matches(digits, ".*00").all()
     return "id" if coded or _never_repeats(distinct, filled) else "integer"
 
