@@ -5,6 +5,7 @@
 Each case runs in a process of its own, so that its peak memory is its own. Linux only.
 """
 
+import gzip
 import io
 import multiprocessing
 import resource
@@ -21,6 +22,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
+import xlsxwriter
 
 from whodunit_core import AuditConfig, AuditResult, InputError, audit, read_table
 from whodunit_core.storage.bundle import Bundle, from_bytes, to_bytes
@@ -76,9 +78,9 @@ def handle(path: Path, saved: Path) -> None:
     result = replace(spread(small, table.cells.index), table=table, prepared=dataset)
     write_outputs(result, path.with_name("out"))
     marks.append(time.process_time())
-    read, prepared, written = np.diff(marks)
+    reading, prepared, written = np.diff(marks)
     print(
-        f"{len(table.cells):,} rows ({path.stat().st_size / 1e6:.0f} MB): read {read:.1f} s, "
+        f"{len(table.cells):,} rows ({path.stat().st_size / 1e6:.0f} MB): read {reading:.1f} s, "
         f"prepare {prepared:.1f} s, write {written:.1f} s; peak {peak_megabytes()} MB"
     )
 
@@ -127,8 +129,29 @@ def oversized(saved: bytes) -> Iterable[tuple[str, bytes]]:
     text = pa.DictionaryArray.from_arrays([0] * 100_000, ["x" * 100_000])
     pq.write_table(pa.table({"a": text, "b": text}), file := io.BytesIO(), store_schema=False)
     yield "20 GB of text.parquet", file.getvalue()
+    floats = pa.chunked_array([np.full(100_000, 1 / 3)] * 50)
+    pq.write_table(pa.table({f"x{i}": floats for i in range(19)}), file := io.BytesIO())
+    yield "95 million long floats.parquet", file.getvalue()
+    yield "2 GB of rows.csv.gz", gzip.compress(b"1,2\n" * 2_500_000) * 200
     yield "20 million rows.csv", b"a,b\n" + b"1,2\n" * 20_000_000
     yield "100,000 columns.csv", (b"a," * 99_999 + b"a\n") * 20
+
+
+def far_formatted_sheet(rows: int = 70_000) -> bytes:
+    """Short rows, each with an empty bold cell in a sheet's last column."""
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.write_row(0, 0, ["amount", "outcome"])
+        for row in range(1, rows + 1):
+            sheet.write_row(row, 0, [row, row % 2])
+            sheet.write_blank(row, 16_383, None, bold)
+    return file.getvalue()
+
+
+def read(path: Path) -> None:
+    start = time.process_time()
+    rows = len(read_table(path.read_bytes(), path.name).cells)
+    print(f"{path.name}: {rows:,} rows in {time.process_time() - start:.1f} s")
 
 
 def alone(case: Callable[..., None], *paths: Path) -> None:
@@ -147,6 +170,8 @@ def main() -> None:
         for rows in SIZES:
             pyarrow.csv.write_csv(pa.table(loans(rows)), table)
             alone(handle, table, saved)
+        (sheet := folder / "far formatted.xlsx").write_bytes(far_formatted_sheet())
+        alone(read, sheet)
         for file_name, data in oversized(saved.read_bytes()):
             (folder / file_name).write_bytes(data)
             alone(refuse, folder / file_name)
