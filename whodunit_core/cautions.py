@@ -78,6 +78,27 @@ class Unfinished:
     kind: Literal["unfinished"] = "unfinished"
 
 
+@dataclass(frozen=True)
+class ModelReads:
+    """The user's model takes a column that Whodunit would have kept from it."""
+
+    column: str
+    role: Literal["protected", "no measurement"]
+    kind: Literal["model-reads"] = "model-reads"
+
+
+@dataclass(frozen=True)
+class CloneDisagrees:
+    share: float
+    kind: Literal["clone-disagrees"] = "clone-disagrees"
+
+
+@dataclass(frozen=True)
+class MayHaveSeenRows:
+    clones_auc: float
+    kind: Literal["may-have-seen-rows"] = "may-have-seen-rows"
+
+
 Doubt = (
     Unfinished
     | WeakModel
@@ -87,8 +108,10 @@ Doubt = (
     | RateMissed
     | GapMayBeLearned
     | WildCells
+    | ModelReads
+    | CloneDisagrees
 )
 """Shown as a warning."""
-Note = Sampled | RankedAnotherWay
+Note = MayHaveSeenRows | Sampled | RankedAnotherWay
 """Shown as a notice."""
 Caution = Doubt | Note

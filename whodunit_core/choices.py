@@ -67,6 +67,8 @@ MODELS: "Choices[Learner]" = Choices(
     "whodunit_core.model.learners",
     "network",
     "logistic",
+    "boosted",
+    "forest",
 )
 
 BASELINE = "data-shap"

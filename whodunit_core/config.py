@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Literal
 
 from whodunit_core.arguments import check_fields
@@ -157,7 +157,11 @@ class AuditConfig:
 
     @property
     def budget(self) -> Effort:
-        return EFFORTS[self.effort]
+        effort = EFFORTS[self.effort]
+        if not self.has_own_model and MODELS[self.model].has_gradients:
+            return effort
+        # Each search asks such a model some hundred times a row, and a second seed adds little.
+        return replace(effort, seeds=1, probe_rows=effort.probe_rows // 2)
 
     @property
     def ranked_by(self) -> str:
@@ -179,6 +183,14 @@ class AuditConfig:
     @property
     def protected_columns(self) -> tuple[str, ...]:
         return () if self.protected is None else (self.protected, *self.crossed_with)
+
+    def with_built_in_parts(self) -> "AuditConfig":
+        """For work that a stand-in can do: the defaults in place of the user's own code."""
+        return replace(
+            self,
+            model=AuditConfig.model if self.has_own_model else self.model,
+            method=AuditConfig.method if self.has_own_generator else self.method,
+        )
 
     def rule_for(self, column: str) -> ColumnRule:
         if column in self.immutable or column in self.protected_columns:

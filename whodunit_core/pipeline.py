@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from whodunit_core.arguments import checked
 from whodunit_core.choices import BASELINE, METHODS, RANKINGS
 from whodunit_core.config import AuditConfig
 from whodunit_core.model.crossfit import cross_fit
+from whodunit_core.model.own import Generator
 from whodunit_core.notebook.audit import Audit, as_audit
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import table_of
@@ -17,6 +19,7 @@ from whodunit_core.recourse.problem import Problem
 from whodunit_core.runtime import Compute, Progress, Runner, running
 from whodunit_core.stages.assembly import assemble
 from whodunit_core.stages.checks import check_by_refitting
+from whodunit_core.stages.intake import take_in
 from whodunit_core.stages.ranking import rank
 from whodunit_core.stages.schedule import Schedule
 from whodunit_core.stages.starting_point import starting_point
@@ -29,6 +32,8 @@ def audit(
     data: pd.DataFrame | Table,
     config: AuditConfig,
     *,
+    model: Any = None,
+    generator: Generator | None = None,
     compute: Compute | None = None,
     progress: Progress | None = None,
     cancel: threading.Event | None = None,
@@ -36,6 +41,8 @@ def audit(
 ) -> Audit:
     """Score every row for influence and suspicion, and check the ranking by refitting.
 
+    `model` is a scikit-learn classifier or pipeline, fitted or not, and `generator` a source of
+    plans; `docs/own-models.md` describes both.
     `on_update` receives the result as soon as the rows are ranked, and again as each check ends.
     Raises `InputError` for a table or setting that cannot be used, and `CancelledError` soon
     after `cancel` is set.
@@ -49,15 +56,16 @@ def audit(
     table = table_of(data)
     publish = on_update or (lambda _result: None)
     with running(compute, progress, cancel) as runner:
-        schedule = Schedule(runner, table.cells.shape, config, compute)
-        schedule.begin("read")
-        prepared = prepare(table, config)
-        fit = cross_fit(prepared.dataset, config, schedule.begin("fit"))
+        runner.stage("Reading the columns", until=0.0)
+        prepared, own = take_in(table, config, model, generator)
+        config = prepared.config
+        schedule = Schedule(runner, table.cells.shape, config, compute, own)
+        fit = cross_fit(prepared.dataset, config, schedule.begin("fit"), own)
         start = starting_point(fit, runner)
         scores = rank(fit, schedule.begin("rank"), start, [config.ranked_by])
         suspicion = score_suspicion(fit.dataset, fit.folds, config, schedule.begin("suspect"))
         schedule.begin("describe")
-        result = assemble(table, prepared, fit, start, scores, suspicion)
+        result = assemble(table, prepared, own, fit, start, scores, suspicion)
         publish(as_audit(result))
         if config.verify:
             for result in check_by_refitting(result, fit, start, scores, schedule):  # noqa: B020

@@ -1,13 +1,15 @@
 """What an audit returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self
 
 import pandas as pd
 
 from whodunit_core.cautions import Caution
 from whodunit_core.config import AuditConfig
+from whodunit_core.errors import InputError
 from whodunit_core.figures import (
     ColumnFinding,
     Comparison,
@@ -22,6 +24,7 @@ from whodunit_core.figures import (
     RowGroup,
     Trust,
 )
+from whodunit_core.model.own import NOTHING_OWN, Generator, Own, adopt, naming
 from whodunit_core.reading.cells import Table
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.preparation import prepare
@@ -52,6 +55,7 @@ class Summary:
     group_excess: GroupExcess | None
     groups: tuple[RowGroup, ...]
     versions: Mapping[str, str]
+    model_arrived_fitted: bool = False
     cautions: tuple[Caution, ...] = ()
     """The records behind those warnings and notices that quote no cell."""
 
@@ -86,6 +90,8 @@ class AuditResult:
     summary: Summary
     prepared: Dataset | None = field(default=None, repr=False)
     """Spares `dataset` its work when the audit has just run."""
+    own: Own = field(default=NOTHING_OWN, repr=False)
+    """The user's model and generator, which are never saved."""
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -97,6 +103,13 @@ class AuditResult:
     def influence(self) -> pd.DataFrame:
         """The scores of the chosen estimator."""
         return self.scores[self.config.ranked_by]
+
+    def with_model(self, model: Any = None, *, generator: Generator | None = None) -> Self:
+        """A saved audit with its model or generator again, for `what_if` and `trace_person`."""
+        if naming(self.config, model, generator) != self.config:
+            raise InputError("This audit was not made with a model or generator of your own.")
+        own = adopt(model, generator, self.dataset, self.config)
+        return replace(self, prepared=self.dataset, own=own)
 
     def review_queue(self, estimator: str | None = None) -> pd.Index:
         """The suspects' row numbers, those with the largest influence of either sign first."""

@@ -21,7 +21,7 @@ def test_the_response_is_the_derivative_of_a_refit(monkeypatch):
     audit = fitted(applicants(), model="logistic")
     model, train = audit.reported(0), audit.splits[0].train
     points = model.encoder.encode(train.values)
-    response = Response.solve(model, train, points[:1], np.ones(1))
+    response = Response.solve(audit.splits[0], model, points[:1], np.ones(1))
     predicted = response.influence(train.values, train.labels)
     rows = np.argsort(-np.abs(predicted))[:5]
 

@@ -97,8 +97,9 @@ def test_the_nearest_unlike_neighbour_is_the_one_that_a_full_search_finds():
     unlike = known[problem.model.examples & (problem.model.margins(known) > 0)]
     steps = np.abs(start[:, None] - unlike) / problem.space.scale
     steps[..., HOUSING] = steps[..., HOUSING] > 0
-    assert np.array_equal(recourse.values, unlike[steps.sum(2).argmin(1)])
-    assert recourse.cost == pytest.approx(steps.sum(2).min(1))
+    nearest = unlike[steps.sum(2).argmin(1)]
+    assert np.array_equal(METHODS["nun"].search(problem, start)[0], nearest)
+    assert ((recourse.values == nearest) | (recourse.values == start)).all()
 
 
 def test_a_prototype_costs_more_than_wachter_and_ends_nearer_to_accepted_rows():
@@ -155,4 +156,6 @@ def test_a_fixed_column_does_not_hide_the_neighbours_that_would_serve(model, exc
         offers[:, INCOME] = row[INCOME]
         best.append(min(problem.space.cost(row, offers[problem.accepts(offers)]), default=np.nan))
     assert np.array_equal(recourse.found[:100], ~np.isnan(best))
-    assert np.nanmean(recourse.cost[:100]) == pytest.approx(np.nanmean(best), rel=excess)
+    plans, found = METHODS["nun"].search(problem, start[:100])
+    costs = problem.space.cost(start[:100], plans)[found]
+    assert costs.mean() == pytest.approx(np.nanmean(best), rel=excess)

@@ -12,7 +12,7 @@ from torch import Tensor
 from whodunit_core.arrays import Floats
 from whodunit_core.attribution.sampling import ordering_budget, sample_orderings
 from whodunit_core.attribution.scores import Scores
-from whodunit_core.attribution.walk import Walk, walking_model
+from whodunit_core.attribution.walk import Walk, stand_in_notices, walking_model
 from whodunit_core.errors import InputError
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.model.differentiable import Differentiable
@@ -119,7 +119,7 @@ def trace(fit: CrossFit, runner: Runner, explainer: Explainer, psi: Psi) -> Scor
     budget = ordering_budget(fit, FULL_BUDGET_ROWS)
     scores = sample_orderings("gradient-shapley", credits, fit, runner, budget)
     notice = f"The explanation is followed on a sample of at most {PROBES} training rows."
-    return replace(scores, notices=(notice,))
+    return replace(scores, notices=(notice, *stand_in_notices(fit.splits[0])))
 
 
 def _credits(

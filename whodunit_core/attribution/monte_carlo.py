@@ -9,7 +9,14 @@ from whodunit_core.arrays import Floats
 from whodunit_core.attribution.proxy import ACCURACY, MEAN
 from whodunit_core.attribution.sampling import ordering_budget, sample_orderings
 from whodunit_core.attribution.scores import Scores
-from whodunit_core.attribution.walk import REFRESH_STEPS, Probes, Walk, step_credits, walking_model
+from whodunit_core.attribution.walk import (
+    REFRESH_STEPS,
+    Probes,
+    Walk,
+    stand_in_notices,
+    step_credits,
+    walking_model,
+)
 from whodunit_core.attribution.workload import Workload
 from whodunit_core.config import AuditConfig
 from whodunit_core.model.crossfit import CrossFit
@@ -43,8 +50,9 @@ def follow(name: str, kind: int, fit: CrossFit, runner: Runner) -> Scores:
     if first_order:
         notice += f", to first order, with a gradient renewed every {REFRESH_STEPS} steps"
     notices = [f"{notice}."]
-    if config.acceptance_rate is not None:
-        notices.append("Monte-Carlo orderings take no account of the chosen acceptance rate.")
+    if config.acceptance_rate is not None or config.threshold is not None:
+        notices.append("Monte-Carlo orderings take no account of the chosen cut-off.")
+    notices += stand_in_notices(fit.splits[0])
     return replace(scores, notices=tuple(notices))
 
 

@@ -13,8 +13,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.model.differentiable import Differentiable
 from whodunit_core.model.fitting import balanced, weight_decay
+from whodunit_core.model.interface import Fitted
+from whodunit_core.model.split import Split
 from whodunit_core.runtime import checkpoint
-from whodunit_core.table.dataset import Dataset
 
 SOLVER_STEPS = 100
 SOLVER_TOLERANCE = 1e-3
@@ -29,9 +30,11 @@ class Response:
 
     @classmethod
     def solve(
-        cls, model: Differentiable, train: Dataset, points: Floats, by_margin: Floats
+        cls, split: Split, fitted_model: Fitted, points: Floats, by_margin: Floats
     ) -> "Response":
         """For a figure that moves by `by_margin` for each unit of margin at encoded `points`."""
+        model, train = fitted_model.gradients, split.train
+        assert model is not None
         gradient = model.linearised(points).pull(model.tensor(by_margin)[None])[0].cpu().numpy()
         fitted = model.linearised(model.encoder.encode(train.values))
         chances = fitted.margins.sigmoid()

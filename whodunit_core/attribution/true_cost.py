@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from whodunit_core.arrays import Floats
+from whodunit_core.attribution.mirrored import MirroredResponse
 from whodunit_core.attribution.response import Response
 from whodunit_core.model.interface import Fitted
 from whodunit_core.model.split import Split
@@ -22,7 +23,7 @@ class Sensitivity:
 
     value: float
     """The objective on the probes. For a gap, it and its derivatives are signed."""
-    response: Response
+    response: Response | MirroredResponse
     direct: Floats
     """One entry for each of the split's training rows."""
 
@@ -54,16 +55,16 @@ def differentiate(
     by_margin = [(by_cost[found, None] * slopes.by_margin).ravel(), -by_rejection * crossing]
     if split.config.acceptance_rate is not None:
         # The threshold is a quantile: it follows the margins of the training rows around it.
-        around = _boundary_density(model.margins(split.train.values), width)
+        around = _boundary_density(problem.training_margins, width)
         points.append(model.points(split.train.values))
         by_margin.append(-sum(part.sum() for part in by_margin) * around / around.sum())
 
     direct = np.zeros(len(split.train))
     np.add.at(direct, slopes.training_rows, by_cost[found, None] * slopes.by_weight)
-    response = Response.solve(
-        problem.gradients, split.train, np.concatenate(points), np.concatenate(by_margin)
+    solve = Response.solve if model.gradients else MirroredResponse.solve
+    return Sensitivity(
+        value, solve(split, model, np.concatenate(points), np.concatenate(by_margin)), direct
     )
-    return Sensitivity(value, response, direct)
 
 
 def _boundary_density(margins: Floats, width: float) -> Floats:

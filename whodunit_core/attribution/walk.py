@@ -32,6 +32,14 @@ def walking_model(split: Split) -> Architecture:
     return Architecture((split.encoder.width, *learner.hidden_layers, 1))
 
 
+def stand_in_notices(split: Split) -> list[str]:
+    notice = (
+        "Gradient Monte-Carlo and Data-SHAP need gradient steps, which this model lacks, so they "
+        "ran on a stand-in network. Their rankings are still checked by refitting the model."
+    )
+    return [] if split.learner.has_gradients else [notice]
+
+
 @dataclass(frozen=True, eq=False)
 class Walk:
     architecture: Architecture

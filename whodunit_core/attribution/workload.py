@@ -48,4 +48,5 @@ class Workload:
         return min(self.rows * (1 - 1 / self.config.folds), self.config.budget.fit_rows)
 
     def _search(self, rows: float) -> float:
-        return 0.03 + 8e-5 * rows * self.width
+        once, a_row = (30_000, 100) if self.learner.has_gradients else (40_000, 250)
+        return (once + a_row * rows) * self.learner.margin_seconds(self.columns)

@@ -11,6 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from whodunit_core.cli.options import build_parser, compute_from, config_from
+from whodunit_core.cli.own_code import load_function, load_model
 from whodunit_core.errors import InputError
 from whodunit_core.followups.drill import drill
 from whodunit_core.pipeline import audit
@@ -55,8 +56,12 @@ def _audit(arguments: argparse.Namespace) -> None:
     config, compute = config_from(arguments), compute_from(arguments)
     table = _read(arguments.file, arguments)
     check_folder(arguments.out, table)
+    model = load_model(config.model) if config.has_own_model else None
+    generator = load_function("--method", config.method) if config.has_own_generator else None
     with _progress_bar() as progress:
-        result = audit(table, config, compute=compute, progress=progress)
+        result = audit(
+            table, config, model=model, generator=generator, compute=compute, progress=progress
+        )
         progress("Writing the files", 1.0)
         write_outputs(
             result,

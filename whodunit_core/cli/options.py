@@ -2,6 +2,7 @@
 
 import argparse
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NoReturn, get_args
@@ -101,7 +102,7 @@ def _add_question(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("recourse").add_argument
     add("--objective", **_one_of(OBJECTIVES, "mean-recourse"))
-    add("--method", **_one_of(METHODS, "wachter"))
+    add("--method", **_or_own(METHODS, "wachter"))
     add("--cost", **_one_of(names.CostName, "l1"))
     add("--immutable", **_each("COL", "a column that a person cannot change"))
     add("--allow-change", **_each("COL", "let plans change a column such as marital status"))
@@ -112,7 +113,7 @@ def _add_question(parser: argparse.ArgumentParser) -> None:
     add("--continuous", action="store_true", help="let whole numbers take fractions")
 
     add = parser.add_argument_group("model and evidence").add_argument
-    add("--model", **_one_of(MODELS, "network"))
+    add("--model", **_or_own(MODELS, "network"))
     add("--acceptance-rate", type=float, metavar="SHARE", help="accept this share, from 0 to 1")
     add("--threshold", type=float, metavar="P", help="accept from this chance of a good outcome")
     add("--group-evidence", action="store_true", help="let a row's group raise its suspicion")
@@ -152,6 +153,10 @@ def _one_of(choices: Any, default: str) -> dict[str, Any]:
 
 def _line(text: str) -> int | str:
     return int(text) if text.isdecimal() else text.lower()
+
+
+def _or_own(choices: Iterable[str], default: str) -> dict[str, Any]:
+    return {"metavar": f"{{{','.join(choices)},MODULE:FUNCTION}}", "help": f"default: {default}"}
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -47,7 +47,7 @@ def trace_explanation(
     `explain` returns a number or an array, with NaN where it is undefined. It is called from
     several threads, once for each step. `config.orderings` and `config.passes` set the budget.
     """
-    table = table_of(data)
+    table, config = table_of(data), config.with_built_in_parts()
     with running(compute, progress, cancel) as runner:
         runner.stage("Fitting the models", until=0.05)
         fit = cross_fit(prepare(table, config).dataset, config, runner)

@@ -51,7 +51,7 @@ def trace_person(
     with running(compute, progress, cancel) as runner:
         runner.stage("Fitting the models", until=0.3)
         people, notes = _rejected_among(result, rows)
-        fit = cross_fit(result.dataset, result.config, runner)
+        fit = cross_fit(result.dataset, result.config, runner, result.own)
         folds = range(len(fit.splits))
         runner.stage("Ranking the rows", until=0.6)
         drivers = _drivers(fit, people, runner.map(_score_fold, (fit, people), folds))

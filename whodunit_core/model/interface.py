@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -76,6 +76,8 @@ class Training:
 
 @dataclass(frozen=True, eq=False)
 class Learner(Term, ABC):
+    has_gradients: ClassVar[bool]
+
     @abstractmethod
     def fit(self, training: Training) -> list[Fitted]:
         """One model for each copy."""
@@ -83,3 +85,7 @@ class Learner(Term, ABC):
     @abstractmethod
     def fit_seconds(self, rows: float, columns: int) -> float:
         """About how long one fit takes on one core."""
+
+    @abstractmethod
+    def margin_seconds(self, columns: int) -> float:
+        """About how long one row's margin takes."""

@@ -9,6 +9,8 @@ from whodunit_core.model.interface import Fitted, Learner, Training
 class NetworkLearner(Learner):
     hidden_layers: tuple[int, ...]
 
+    has_gradients = True
+
     def fit(self, training: Training) -> list[Fitted]:
         from whodunit_core.model.differentiable import fit_networks
 
@@ -16,3 +18,6 @@ class NetworkLearner(Learner):
 
     def fit_seconds(self, rows: float, columns: int) -> float:
         return (0.03 + 1.25e-6 * rows * (20 + columns)) * (1 if self.hidden_layers else 0.3)
+
+    def margin_seconds(self, columns: int) -> float:
+        return 2e-8 * (20 + columns)

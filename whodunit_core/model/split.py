@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import logit
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.choices import MODELS
 from whodunit_core.config import AuditConfig
 from whodunit_core.model.encoding import Encoder
 from whodunit_core.model.interface import Fitted, Learner, Training
+from whodunit_core.model.own import NOTHING_OWN, Generator, Own
 from whodunit_core.table.dataset import Dataset
 
 RARE_ROWS = 100
@@ -30,11 +30,19 @@ class Split:
     dataset: Dataset
     train: Dataset
     train_rows: Ints
+    training_side: Ints
+    """Every row that the fold does not hold out; `train` may be only a sample of them."""
     held_out: Dataset
     held_out_rows: Ints
     device: str = "cpu"
+    generator: Generator | None = None
     replicate: int = 0
     """Tells apart splits of one fold that must draw different controls."""
+
+    @property
+    def train_places(self) -> Ints:
+        """The positions of `train` among `training_side`."""
+        return np.searchsorted(self.training_side, self.train_rows)
 
     def rng(self, purpose: str, *keys: int) -> np.random.Generator:
         """A stream that depends on these keys alone, and so not on where or when a task runs."""
@@ -75,7 +83,11 @@ def with_cut_off(model: Fitted, config: AuditConfig, values: Floats) -> Fitted:
 
 
 def make_splits(
-    dataset: Dataset, held_out: list[Bools], config: AuditConfig, device: str = "cpu"
+    dataset: Dataset,
+    held_out: list[Bools],
+    config: AuditConfig,
+    device: str = "cpu",
+    own: Own = NOTHING_OWN,
 ) -> list[Split]:
     """One split for each mask of held-out rows."""
     encoder = Encoder.of(dataset)
@@ -92,14 +104,16 @@ def make_splits(
             Split(
                 config=config,
                 fold=fold,
-                learner=MODELS[config.model],
+                learner=own.learner_for(config),
                 encoder=encoder.filling_from(train.values),
                 dataset=dataset,
                 train=train,
                 train_rows=train_rows,
+                training_side=np.flatnonzero(~mask),
                 held_out=dataset.take(held_rows),
                 held_out_rows=held_rows,
                 device=device,
+                generator=own.generator,
             )
         )
     return splits

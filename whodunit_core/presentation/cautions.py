@@ -73,6 +73,27 @@ def words(caution: cautions.Caution | str) -> str:
                 f"{'flags and the ' if chose_flags else ''}groups of rows. The command repeats it "
                 "with the ranking shown here, which may choose others."
             )
+        case cautions.ModelReads(column, "protected"):
+            return (
+                f"Your model reads the protected attribute {column!r}, so it can treat the groups "
+                "differently outright. No plan changes it."
+            )
+        case cautions.ModelReads(column):
+            return (
+                f"Your model reads {column!r}, which is an id, a date or free text. What it learns "
+                "from that column may not hold for new people. No plan changes it."
+            )
+        case cautions.CloneDisagrees(share):
+            return (
+                f"A clone fitted to this table disagrees with your model on {share:.0%} of rows, "
+                "so your model was probably fitted on other data. The ranking and the refits "
+                "describe the clone, and may not hold for your model."
+            )
+        case cautions.MayHaveSeenRows(auc):
+            return (
+                "If your model was fitted on these rows, its accuracy here flatters it. Its clones "
+                f"reach an AUC of {number(auc)} on rows that they never saw."
+            )
         case _:
             assert_never(caution)
 
@@ -83,5 +104,5 @@ _SAMPLED = {
     "differentiating": "The objective is differentiated on a sample of {rows:,} training rows in "
     "each fold.",
     "measuring": "Costs, gaps and accuracy are measured on a sample of {rows:,} of the "
-    "{of_rows:,} rows, each with a model that never saw it.",
+    "{of_rows:,} rows.",
 }

@@ -1,8 +1,9 @@
 """The question that an audit was asked, in words."""
 
 from whodunit_core.config import AuditConfig, ColumnRule
+from whodunit_core.presentation.audited import method_term, model_term
 from whodunit_core.presentation.formatting import listing, percent
-from whodunit_core.presentation.names import COSTS, ESTIMATORS, METHODS, MODELS, OBJECTIVES
+from whodunit_core.presentation.names import COSTS, ESTIMATORS, OBJECTIVES
 from whodunit_core.result import AuditResult
 
 _DIRECTIONS = {"fixed": "cannot change", "up": "can only rise", "down": "can only fall"}
@@ -19,14 +20,16 @@ def question(result: AuditResult) -> dict[str, str]:
     }
     terms = {
         "Objective": OBJECTIVES[config.objective],
-        "Counterfactuals": METHODS[config.method],
+        "Counterfactuals": method_term(config.method),
         "Cost": COSTS[config.cost],
         "Ranking": ESTIMATORS[config.ranked_by],
-        "Model": MODELS[config.model],
+        "Model": model_term(config.model),
     }
     lines |= {heading: f"{term.title}. {term.explanation}" for heading, term in terms.items()}
     if config.acceptance_rate is not None:
         lines["Model"] += f" It is set to accept {percent(config.acceptance_rate)} of rows."
+    if config.threshold is not None:
+        lines["Model"] += f" It accepts from a chance of {percent(config.threshold)}."
     lines["Columns used"] = ", ".join(summary.features)
     if rules := _rules(config):
         lines["Rules for change"] = rules

@@ -37,7 +37,7 @@ def boundary_width(problem: Problem) -> float:
     """
     share = problem.model.examples.mean()
     rows = 4 * share * (1 - share) * len(problem.model.examples)
-    spread = problem.model.margins(problem.training_values).std()
+    spread = problem.training_margins.std()
     return float(BOUNDARY_WIDTH * spread * (problem.encoder.width / rows) ** 0.5) or 1.0
 
 
@@ -47,6 +47,8 @@ def at_the_boundary(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
     Whole numbers, categories and a count of changes have no gradient. What they cost beyond the
     least possible change is spread evenly along the step, as it is on average over many rows.
     """
+    if not problem.model.gradients:
+        return _across_the_step(problem, start, end)
     model, space = problem.gradients, problem.space
     origin = model.encoder.encode(start)
     step = model.encoder.encode(end) - origin
@@ -64,6 +66,21 @@ def at_the_boundary(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
         points=crossing[:, None],
         by_margin=-(avoidable / gain)[:, None],
         entry_costs=space.least_cost + avoidable * (1 - high[:, 0]),
+        training_rows=none.astype(np.intp),
+        by_weight=none,
+    )
+
+
+def _across_the_step(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
+    """Without a gradient at the boundary, the mean slope along the step stands in for it."""
+    model, space = problem.model, problem.space
+    before, after = model.margins(start), model.margins(end)
+    avoidable, gain = space.cost(start, end) - space.least_cost, after - before
+    none = np.empty((len(start), 0))
+    return CostSlopes(
+        points=end[:, None],
+        by_margin=-(avoidable / gain)[:, None],
+        entry_costs=space.least_cost + avoidable * after / gain,
         training_rows=none.astype(np.intp),
         by_weight=none,
     )

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.recourse.problem import Problem
+from whodunit_core.recourse.problem import SAFE_MARGIN, Problem
 from whodunit_core.runtime import checkpoint
 
 CELLS_AT_ONCE = 1_000_000
@@ -17,16 +17,12 @@ POWERS = {"changes": 0, "l1": 1, "l2": 2}
 
 def accepted_examples(problem: Problem) -> Ints:
     """The training rows that are labelled and predicted favourable."""
-    labelled = np.flatnonzero(problem.model.examples)
-    return labelled[problem.accepts(problem.training_values[labelled])]
+    return np.flatnonzero(problem.model.examples & (problem.training_margins > SAFE_MARGIN))
 
 
 def imitations(problem: Problem, start: Floats, neighbours: Ints) -> Floats:
     """Each row with a training row's values, wherever the rules let it take them."""
-    encoder, space = problem.encoder, problem.space
-    wanted = encoder.filled(problem.training_values[neighbours])
-    inputs = encoder.offsets[:-1] + np.where(space.is_category, wanted, 0).astype(np.intp)
-    return space.move(start, np.where(space.open_inputs[inputs], wanted, start))
+    return problem.permitted(start, problem.encoder.filled(problem.training_values[neighbours]))
 
 
 def cheapest_to_imitate(
@@ -66,9 +62,9 @@ def _expected_margins(problem: Problem, pool: Floats) -> Callable[[Floats], Floa
 
     Each is the neighbour's own, less what the values that the row cannot take are worth to it.
     """
-    model, space, encoder = problem.gradients, problem.space, problem.encoder
+    space, encoder = problem.space, problem.encoder
     points = encoder.encode(pool)
-    slopes, margins = model.slopes_at(points).mean(0), model.margins_at(points)
+    slopes, margins = problem.slopes_at(points).mean(0), problem.model.margins(pool)
 
     def worth(points: Floats) -> Floats:
         return np.add.reduceat(points * slopes, encoder.offsets[:-1], axis=1).astype(np.float32)

@@ -1,7 +1,8 @@
 """What the counterfactual methods share: their inputs, and a search for the least effort."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +20,7 @@ SAFE_MARGIN = 1e-4
 """A counterfactual must clear the boundary by this, so float32 rounding cannot reject it."""
 EFFORT_RANGE = (1e-4, 1e4)
 BISECTIONS = 15
+TYPICAL_ROWS = 500
 
 Path = Callable[[Floats], Floats]
 """For an effort on each row, a valid candidate for each row. More effort goes further."""
@@ -43,6 +45,38 @@ class Problem:
         """For code that is reached only once the model is known to have them."""
         assert self.model.gradients is not None
         return self.model.gradients
+
+    @cached_property
+    def training_margins(self) -> Floats:
+        return self.model.margins(self.training_values)
+
+    @cached_property
+    def typical_slopes(self) -> Floats:
+        """(inputs,): the mean gradient among training rows, or else the best-fitting plane's."""
+        step = len(self.training_values) // TYPICAL_ROWS + 1
+        if self.model.gradients:
+            return self.gradients.slopes_at(self.encoder.encode(self.training_values[::step])).mean(
+                0
+            )
+        points = self.encoder.encode(self.training_values).astype(float)
+        points -= points.mean(0)
+        ridge = np.eye(self.encoder.width)
+        return np.linalg.solve(points.T @ points + ridge, points.T @ self.training_margins)
+
+    def slopes_at(self, points: Floats) -> Floats:
+        """(rows, inputs) at encoded rows: the gradient, or else the typical slopes."""
+        if self.model.gradients:
+            return self.gradients.slopes_at(points)
+        return np.tile(self.typical_slopes, (len(points), 1))
+
+    def with_cut_off_moved(self, by: float) -> "Problem":
+        return replace(self, model=replace(self.model, threshold=self.model.threshold + by))
+
+    def permitted(self, start: Floats, wanted: Floats) -> Floats:
+        """Each row with those of the wanted values that the rules let it take."""
+        levels = np.where(self.space.is_category, np.nan_to_num(wanted), 0).astype(np.intp)
+        is_open = self.space.open_inputs[self.encoder.offsets[:-1] + levels] & ~np.isnan(wanted)
+        return self.space.move(start, np.where(is_open, wanted, start))
 
     def accepts(self, values: Floats) -> Bools:
         return self.model.margins(values) > SAFE_MARGIN

@@ -24,7 +24,7 @@ class Survey:
 
 def survey_recourse(dataset: Dataset, config: AuditConfig) -> Survey:
     """Fit one model, and find recourse for the rows of its training sample that it rejects."""
-    (split,) = make_splits(dataset, [np.zeros(len(dataset), bool)], config)
+    (split,) = make_splits(dataset, [np.zeros(len(dataset), bool)], config.with_built_in_parts())
     recourse = find_recourse(split, split.fit(), split.train.values)
     rejected = recourse.rejected
     return Survey(

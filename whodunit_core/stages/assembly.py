@@ -11,10 +11,12 @@ from whodunit_core.attribution.scores import Scores
 from whodunit_core.cautions import Caution
 from whodunit_core.figures import RowGroup
 from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.model.own import Own
 from whodunit_core.presentation.cautions import words
 from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.stages.cautions import model_warnings, sampling_notices, wild_cell_warnings
+from whodunit_core.stages.own_cautions import own_model_notices, own_model_warnings
 from whodunit_core.stages.ranking import by_input_row, score_tables
 from whodunit_core.stages.starting_point import StartingPoint
 from whodunit_core.suspicion.batches.rules import find_rules
@@ -30,6 +32,7 @@ LIBRARIES = ("whodunit", "numpy", "pandas", "scipy", "scikit-learn", "torch", "n
 def assemble(
     table: Table,
     prepared: Prepared,
+    own: Own,
     fit: CrossFit,
     start: StartingPoint,
     scores: Mapping[str, Scores],
@@ -39,12 +42,15 @@ def assemble(
     leaks, proxies = find_leaks(dataset, config.seed), find_proxies(dataset, config.seed)
     warnings: list[Caution | str] = [
         *model_warnings(fit, start),
+        *own_model_warnings(fit),
         *wild_cell_warnings(dataset),
         *(found.message for found in (*leaks, *proxies)),
     ]
     notices: list[Caution | str] = [
         *table.notices,
         *prepared.notices,
+        *own.notices,
+        *own_model_notices(fit),
         *sampling_notices(fit, start),
         *chosen.notices,
         *suspicion.notices,
@@ -56,6 +62,7 @@ def assemble(
         warnings=tuple(map(words, warnings)),
         notices=tuple(dict.fromkeys(map(words, notices))),
         cautions=tuple(each for each in (*warnings, *notices) if not isinstance(each, str)),
+        model_arrived_fitted=fit.given is not None,
         baseline=start.figures,
         gap=start.gap,
         other_gap=start.other_gap,
@@ -83,6 +90,7 @@ def assemble(
         counterfactuals=start.counterfactuals,
         summary=summary,
         prepared=dataset,
+        own=own,
     )
 
 

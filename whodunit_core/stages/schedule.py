@@ -4,10 +4,11 @@ from whodunit_core.arguments import checked
 from whodunit_core.attribution.workload import Workload
 from whodunit_core.choices import BASELINE, MODELS, RANKINGS
 from whodunit_core.config import AuditConfig
+from whodunit_core.errors import InputError
+from whodunit_core.model.own import Own
 from whodunit_core.runtime import Compute, Runner
 
 STEPS = {
-    "read": "Reading the columns",
     "fit": "Fitting the models",
     "rank": "Ranking the rows",
     "suspect": "Looking for suspect rows",
@@ -18,6 +19,8 @@ STEPS = {
     "suspects": "Refitting without the suspects",
 }
 SERIAL_STEPS = ("read", "describe")
+MOST_HOURS = {"quick": 1, "standard": 3, "thorough": 24}
+"""An audit of the user's own model that would take longer is refused."""
 
 
 def other_estimators(config: AuditConfig) -> list[str]:
@@ -31,16 +34,25 @@ def estimate_seconds(
     rows: int, columns: int, config: AuditConfig, compute: Compute | None = None
 ) -> float:
     """A rough time for a table of this size, on cores like those in `docs/performance.md`."""
-    return sum(_step_seconds(rows, columns, config, compute or Compute()).values())
+    learner = MODELS["boosted" if config.has_own_model else config.model]
+    return sum(step_seconds(Workload(rows, columns, config, learner), compute).values())
 
 
 class Schedule:
     """Moves a runner from step to step, giving each its share of the progress bar."""
 
     def __init__(
-        self, runner: Runner, shape: tuple[int, int], config: AuditConfig, compute: Compute | None
+        self,
+        runner: Runner,
+        shape: tuple[int, int],
+        config: AuditConfig,
+        compute: Compute | None,
+        own: Own,
     ) -> None:
-        seconds = _step_seconds(*shape, config, compute or Compute())
+        seconds = step_seconds(Workload(*shape, config, own.learner_for(config)), compute)
+        if own.learner and not (compute and compute.scheduler):
+            _check_patience(sum(seconds.values()), config)
+        del seconds["read"]
         self._runner, self._done = runner, 0.0
         self._shares = {step: time / sum(seconds.values()) for step, time in seconds.items()}
 
@@ -50,11 +62,18 @@ class Schedule:
         return self._runner
 
 
-def _step_seconds(
-    rows: int, columns: int, config: AuditConfig, compute: Compute
-) -> dict[str, float]:
+def _check_patience(seconds: float, config: AuditConfig) -> None:
+    if seconds > 3_600 * (hours := MOST_HOURS[config.effort]):
+        raise InputError(
+            f"The model is too slow for the effort {config.effort}: going by a trial fit, the "
+            f"audit would take {seconds / 3_600:,.1f} hours, and the limit is {hours:g}. Lower the "
+            "effort, skip the checks (--no-verify), or use more workers or a Dask cluster."
+        )
+
+
+def step_seconds(work: Workload, compute: Compute | None) -> dict[str, float]:
     """The constants are core-seconds, read off the benchmarks."""
-    work = Workload(rows, columns, config, MODELS[config.model])
+    rows, columns, config = work.rows, work.columns, work.config
     refit = work.fit + work.held_out_search
     seconds = {
         "read": 0.1 + 6e-7 * rows * columns,
@@ -71,5 +90,5 @@ def _step_seconds(
             "trust": config.budget.trust_refits * (work.fit + work.probe_search),
             "suspects": (2 * work.models + 40) * refit,
         }
-    cores = min(compute.threads, work.models) ** 0.8
+    cores = min((compute or Compute()).threads, work.models) ** 0.8
     return {step: time / (1 if step in SERIAL_STEPS else cores) for step, time in seconds.items()}

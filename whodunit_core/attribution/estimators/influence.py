@@ -4,8 +4,10 @@ import numpy as np
 
 from whodunit_core.arrays import Floats
 from whodunit_core.attribution.estimators import Estimator
+from whodunit_core.attribution.mirrored import pairs_for
 from whodunit_core.attribution.scores import Scores, spread_over_rows
 from whodunit_core.attribution.true_cost import Sensitivity, differentiate
+from whodunit_core.attribution.workload import Workload
 from whodunit_core.figures import Convergence
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.runtime import Runner
@@ -28,7 +30,7 @@ def score_training_side(
     if not defined:
         return np.full(len(rows), np.nan)
     values, labels = fit.dataset.values[rows], fit.dataset.labels[rows]
-    sampled, total = np.searchsorted(rows, split.train_rows), np.zeros(len(rows))
+    sampled, total = split.train_places, np.zeros(len(rows))
     for sensitivity in defined:
         total += sensitivity.response.influence(values, labels)
         total[sampled] += sensitivity.direct * len(sampled) / len(rows)
@@ -45,14 +47,18 @@ def _score_fold(fit: CrossFit, fold: int) -> tuple[Floats, int]:
     return score_training_side(fit, fold, sensitivities), -1 if value < 0 else 1
 
 
+def _seconds(work: Workload) -> float:
+    fits = 1 if work.learner.has_gradients else 2 * pairs_for(work.rows)
+    scoring = 2 * work.rows * work.learner.margin_seconds(work.columns)
+    return work.models * (work.probe_search + fits * (work.fit + scoring))
+
+
 ENTRY = Estimator(
     "True-cost influence",
     "Works out how the objective, measured with real counterfactuals, responds to each row's "
     "weight in training.",
     score=influence,
-    seconds=lambda work: (
-        work.models * (work.probe_search + work.fit + 1.5e-6 * work.rows * work.width)
-    ),
+    seconds=_seconds,
     colour="#1C84C6",
     always_shown=True,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from whodunit_core.choices import METHODS, Term
 from whodunit_core.model.interface import Fitted
 from whodunit_core.model.split import Split
 from whodunit_core.recourse.cost_slopes import CostSlopes, at_the_boundary
+from whodunit_core.recourse.own_generator import generated
 from whodunit_core.recourse.problem import Problem
+from whodunit_core.recourse.trimming import without_padding
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +52,14 @@ class Method(Term):
         if len(rejected):
             candidates, found = self.search(problem, values[rejected])
             helped = rejected[found]
-            changed[helped] = candidates[found]
+            changed[helped] = without_padding(problem, values[helped], candidates[found])
             cost[helped] = problem.space.cost(values[helped], changed[helped])
         return Recourse(margins, changed, cost)
 
 
 def method_of(split: Split) -> Method:
+    if split.generator:
+        return Method("Your own generator", "", search=partial(generated, split.generator))
     return METHODS[split.config.method]
 
 

@@ -13,11 +13,13 @@ from whodunit_core.recourse.cost_slopes import CostSlopes, boundary_width
 from whodunit_core.recourse.methods import Method
 from whodunit_core.recourse.neighbours import accepted_examples, cheapest_to_imitate, imitations
 from whodunit_core.recourse.problem import Problem
+from whodunit_core.recourse.trimming import without_padding
 
 SEARCHES = ((1, None), (128, None), (128, 0.0))
 """How many neighbours to try, and their least expected margin. Unconstrained, the first serves."""
 AT_ONCE = 16
-NEIGHBOURS = 16
+NEIGHBOURS = 8
+SHIFT = 2.0
 PRESENCE = 0.9
 """Neighbours are differentiated where each is present with this chance, as after a removal."""
 
@@ -48,24 +50,33 @@ def _first_accepted(problem: Problem, start: Floats, neighbours: Ints) -> tuple[
 
 
 def among_neighbours(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
-    """For the nearest neighbour: the expected cost of the first that is present and accepted."""
-    model, width = problem.model, boundary_width(problem)
-    pool = np.flatnonzero(problem.model.examples)
-    pool = pool[model.margins(problem.training_values[pool]) > -3 * width]
+    """The expected cost of the first neighbour that is present and accepted.
+
+    The margin also decides how many of that neighbour's values the plan can do without.
+    """
+    model, width, cost = problem.model, boundary_width(problem), problem.space.cost
+    pool = np.flatnonzero(model.examples & (problem.training_margins > -3 * width))
     neighbours = cheapest_to_imitate(problem, start, pool, NEIGHBOURS, least_margin=-3 * width)
     offers = [imitations(problem, start, column) for column in neighbours.T]
-    costs = np.stack([problem.space.cost(start, offer) for offer in offers], axis=1)
-    points = np.stack([model.points(offer) for offer in offers], axis=1)
+    costs = np.stack([cost(start, without_padding(problem, start, each)) for each in offers], 1)
     accepted = expit(np.stack([model.margins(offer) for offer in offers], axis=1) / width)
-    available, actual = PRESENCE * accepted, problem.space.cost(start, end)
+    available, actual = PRESENCE * accepted, cost(start, end)
     by_chance, otherwise = np.empty_like(costs), np.maximum(costs[:, -1], actual)
     for rank in reversed(range(costs.shape[1])):
         saving = costs[:, rank] - otherwise
         by_chance[:, rank] = np.prod(1 - available[:, :rank], axis=1) * saving
         otherwise = otherwise + available[:, rank] * saving
+    chosen = nearest_unlike_neighbour(problem, start)[0]
+    loose, tight = (
+        without_padding(problem.with_cut_off_moved(by), start, chosen)
+        for by in (-SHIFT * width, SHIFT * width)
+    )
+    by_trimming = (cost(start, loose) - cost(start, tight)) / (2 * SHIFT * width)
     return CostSlopes(
-        points=points,
-        by_margin=by_chance * available * (1 - accepted) / width,
+        points=np.stack([model.points(each) for each in (*offers, loose, end)], axis=1),
+        by_margin=np.column_stack(
+            [by_chance * available * (1 - accepted) / width, by_trimming / 2, by_trimming / 2]
+        ),
         entry_costs=actual,
         training_rows=neighbours,
         by_weight=by_chance * accepted,
@@ -75,7 +86,8 @@ def among_neighbours(problem: Problem, start: Floats, end: Floats) -> CostSlopes
 ENTRY = Method(
     "Nearest unlike neighbour",
     "Moves to the closest training row that has the favourable outcome and that the model "
-    "accepts. The change is realistic, but often large.",
+    "accepts, and takes only those of its values that are needed. The change is realistic, but "
+    "often large.",
     search=nearest_unlike_neighbour,
     slopes=among_neighbours,
 )

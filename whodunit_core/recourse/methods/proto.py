@@ -2,7 +2,8 @@
 
 It minimises an elastic-net cost, less the margin gained, plus the squared distance to a
 prototype: the mean of the nearest accepted training rows. The last two terms are scaled up until
-the model accepts. Where the rules put the prototype out of reach, the pull is dropped.
+the model accepts. Where the rules put the prototype out of reach, the pull is dropped. Without
+gradients the best-fitting plane gives the direction, and where that fails the model is probed.
 """
 
 import numpy as np
@@ -11,6 +12,7 @@ from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.recourse.elastic import elastic_change
 from whodunit_core.recourse.methods import Method
 from whodunit_core.recourse.neighbours import accepted_examples, cheapest_to_imitate
+from whodunit_core.recourse.probing import probe_for_plans
 from whodunit_core.recourse.problem import Problem
 
 PROTOTYPE_ROWS = 10
@@ -28,6 +30,8 @@ def prototype_guided(problem: Problem, start: Floats) -> tuple[Floats, Bools]:
         rest = start[~found]
         origin = problem.encoder.encode(rest)
         best[~found], found[~found] = pulled_towards(problem, rest, origin, pull=0.0)
+    if not (found.all() or problem.model.gradients):
+        best[~found], found[~found] = probe_for_plans(problem, start[~found])
     return best, found
 
 
@@ -45,7 +49,7 @@ def pulled_towards(
     # Half the squared distance between one-hot vectors, so that a whole switch counts as 1.
     one_hot = np.repeat(encoder.is_category, np.diff(encoder.offsets))
     attraction = np.where(one_hot, prototypes, 2 * (prototypes - origin))
-    appeal = problem.gradients.slopes_at(origin) + pull * attraction
+    appeal = problem.slopes_at(origin) + pull * attraction
     return elastic_change(problem, start, appeal, sparsity=SPARSITY, stiffness=pull)
 
 

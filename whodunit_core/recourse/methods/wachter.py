@@ -1,7 +1,8 @@
 """Wachter, Mittelstadt and Russell's counterfactual: the cheapest change that is accepted.
 
 Each round solves the problem for the model's tangent plane and bisects against the true model.
-The next round takes the tangent at that answer, and the cheapest answer is kept.
+The next round takes the tangent at that answer, and the cheapest answer is kept. A model
+without gradients is probed instead.
 """
 
 from dataclasses import replace
@@ -13,10 +14,10 @@ from whodunit_core.recourse.cost_slopes import CostSlopes, at_the_boundary, boun
 from whodunit_core.recourse.elastic import elastic_change
 from whodunit_core.recourse.greedy import greedy_change
 from whodunit_core.recourse.methods import Method
+from whodunit_core.recourse.probing import probe_for_plans
 from whodunit_core.recourse.problem import Problem
 
 ROUNDS = 3
-TYPICAL_ROWS = 500
 TILTS = 8
 TILT_SIZE = 2.5
 """In boundary widths, shared among the inputs: about how far a refit tilts the model."""
@@ -24,11 +25,12 @@ NEAR_TIE = 1.05
 
 
 def wachter(problem: Problem, start: Floats) -> tuple[Floats, Bools]:
+    if not problem.model.gradients:
+        return probe_for_plans(problem, start)
     model = problem.gradients
     best, best_cost = start.copy(), np.full(len(start), np.inf)
     # Far from the boundary a row's own tangent can point the wrong way; the typical one does not.
-    typical = problem.training_values[:: len(problem.training_values) // TYPICAL_ROWS + 1]
-    slopes = np.tile(model.slopes_at(model.encoder.encode(typical)).mean(0), (len(start), 1))
+    slopes = np.tile(problem.typical_slopes, (len(start), 1))
     for _ in range(1 if model.architecture.is_linear else ROUNDS):
         latest, found = along_tangent(problem, start, slopes)
         cost = np.where(found, problem.space.cost(start, latest), np.inf)
@@ -49,6 +51,8 @@ def among_near_ties(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
     Where two columns are almost equally good value, a refit may pick either, and the slope of
     one alone predicts it badly. The rival plans are those of slightly tilted models.
     """
+    if not problem.model.gradients:
+        return at_the_boundary(problem, start, end)
     model, cost, rows = problem.gradients, problem.space.cost, len(start)
     size = TILT_SIZE * boundary_width(problem) / model.encoder.width**0.5
     tilts = np.random.default_rng(rows).normal(0, size, (TILTS // 2, model.encoder.width))

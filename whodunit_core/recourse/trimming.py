@@ -1,0 +1,79 @@
+"""Take from accepted plans whatever they can do without."""
+
+import numpy as np
+
+from whodunit_core.arrays import Bools, Floats
+from whodunit_core.recourse.problem import SAFE_MARGIN, Problem
+
+SECTIONS = 6
+NARROWINGS = 3
+SHORTENED_COLUMNS = 3
+
+
+def without_padding(problem: Problem, start: Floats, plans: Floats) -> Floats:
+    """Undo changes until none is left that could be undone alone with the plan still accepted."""
+    plans, rows = plans.copy(), np.arange(len(plans))
+    while len(rows):
+        trimmed = _undo_spare_changes(problem, start[rows], plans[rows])
+        changed = (np.abs(trimmed - plans[rows]) > 0).any(1)
+        plans[rows], rows = trimmed, rows[changed]
+    return plans
+
+
+def shortened(problem: Problem, start: Floats, plans: Floats) -> Floats:
+    """Draw the numbers back to the boundary: all together, then the longest steps one by one."""
+    space = problem.space
+    numbers = np.tile(~space.is_category, (len(start), 1))
+    plans = _draw_back(problem, start, plans, numbers)
+    steps = space.sizes(start, plans) * numbers * (space.may_rise | space.may_fall)
+    for columns in np.argsort(-steps, axis=1, kind="stable").T[:SHORTENED_COLUMNS]:
+        one = (np.arange(start.shape[1]) == columns[:, None]) & (steps > 0)
+        rows = one.any(1) & (np.count_nonzero(steps, axis=1) > 1)
+        plans[rows] = _draw_back(problem, start[rows], plans[rows], one[rows])
+    return plans
+
+
+def _undo_spare_changes(problem: Problem, start: Floats, plans: Floats) -> Floats:
+    """Undo as many as stay accepted, beginning with those that buy least margin for their cost."""
+    space, every = problem.space, np.arange(start.shape[1])
+    changed = (np.abs(plans - start) > 0) & (space.may_rise | space.may_fall)
+    row, column = np.nonzero(changed & (changed.sum(1) > 1)[:, None])
+    alone = _undone(problem, start[row], plans[row], every == column[:, None])
+    margins = problem.model.margins(alone)
+    fewer = (np.abs(alone - start[row]) > 0).sum(1) < (np.abs(plans - start) > 0).sum(1)[row]
+    spare = fewer & (margins > SAFE_MARGIN)
+    if not spare.any():
+        return plans
+    row, column, alone, margins = row[spare], column[spare], alone[spare], margins[spare]
+    saving = space.cost(start, plans)[row] - space.cost(start[row], alone)
+    value = np.full(start.shape, np.inf)
+    value[row, column] = (problem.model.margins(plans)[row] - margins) / (saving.clip(min=0) + 1e-9)
+    places = np.argsort(np.argsort(value, axis=1, kind="stable"), axis=1)
+    depth = places[row, column]
+    together = _undone(problem, start[row], plans[row], places[row] <= depth[:, None])
+    accepted = np.flatnonzero(problem.accepts(together))
+    accepted = accepted[np.argsort(-depth[accepted], kind="stable")]
+    helped, deepest = np.unique(row[accepted], return_index=True)
+    plans = plans.copy()
+    plans[helped] = together[accepted[deepest]]
+    return plans
+
+
+def _undone(problem: Problem, start: Floats, plans: Floats, columns: Bools) -> Floats:
+    return problem.space.move(start, np.where(columns, start, plans))
+
+
+def _draw_back(problem: Problem, start: Floats, plans: Floats, columns: Bools) -> Floats:
+    """The least accepted share of the steps in these columns, by repeated sectioning."""
+    best, steps = plans.copy(), np.where(columns, np.nan_to_num(plans - start), 0)
+    rows, low, width = np.arange(len(start)), np.zeros(len(start)), 1.0
+    for _ in range(NARROWINGS):
+        width /= SECTIONS
+        shares = low[:, None] + width * np.arange(1, SECTIONS)
+        wanted = plans[:, None] - (1 - shares[..., None]) * steps[:, None]
+        tried = problem.space.move(start.repeat(SECTIONS - 1, 0), np.vstack([plans[:0], *wanted]))
+        accepted = problem.accepts(tried).reshape(shares.shape)
+        first, any_accepted = accepted.argmax(1), accepted.any(1)
+        best[any_accepted] = tried[rows * (SECTIONS - 1) + first][any_accepted]
+        low += width * np.where(any_accepted, first, SECTIONS - 1)
+    return best
