@@ -25,6 +25,7 @@ TYPED = pd.DataFrame(
         "grade": pd.Categorical(["low", "high", None], ["low", "mid", "high"], ordered=True),
         "day": pd.to_datetime(["2024-03-01 00:00", None, "2024-03-01 10:30"]),
         "zoned": pd.to_datetime(["2024-03-01", None, "2024-07-01"]).tz_localize("Europe/Paris"),
+        "month": pd.period_range("2024-01", periods=3, freq="M"),
         "wait": pd.to_timedelta(["3h", None, "2 days"]),
     }
 )
@@ -77,8 +78,9 @@ def test_a_stored_number_is_never_read_again_as_text(source):
     assert not describe_columns(table)[0].ambiguous
 
 
-def test_a_number_and_the_same_text_in_one_column_are_told_apart():
-    table = as_table(xlsx([["x", "y"], [7.125, 1], ["7.125", 1], ["0,5", 1]]))
+@pytest.mark.parametrize("save", [xlsx, lambda rows: pd.DataFrame(rows[1:], columns=rows[0])])
+def test_a_number_and_the_same_text_in_one_column_are_told_apart(save):
+    table = as_table(save([["x", "y"], [7.125, 1], ["7.125", 1], ["0,5", 1]]))
     assert list(column_numbers(table, "x")) == [7.125, 7125, 0.5]
 
 

@@ -88,6 +88,14 @@ class SourceType:
         return values.astype(usual)
 
 
+def mixed_type(marked: Mapping[CellType, Bools]) -> SourceType:
+    """Of a column whose cells have types of their own; `marked` has the rows of each."""
+    rows = {cell: np.flatnonzero(mask) + 1 for cell, mask in marked.items()}
+    usual = max(rows, key=lambda cell: len(rows[cell]))
+    others = {cell: tuple(at.tolist()) for cell, at in rows.items() if len(at) and cell != usual}
+    return SourceType(usual, others=others)
+
+
 def largest_unit(seconds: Floats) -> Unit:
     """The unit in which durations are whole numbers, or else seconds."""
     known = seconds[~np.isnan(seconds)]

@@ -71,7 +71,9 @@ def spell_durations(seconds: Floats) -> tuple[pa.Array, Unit]:
 
 def spelled_size(values: pa.Array) -> int:
     """The bytes of `spell(values)`, without making them: one stored value can fill any column."""
-    coded = values.dictionary_encode()
+    coded = (
+        values.storage if isinstance(values, pa.ExtensionArray) else values
+    ).dictionary_encode()
     return int(pc.sum(pc.binary_length(spell(coded.dictionary)).take(coded.indices)).as_py() or 0)
 
 

@@ -12,7 +12,7 @@ from whodunit_core.errors import CancelledError, InputError
 from whodunit_core.reading import limits
 from whodunit_core.reading.grid import Grid
 from whodunit_core.reading.options import ReadOptions
-from whodunit_core.reading.source_types import SourceType
+from whodunit_core.reading.source_types import SourceType, mixed_type
 from whodunit_core.reading.spelling import as_arrow, spell_column, spelled_size
 from whodunit_core.runtime import checkpoint
 from whodunit_core.wording import quoted
@@ -71,7 +71,12 @@ def _grid(
 def _spell_series(series: pd.Series) -> tuple[pa.ChunkedArray, SourceType]:
     categorical = isinstance(series.dtype, pd.CategoricalDtype)
     dtype = series.cat.categories.dtype if categorical else series.dtype
-    return spell_column(as_arrow(series), str(dtype))
+    cells, source = spell_column(as_arrow(series), str(dtype))
+    if series.dtype == object and source.cell == "text":  # As `pd.read_excel` gives beside "n/a".
+        filled = series.notna().to_numpy()
+        numbers = series.map(pd.api.types.is_float) | series.map(pd.api.types.is_integer)
+        source = mixed_type({"text": filled & ~numbers, "number": filled & numbers})
+    return cells, source
 
 
 def _spell_stored(

@@ -18,7 +18,7 @@ from whodunit_core.reading.cells import Row
 from whodunit_core.reading.grid import Grid, gather
 from whodunit_core.reading.header import OPENING_ROWS
 from whodunit_core.reading.options import HeaderRow
-from whodunit_core.reading.source_types import CellType, SourceType
+from whodunit_core.reading.source_types import CellType, SourceType, mixed_type
 from whodunit_core.reading.spelling import EXACT_WHOLE, spell_durations
 from whodunit_core.wording import listed, quoted
 
@@ -108,14 +108,9 @@ class _Speller:
     def _typed(
         self, position: int, cells: pa.ChunkedArray, codes: np.ndarray
     ) -> tuple[pa.ChunkedArray, SourceType]:
-        rows = {kind: np.flatnonzero(codes == code) + 1 for code, kind in enumerate(_TYPES)}
-        usual = max(rows, key=lambda kind: len(rows[kind]))
-        others = {
-            kind: tuple(at.tolist()) for kind, at in rows.items() if len(at) and kind != usual
-        }
-        shown = self._formats.get((position, usual), "")
-        source = SourceType(usual, number_format=shown, others=others)
-        if usual != "duration":
+        source = mixed_type({kind: codes == code for code, kind in enumerate(_TYPES)})
+        source = replace(source, number_format=self._formats.get((position, source.cell), ""))
+        if source.cell != "duration":
             return cells, source
         timed = codes == _TYPES.index("duration")
         texts, unit = spell_durations(cells.filter(timed).cast(pa.float64()).to_numpy())

@@ -54,7 +54,7 @@ class Columns:
         if (name, kind, mark) not in self._typed:
             checkpoint()
             column = self.spellings(name)
-            stated = stated_kind(self._types[name], len(self.rows)) if self._types else None
+            stated = stated_kind(self._types[name], len(self.rows)) if name in self._types else None
             self._typed[name, kind, mark] = type_column(
                 name,
                 column,
@@ -94,7 +94,7 @@ class Columns:
         return column if self._edition == 1 else replace(column, texts=unwrap_bytes(column.texts))
 
     def _stored_numbers(self, name: str, rows: pd.Index) -> Bools:
-        if not self._types:
+        if name not in self._types:
             return np.zeros(len(rows), dtype=bool)
         source = self._types[name]
         return source.rows_of("number", rows) | source.rows_of("duration", rows)
