@@ -1,4 +1,4 @@
-"""Public tables to try Whodunit on. README.md in this folder says how each was made."""
+"""Tables to try Whodunit on. README.md in this folder says how each was made."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,6 +53,20 @@ SAMPLES = (
             favourable=("good",),
             protected="sex",
             immutable=("age", "foreign_worker"),
+        ),
+    ),
+    Sample(
+        key="lending",
+        title="Lending, made up",
+        description="3,000 synthetic loan decisions in five communities. One earns less, and one "
+        "is marked down for who it is. See whether the audit tells them apart.",
+        credit="Synthetic: made by a script, and about no real person or community",
+        path=_FOLDER / "lending.csv",
+        config=AuditConfig(
+            label="decision",
+            favourable=("approved",),
+            protected="community",
+            immutable=("sex", "age", "district", "late_payments"),
         ),
     ),
     Sample(

@@ -2,12 +2,14 @@
 
 from whodunit_core.attribution.explanations import Model, p_norm, signed_difference
 from whodunit_core.config import AuditConfig, ColumnRule
+from whodunit_core.disparities import GroupStanding, Remedy
 from whodunit_core.errors import CancelledError, InputError
 from whodunit_core.figures import Comparison, DrillOutcome, Estimate
 from whodunit_core.followups.data_checks import DataChecks, check_data
 from whodunit_core.followups.drill import drill
 from whodunit_core.followups.explanation import ExplanationTrace, trace_explanation
 from whodunit_core.followups.person import trace_person
+from whodunit_core.followups.remedies import try_remedies
 from whodunit_core.followups.what_if import what_if
 from whodunit_core.notebook.audit import Audit, load
 from whodunit_core.pipeline import audit
@@ -29,9 +31,11 @@ __all__ = [
     "DrillOutcome",
     "Estimate",
     "ExplanationTrace",
+    "GroupStanding",
     "InputError",
     "Model",
     "PersonTrace",
+    "Remedy",
     "Summary",
     "Table",
     "audit",
@@ -44,5 +48,6 @@ __all__ = [
     "signed_difference",
     "trace_explanation",
     "trace_person",
+    "try_remedies",
     "what_if",
 ]

@@ -14,6 +14,12 @@ class Estimate:
     low: float | None = None
     high: float | None = None
 
+    def direction(self, beside: float = 0.0) -> int:
+        """1 if the whole interval lies above `beside`, -1 if below, and otherwise 0."""
+        if self.low is None or self.high is None:
+            return 0
+        return int(self.low > beside) - int(self.high < beside)
+
 
 @dataclass(frozen=True)
 class GroupFigures:
@@ -98,6 +104,10 @@ class Gap:
     p_value: float | None
     significant: bool | None
     reason: str | None = None
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.value, self.low, self.high)
 
 
 @dataclass(frozen=True)

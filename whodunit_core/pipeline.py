@@ -18,7 +18,8 @@ from whodunit_core.reading.files import table_of
 from whodunit_core.recourse.problem import Problem
 from whodunit_core.runtime import Compute, Progress, Runner, running
 from whodunit_core.stages.assembly import assemble
-from whodunit_core.stages.checks import check_by_refitting
+from whodunit_core.stages.checks import check_by_refitting, with_remedies
+from whodunit_core.stages.groups import check_remedies
 from whodunit_core.stages.intake import take_in
 from whodunit_core.stages.ranking import rank
 from whodunit_core.stages.schedule import Schedule
@@ -59,6 +60,8 @@ def audit(
         runner.stage("Reading the columns", until=0.0)
         prepared, own = take_in(table, config, model, generator)
         config = prepared.config
+        features = [feature.name for feature in prepared.dataset.features]
+        check_remedies(features, config.try_without, config.try_acceptance_rates)
         schedule = Schedule(runner, table.cells.shape, config, compute, own)
         fit = cross_fit(prepared.dataset, config, schedule.begin("fit"), own)
         start = starting_point(fit, runner)
@@ -70,6 +73,7 @@ def audit(
         if config.verify:
             for result in check_by_refitting(result, fit, start, scores, schedule):  # noqa: B020
                 publish(as_audit(result))
+        result = with_remedies(result, fit, start, schedule)
         runner.stage("Done", until=1.0)
     return as_audit(result)
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from whodunit_core.cautions import Caution
 from whodunit_core.config import AuditConfig
+from whodunit_core.disparities import GroupStanding, Rejections, Remedy
 from whodunit_core.errors import InputError
 from whodunit_core.figures import (
     ColumnFinding,
@@ -55,6 +56,9 @@ class Summary:
     group_excess: GroupExcess | None
     groups: tuple[RowGroup, ...]
     versions: Mapping[str, str]
+    by_group: tuple[GroupStanding, ...] = ()
+    """Every protected group beside the reference. `gap` is between the objective's two sides."""
+    rejections: Rejections | None = None
     model_arrived_fitted: bool = False
     cautions: tuple[Caution, ...] = ()
     """The records behind those warnings and notices that quote no cell."""
@@ -63,6 +67,7 @@ class Summary:
     trust: tuple[Trust, ...] = ()
     overlap: tuple[Overlap, ...] = ()
     without_flagged: Comparison | None = None
+    remedies: tuple[Remedy, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -44,7 +44,7 @@ def what_if(
         if not (changed := removed | relabelled).any():
             raise InputError("Remove or relabel at least one row that the model was fitted on.")
         fit = cross_fit(result.dataset, result.config, runner, result.own)
-        before, notes = measure_start(fit, runner), [SAW_ALL_ROWS]
+        before, notes = measure_start(fit, runner, result.summary.baseline), [SAW_ALL_ROWS]
         sampled = np.unique(np.concatenate([split.train_rows for split in fit.splits]))
         if len(sampled) < len(numbers):
             notes.append(

@@ -36,8 +36,6 @@ class Split:
     held_out_rows: Ints
     device: str = "cpu"
     generator: Generator | None = None
-    replicate: int = 0
-    """Tells apart splits of one fold that must draw different controls."""
 
     @property
     def train_places(self) -> Ints:

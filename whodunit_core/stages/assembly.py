@@ -9,6 +9,7 @@ import pandas as pd
 
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.cautions import Caution
+from whodunit_core.fairness.standings import compare_rejections
 from whodunit_core.figures import RowGroup
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.model.own import Own
@@ -16,6 +17,7 @@ from whodunit_core.presentation.cautions import words
 from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.stages.cautions import model_warnings, sampling_notices, wild_cell_warnings
+from whodunit_core.stages.groups import every_group, group_excess
 from whodunit_core.stages.own_cautions import own_model_notices, own_model_warnings
 from whodunit_core.stages.ranking import by_input_row, score_tables
 from whodunit_core.stages.starting_point import StartingPoint
@@ -55,6 +57,7 @@ def assemble(
         *chosen.notices,
         *suspicion.notices,
     ]
+    by_group = every_group(fit, start.rounds, suspicion)
     summary = Summary(
         usable_rows=len(dataset),
         features=tuple(feature.name for feature in dataset.features),
@@ -71,7 +74,9 @@ def assemble(
         convergence=(chosen.convergence,),
         leaks=leaks,
         proxies=proxies,
-        group_excess=suspicion.group_excess,
+        group_excess=group_excess(fit, by_group),
+        by_group=by_group,
+        rejections=compare_rejections(dataset, start.rounds),
         groups=_row_groups(fit, chosen, suspicion),
         versions={"python": platform.python_version()}
         | {name: version(name) for name in LIBRARIES},
@@ -96,7 +101,7 @@ def assemble(
 
 def _usable_rows(dataset: Dataset, start: StartingPoint, suspicion: Suspicion) -> pd.DataFrame:
     # The extra name is what NO_GROUP, which is -1, picks.
-    names = pd.array([*dataset.group_names, ""], dtype="str")
+    names = pd.array([*dataset.side_names, ""], dtype="str")
     return pd.DataFrame(
         {
             "suspicion": suspicion.score,
@@ -105,7 +110,7 @@ def _usable_rows(dataset: Dataset, start: StartingPoint, suspicion: Suspicion) -
             "reason": pd.array(suspicion.reason, dtype="str"),
             "label": pd.array(dataset.labels, dtype="boolean"),
             "accepted": pd.array(start.accepted, dtype="boolean"),
-            "group": names.take(dataset.groups),
+            "group": names.take(dataset.sides),
         }
     )
 

@@ -10,11 +10,12 @@ from whodunit_core.attribution.scores import Scores
 from whodunit_core.choices import BASELINE
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.result import AuditResult
+from whodunit_core.stages.groups import audit_remedies
 from whodunit_core.stages.ranking import rank, score_tables
 from whodunit_core.stages.schedule import Schedule, other_estimators
 from whodunit_core.stages.starting_point import StartingPoint
 from whodunit_core.verification.refitting import compare, measure_start
-from whodunit_core.verification.removal import overlaps, removal_curves
+from whodunit_core.verification.removal import overlaps, removal_curves, top_of_each_fold
 from whodunit_core.verification.row_groups import check_groups
 from whodunit_core.verification.trust import measure_trust
 
@@ -22,9 +23,10 @@ FLAGS_SAW_ALL_ROWS = (
     "The flags were chosen with sight of every row, including those that measure the effect. "
     "Held-out labels stay as uploaded."
 )
-REFITS_AVERAGE = (
-    "Before-and-after figures average over every seed, with intervals from the spread over folds. "
-    "They can start a little apart from the headline figures, which describe the first seed."
+FOLDS_OWN_TOP = "Each fold removes the top of its own ranking, which never saw its held-out rows."
+REFITS_ARE_PAIRED = (
+    "Each refit is paired with a starting model of its own seed. A figure after a change is the "
+    "headline figure plus the mean paired change, with an interval from the spread over folds."
 )
 
 
@@ -41,7 +43,7 @@ def check_by_refitting(
     result = _with_scores(result, others)
 
     runner = schedule.begin("curves")
-    before = measure_start(fit, runner, part=0.02)
+    before = measure_start(fit, runner, start.figures, part=0.02)
     for curve in removal_curves(fit, runner, before, scores):
         result = _with(result, removal=(*result.summary.removal, *curve))
         yield result
@@ -53,9 +55,20 @@ def check_by_refitting(
     runner = schedule.begin("suspects")
     flagged = result.rows["flag"].loc[fit.dataset.row_numbers].to_numpy()
     if flagged.any():
-        effect = compare(fit, runner, before, flagged, notes=[FLAGS_SAW_ALL_ROWS], part=0.3)
+        note = FLAGS_SAW_ALL_ROWS
+        if fit.config.flag_top is not None:
+            flagged = top_of_each_fold(scores[fit.config.ranked_by], int(flagged.sum()))
+            note = FOLDS_OWN_TOP
+        effect = compare(fit, runner, before, flagged, notes=[note], part=0.3)
         result = _with(result, without_flagged=effect)
     yield _with(result, groups=tuple(check_groups(fit, runner, result.summary.groups)))
+
+
+def with_remedies(
+    result: AuditResult, fit: CrossFit, start: StartingPoint, schedule: Schedule
+) -> AuditResult:
+    runner = schedule.begin("remedies")
+    return _with(result, remedies=audit_remedies(fit, runner, result.summary, start.rounds))
 
 
 def _with_scores(result: AuditResult, others: Mapping[str, Scores]) -> AuditResult:
@@ -65,10 +78,13 @@ def _with_scores(result: AuditResult, others: Mapping[str, Scores]) -> AuditResu
         name: table["rank"].loc[usable].to_numpy(float, na_value=np.nan)
         for name, table in tables.items()
     }
+    is_anchored = not summary.model_arrived_fitted
     notices = [text for each in others.values() for text in each.notices]
     return _with(
         replace(result, scores=tables),
-        notices=tuple(dict.fromkeys((*summary.notices, *notices, REFITS_AVERAGE))),
+        notices=tuple(
+            dict.fromkeys((*summary.notices, *notices, *[REFITS_ARE_PAIRED] * is_anchored))
+        ),
         convergence=(*summary.convergence, *(each.convergence for each in others.values())),
         overlap=tuple(overlaps(ranks)),
     )

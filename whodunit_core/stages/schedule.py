@@ -5,6 +5,7 @@ from whodunit_core.attribution.workload import Workload
 from whodunit_core.choices import BASELINE, MODELS, RANKINGS
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
+from whodunit_core.fairness.rounds import round_count
 from whodunit_core.model.own import Own
 from whodunit_core.runtime import Compute, Runner
 
@@ -17,6 +18,7 @@ STEPS = {
     "curves": "Refitting without the top rows",
     "trust": "Checking the ranking against refits",
     "suspects": "Refitting without the suspects",
+    "remedies": "Refitting with remedies for the gap",
 }
 SERIAL_STEPS = ("read", "describe")
 MOST_HOURS = {"quick": 1, "standard": 3, "thorough": 24}
@@ -75,12 +77,15 @@ def step_seconds(work: Workload, compute: Compute | None) -> dict[str, float]:
     """The constants are core-seconds, read off the benchmarks."""
     rows, columns, config = work.rows, work.columns, work.config
     refit = work.fit + work.held_out_search
+    rounds = round_count(rows, config.budget.seeds) if config.protected else 0
+    remedies = len(config.try_without) + len(config.try_acceptance_rates) + 2 * config.verify
     seconds = {
         "read": 0.1 + 6e-7 * rows * columns,
-        "fit": work.models * refit,
+        "fit": (work.models + max(0, rounds - 1) * config.folds) * refit,
         "rank": RANKINGS[config.ranked_by].seconds(work),
         "suspect": 3 + (4e-4 * min(rows, 30_000) + 2e-4 * rows) * work.width,
         "describe": 1 + 1e-5 * rows,
+        "remedies": remedies * rounds * config.folds * refit,
     }
     if config.verify:
         others = other_estimators(config)

@@ -1,17 +1,19 @@
 """The models before anything is removed: their figures, gaps and counterfactuals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.fairness.headline import headline
+from whodunit_core.fairness.rounds import Round, Rounds, run_rounds
+from whodunit_core.fairness.standings import count_comparisons
 from whodunit_core.figures import Estimate, Figures, Gap, Importance
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.recourse.methods import Recourse, find_recourse
 from whodunit_core.runtime import Runner
 from whodunit_core.table.dataset import Dataset
-from whodunit_core.verification.gaps import acceptance_ratio, measure_gap
 from whodunit_core.verification.intervals import around
 from whodunit_core.verification.measurement import Measurement, Outcome
 
@@ -26,12 +28,13 @@ class StartingPoint:
     accepted: Bools
     """For every usable row, by the model that held it out."""
     counterfactuals: pd.DataFrame
+    rounds: Rounds
 
 
 def starting_point(fit: CrossFit, runner: Runner) -> StartingPoint:
     dataset, config = fit.dataset, fit.config
     recourses, accepted_by_fold, importances = zip(
-        *runner.map(_examine, fit, range(len(fit.splits))), strict=True
+        *runner.map(_examine, fit, range(len(fit.splits)), part=0.3), strict=True
     )
     accepted = np.empty(len(dataset), bool)
     for fold, verdicts in enumerate(accepted_by_fold):
@@ -39,16 +42,21 @@ def starting_point(fit: CrossFit, runner: Runner) -> StartingPoint:
     rows = np.concatenate([split.held_out_rows for split in fit.splits])
     recourse = Recourse.joined(recourses)
     outcomes = [[Outcome(part.margins, part.cost)] for part in recourses]
-    start = StartingPoint(
-        figures=Measurement.of(fit.splits, outcomes).figures(),
-        gap=None,
-        other_gap=None,
-        acceptance_ratio=None,
+    each = [Round.of(fit.splits, [fit.reported(split.fold) for split in fit.splits], recourses)]
+    if dataset.protected and fit.given is None:
+        each += run_rounds(fit, runner, skip=1)
+    rounds, shown = Rounds.of(fit, each), Measurement.of(fit.splits, outcomes).figures()
+    stated = headline(shown, rounds, config.traced, count_comparisons(dataset))
+    return StartingPoint(
+        figures=stated.figures,
+        gap=stated.gap,
+        other_gap=stated.other_gap,
+        acceptance_ratio=stated.acceptance_ratio,
         importance=_ranked_importance(dataset, np.array(importances)),
         accepted=accepted,
         counterfactuals=counterfactual_table(dataset, rows, recourse),
+        rounds=rounds,
     )
-    return start if config.protected is None else _with_gaps(start, fit, rows, recourse)
 
 
 def counterfactual_table(dataset: Dataset, rows: Ints, recourse: Recourse) -> pd.DataFrame:
@@ -73,22 +81,6 @@ def _examine(fit: CrossFit, fold: int) -> tuple[Recourse, Bools, Floats]:
     recourse = find_recourse(split, model, split.held_out.values)
     accepted = model.margins(fit.dataset.values[fit.folds == fold]) > 0
     return recourse, accepted, model.importance(split.held_out.values)
-
-
-def _with_gaps(
-    start: StartingPoint, fit: CrossFit, rows: Ints, recourse: Recourse
-) -> StartingPoint:
-    dataset, objective = fit.dataset, fit.config.objective
-    measured = (recourse.cost, dataset.sides[rows], dataset.persons[rows], dataset.side_names)
-    rng = np.random.default_rng(fit.config.seed)
-    gap, other = measure_gap("mean-gap", *measured, rng), measure_gap("worst-gap", *measured, rng)
-    if objective == other.kind:
-        gap, other = other, gap
-    figures = start.figures
-    if objective == gap.kind:
-        figures = replace(figures, objective=Estimate(gap.value, gap.low, gap.high))
-    ratio = acceptance_ratio(~recourse.rejected, dataset.sides[rows])
-    return replace(start, figures=figures, gap=gap, other_gap=other, acceptance_ratio=ratio)
 
 
 def _ranked_importance(dataset: Dataset, by_fold: Floats) -> tuple[Importance, ...]:

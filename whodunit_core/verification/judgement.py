@@ -16,14 +16,15 @@ LEAST_NARROWING = 0.1
 
 
 def judge(after: Measurement, before: Measurement) -> Refit:
-    change, collapse = after.size_over(before), _collapse(after, before)
-    caveat = collapse
+    change, fallen = after.size_over(before), collapse(after, before)
+    caveat = fallen
     if not caveat and change.value is not None and change.value < 0:
         caveat = _lost_hard_cases(after, before) or _levelled_down(after, before)
-    return Refit(after.figures(), change, collapsed=collapse is not None, caveat=caveat)
+    return Refit(after.figures(), change, collapsed=fallen is not None, caveat=caveat)
 
 
-def _collapse(after: Measurement, before: Measurement) -> str | None:
+def collapse(after: Measurement, before: Measurement) -> str | None:
+    """How the refitted model has stopped telling rows apart, if it has."""
     now, then = after.pooled, before.pooled
     for side, verb in (("all rejected", "accepts"), ("all accepted", "rejects")):
         if now[side] < COLLAPSED_SIDE * then[side]:
@@ -63,5 +64,6 @@ def _levelled_down(after: Measurement, before: Measurement) -> str | None:
     worse_off = "0" if then["objective"] > 0 else "1"
     cost = f"{worse_off} worst cost" if objective.worst else f"{worse_off} cost"
     if then[cost] - now[cost] < narrowing / 2:
-        return "The gap narrowed mostly because the better-off group's cost rose."
+        which = "highest" if objective.worst else "mean"
+        return f"The gap narrowed mostly because the better-off group's {which} cost rose."
     return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+from sklearn.metrics import roc_auc_score
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.figures import Estimate, Figures, GroupFigures
@@ -14,8 +14,8 @@ from whodunit_core.model.split import Split
 from whodunit_core.recourse.methods import find_recourse
 from whodunit_core.recourse.objectives import Objective
 from whodunit_core.table.dataset import Dataset
-from whodunit_core.verification.gaps import LEAST_ROWS
 from whodunit_core.verification.intervals import around, defined, share_around
+from whodunit_core.verification.means import LEAST_PEOPLE
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Measurement:
 
         folds = range(len(splits))
         pooled = statistics(folds)
-        if objective.gap and _fewest_people(splits, outcomes) < LEAST_ROWS:
+        if objective.gap and _fewest_people(splits, outcomes) < LEAST_PEOPLE:
             pooled["objective"] = np.nan
         return cls(splits, pooled, pd.DataFrame([statistics([fold]) for fold in folds]))
 
@@ -143,12 +143,12 @@ def _joined(parts: Sequence[Outcome]) -> Outcome:
 def _statistics(
     objective: Objective, labels: Bools, groups: Ints, outcome: Outcome
 ) -> dict[str, float]:
-    accepted = outcome.margins > 0
+    accepted, has_both = outcome.margins > 0, labels.any() and not labels.all()
     statistics = {
         "objective": objective_of(objective, outcome, groups),
         "accuracy": _ratio(np.sum(accepted == labels), len(labels)),
         "f1": _ratio(2 * np.sum(accepted & labels), accepted.sum() + labels.sum()),
-        "auc": _auc(labels, outcome.margins),
+        "auc": roc_auc_score(labels, outcome.margins) if has_both else np.nan,
     }
     for key, members in (("all", np.ones_like(labels)), ("0", groups == 0), ("1", groups == 1)):
         costs = outcome.cost[members]
@@ -166,13 +166,6 @@ def _statistics(
             f"{key} worst cost": known.max() if len(known) else np.nan,
         }
     return statistics
-
-
-def _auc(labels: Bools, margins: Floats) -> float:
-    """By Mann and Whitney's ranks; scikit-learn's checks would cost more than the refits."""
-    favourable = labels.sum()
-    wins = rankdata(margins)[labels].sum() - favourable * (favourable + 1) / 2
-    return _ratio(wins, favourable * (len(labels) - favourable))
 
 
 def _ratio(part: float | np.number, whole: float | np.number) -> float:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from whodunit_core.arrays import Bools, Ints
-from whodunit_core.figures import Comparison
+from whodunit_core.figures import Comparison, Figures
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.model.split import Split
 from whodunit_core.runtime import Runner
+from whodunit_core.verification.anchoring import Start
 from whodunit_core.verification.judgement import judge
 from whodunit_core.verification.measurement import Measurement, Outcome, observe
 
@@ -22,10 +23,15 @@ class Edits:
     relabelled: Bools | bool = False
 
 
-def measure_start(fit: CrossFit, runner: Runner, *, part: float = 1.0) -> Measurement:
-    """The starting models, over the same seeds as the refits with which they are paired."""
+def measure_start(
+    fit: CrossFit, runner: Runner, headline: Figures | None = None, *, part: float = 1.0
+) -> Start:
+    """The starting models, over the same seeds as the refits with which they are paired.
+
+    The headline of a model that arrived fitted is not its clones', so they keep their own figures.
+    """
     outcomes = runner.map(_observe_start, fit, range(len(fit.splits)), part=part)
-    return Measurement.of(fit.splits, outcomes)
+    return Start.at(Measurement.of(fit.splits, outcomes), None if fit.given else headline)
 
 
 def measure_edits(
@@ -44,24 +50,27 @@ def measure_edits(
 def compare(
     fit: CrossFit,
     runner: Runner,
-    before: Measurement,
+    before: Start,
     removed: Bools,
     relabelled: Bools | None = None,
     *,
     notes: Sequence[str] = (),
     part: float = 1.0,
 ) -> Comparison:
-    """Apply masks over the dataset to the training rows only, and likewise to a control."""
+    """Apply masks over the dataset to the training rows only, and likewise to a control.
+
+    A mask is (rows,), or (folds, rows) where each fold makes its own choice.
+    """
     flipped = np.zeros_like(removed) if relabelled is None else relabelled
     actions = np.select([removed, flipped], [1, 2], 0).astype(np.int8)
 
     def edit(split: Split, seed: int) -> Edits:
-        chosen = actions[split.train_rows]
+        chosen = (actions[split.fold] if actions.ndim > 1 else actions)[split.train_rows]
         control = chosen[same_label_shuffle(split, seed)]
         both = np.stack([chosen, control])
         return Edits(removed=both == 1, relabelled=both == 2)
 
-    after, control = measure_edits(fit, runner, edit, part=part)
+    after, control = map(before.followed_by, measure_edits(fit, runner, edit, part=part))
     return Comparison(
         before=before.figures(),
         after=judge(after, before),
@@ -73,7 +82,7 @@ def compare(
 
 def same_label_shuffle(split: Split, seed: int) -> Ints:
     """A permutation that sends each training row to a random one with the same label."""
-    labels, rng = split.train.labels, split.rng("control", seed, split.replicate)
+    labels, rng = split.train.labels, split.rng("control", seed)
     shuffled = np.arange(len(labels))
     for members in (labels, ~labels):
         shuffled[members] = rng.permutation(shuffled[members])

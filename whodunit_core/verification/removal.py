@@ -5,14 +5,16 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from whodunit_core.arrays import Floats
+from whodunit_core.arrays import Bools, Floats
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.choices import BASELINE
 from whodunit_core.figures import Overlap, RemovalPoint
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.model.split import Split
 from whodunit_core.runtime import Runner
+from whodunit_core.verification.anchoring import Start
 from whodunit_core.verification.judgement import judge
 from whodunit_core.verification.measurement import Measurement
 from whodunit_core.verification.refitting import Edits, measure_edits, same_label_shuffle
@@ -22,7 +24,7 @@ CONTROL = "same-labels"
 
 
 def removal_curves(
-    fit: CrossFit, runner: Runner, start: Measurement, scores: Mapping[str, Scores]
+    fit: CrossFit, runner: Runner, start: Start, scores: Mapping[str, Scores]
 ) -> Iterator[list[RemovalPoint]]:
     """Yield each ranking's curve with its control's, the chosen one first, then the baselines'."""
     ranked = {
@@ -33,7 +35,8 @@ def removal_curves(
     def measure(edit: Callable[[Split, int], Edits]) -> list[Measurement]:
         nonlocal remaining
         remaining -= 1
-        return [start, *measure_edits(fit, runner, edit, part=1 / (remaining + 1))]
+        refitted = measure_edits(fit, runner, edit, part=1 / (remaining + 1))
+        return [start, *map(start.followed_by, refitted)]
 
     for name, by_fold in ranked.items():
         top = measure(partial(_top_rows, by_fold))
@@ -46,6 +49,16 @@ def removal_curves(
             for point, ours, theirs in zip(_curve(name, top), top, control, strict=True)
         ] + _curve(CONTROL if name == fit.config.ranked_by else f"{CONTROL}:{name}", control)
     yield _curve("random", measure(_random_rows))
+
+
+def top_of_each_fold(scores: Scores, count: int) -> Bools:
+    """(folds, rows): as large a share of each fold's own ranking as `count` is of all rows.
+
+    The pooled ranking was made with the help of every row, so no row is left to check it on.
+    """
+    by_fold = pd.DataFrame(scores.by_fold)
+    wanted = np.ceil(by_fold.count(axis=1) * count / by_fold.shape[1])
+    return by_fold.rank(axis=1, method="first", ascending=False).le(wanted, axis=0).to_numpy()
 
 
 def overlaps(ranks: Mapping[str, Floats]) -> list[Overlap]:

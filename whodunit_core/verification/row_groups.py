@@ -7,6 +7,8 @@ import numpy as np
 
 from whodunit_core.figures import RowGroup
 from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.model.interface import Fitted
+from whodunit_core.model.split import Split
 from whodunit_core.runtime import Runner
 from whodunit_core.verification.refitting import compare, measure_start
 
@@ -18,9 +20,12 @@ BLOCKS = 5
 def check_groups(fit: CrossFit, runner: Runner, groups: Sequence[RowGroup]) -> list[RowGroup]:
     if not groups:
         return []
-    blocks = _held_out_blocks(fit)
+    blocks = _held_out_blocks(fit, runner)
     before = measure_start(blocks, runner, part=0.1)
-    note = f"Measured on {before.figures().rows:,} rows that were not used to find the rule."
+    note = (
+        f"Measured on {before.figures().rows:,} rows that were not used to find the rule, so it "
+        "does not start at the headline figure."
+    )
     checked = []
     for done, group in enumerate(groups):
         removed = np.isin(fit.dataset.row_numbers, group.members)
@@ -30,17 +35,33 @@ def check_groups(fit: CrossFit, runner: Runner, groups: Sequence[RowGroup]) -> l
     return checked
 
 
-def _held_out_blocks(fit: CrossFit) -> CrossFit:
-    """Split the one fold's held-out rows, each block with its own control, to get intervals."""
+def _held_out_blocks(fit: CrossFit, runner: Runner) -> CrossFit:
+    """Divide the one fold as a table is divided into folds, to get intervals.
+
+    Each block of its held-out rows has models of its own, fitted from another seed and without
+    another part of the training rows, so the spread over blocks holds the variance between fits.
+    """
     split = fit.splits[DISCOVERY_FOLD]
-    shuffled = split.rng("blocks").permutation(len(split.held_out))
-    splits = [
-        replace(
-            split,
-            held_out=split.held_out.take(block),
-            held_out_rows=split.held_out_rows[block],
-            replicate=number,
+    count, rng = min(BLOCKS, len(split.held_out)), split.rng("blocks")
+    held_block = rng.permutation(len(split.held_out)) % count
+    # Dealt by label, so that every block's training rows keep both outcomes.
+    dealt = np.lexsort((rng.random(len(split.train)), split.train.labels))
+    train_block = np.argsort(dealt) % BLOCKS
+    splits = []
+    for block in range(count):
+        held, kept = np.flatnonzero(held_block == block), np.flatnonzero(train_block != block)
+        splits.append(
+            replace(
+                split,
+                config=replace(split.config, seed=int(rng.integers(2**32))),
+                train=split.train.take(kept),
+                train_rows=split.train_rows[kept],
+                held_out=split.held_out.take(held),
+                held_out_rows=split.held_out_rows[held],
+            )
         )
-        for number, block in enumerate(np.array_split(shuffled, min(BLOCKS, len(shuffled))))
-    ]
-    return replace(fit, splits=splits, models=[fit.models[split.fold][:1]] * len(splits))
+    return replace(fit, splits=splits, models=runner.map(_fit_once, None, splits, part=0.1))
+
+
+def _fit_once(_: None, split: Split) -> list[Fitted]:
+    return [split.fit()]

@@ -6,6 +6,7 @@ from whodunit_core.presentation.charts.curves import (
     removal_curves,
     trade_off,
 )
+from whodunit_core.presentation.charts.groups import by_group, remedies
 from whodunit_core.presentation.charts.rankings import (
     importance,
     influence_against_suspicion,
@@ -13,10 +14,12 @@ from whodunit_core.presentation.charts.rankings import (
 )
 
 __all__ = [
+    "by_group",
     "group_costs",
     "importance",
     "influence_against_suspicion",
     "rejected_share",
+    "remedies",
     "removal_curves",
     "top_rows",
     "trade_off",

@@ -1,0 +1,1 @@
+"""How each protected group fares, why, and what would help."""

@@ -1,0 +1,1 @@
+"""How each protected group fares, in sentences and tables."""

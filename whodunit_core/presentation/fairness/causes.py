@@ -1,0 +1,178 @@
+"""Whose recourse the costs are, which columns make a gap, and what would narrow it."""
+
+from collections.abc import Sequence
+
+from whodunit_core.disparities import ColumnGap, GroupStanding, Remedy, widest_gap
+from whodunit_core.figures import GroupExcess
+from whodunit_core.presentation.fairness.questions import named, reference_of
+from whodunit_core.presentation.formatting import (
+    count,
+    estimate,
+    listing,
+    number,
+    percent,
+    score,
+    signed,
+)
+from whodunit_core.result import AuditResult, Summary
+
+RATE_APART = 0.05
+"""A model whose acceptance rate is this far from the table's is about other people."""
+REMEDY_LIMIT = (
+    "A remedy is tried on the table that suggested it, so check it on new decisions. Whether it is "
+    "lawful, above all one that uses the protected attribute, is not for a figure to say."
+)
+DOUBTS = {
+    "collapsed": "the refitted model has collapsed",
+    "more stuck": "more people are left with no recourse",
+    "levelled down": "it mostly raises the better-off group's cost",
+}
+
+
+def whose_recourse(result: AuditResult) -> str | None:
+    """How far the model's rejections are the recorded ones, and the cost among the latter."""
+    summary, found = result.summary, result.summary.rejections
+    if found is None or not found.by_model or not found.recorded:
+        return None
+    denied = "denied" if result.config.outcome_kind == "decision" else "unfavourable"
+    said = [
+        f"Of the {count(found.by_model, 'row')} that the model rejects, {found.by_both:,} "
+        f"({percent(found.by_both / found.by_model)}) were really {denied}; it accepts "
+        f"{found.recorded - found.by_both:,} of the {found.recorded:,} that were.",
+        f"Among the rows that both reject, the mean cost is {estimate(found.denied_cost)}, beside "
+        f"{number(summary.baseline.mean_cost.value)} for all that the model rejects.",
+    ]
+    if group := focus(result):
+        gap = group.denied_cost_gap
+        unsure = ", which may be chance" if gap.value is not None and not gap.direction() else ""
+        said.append(
+            f"Their gap, {named(group)} less {named(reference_of(summary.by_group))}, is "
+            f"{estimate(gap, signed)}{unsure}, beside {signed(group.cost_gap.value)}."
+        )
+    if rate := suggested_rate(summary):
+        said.append(
+            f"The table accepts {percent(found.recorded_acceptance)} and the model "
+            f"{percent(1 - (summary.baseline.rejected.value or 0))}; set the acceptance rate to "
+            f"{rate:g} to make the model as strict as the table."
+        )
+    return " ".join(said)
+
+
+def suggested_rate(summary: Summary) -> float | None:
+    """The table's own acceptance rate, where the model's is far from it."""
+    found, rejected = summary.rejections, summary.baseline.rejected.value
+    if found is None or rejected is None:
+        return None
+    far = abs(1 - rejected - found.recorded_acceptance) > RATE_APART
+    return as_setting(found.recorded_acceptance) if far else None
+
+
+def as_setting(rate: float) -> float:
+    """Rounded as a person would type it, but never to 0 or 1."""
+    return round(rate, 2) if 0.02 < rate < 0.98 else min(max(round(rate, 4), 1e-4), 1 - 1e-4)
+
+
+def focus(result: AuditResult) -> GroupStanding | None:
+    """The group whose gap is explained first."""
+    return widest_gap(result.summary.by_group, [s.name for s in result.summary.baseline.groups])
+
+
+def why(group: GroupStanding, groups: Sequence[GroupStanding]) -> str:
+    """The columns whose part in the gap is clear, in the table's units."""
+    theirs = named(reference_of(groups))
+    if group.cost_gap.value is None:
+        return f"The gap for {named(group)} is undefined, so it cannot be split by column."
+    if not group.cost_gap_significant:
+        return f"No gap was found for {named(group)}, so its split by column may be chance."
+    sign = group.cost_gap.direction()
+    clear = [each for each in group.cost_gap_by_column if each.cost_gap.direction() == sign][:3]
+    if not clear:
+        return f"The gap for {named(group)} cannot be traced to any one column."
+    parts = listing([f"“{each.column}” for {signed(each.cost_gap.value)}" for each in clear])
+    needs = [need for each in clear if (need := _need(each))]
+    must = f" On average, beside {theirs}, they must {listing(needs)}." if needs else ""
+    gap = signed(group.cost_gap.value)
+    return f"Of the gap of {gap} for {named(group)}, changes account thus: {parts}.{must}"
+
+
+def amount(value: float | None) -> str:
+    """In a column's own units, to about three digits."""
+    if value is None or abs(value) < 10:
+        return number(value)
+    digits = 3 - len(str(int(abs(value))))
+    return f"{round(value, digits):,.{max(digits, 0)}f}".replace("-", "−")
+
+
+def _need(part: ColumnGap) -> str | None:
+    extra = part.extra_change
+    if not extra.direction():
+        return None
+    if part.kind == "category":
+        return (
+            f"switch “{part.column}” in {percent(part.change)} of cases against "
+            f"{percent(part.reference_change)}"
+        )
+    rises = max(part.change, part.reference_change, key=abs) > 0
+    further = (extra.direction() > 0) == rises
+    return (
+        f"{'raise' if rises else 'lower'} “{part.column}” by {amount(abs(extra.value or 0))} "
+        f"{'more' if further else 'less'}"
+    )
+
+
+def remedy_title(remedy: Remedy) -> str:
+    return {
+        "none": "As it is",
+        "leave out": f"Leave out {listing([f'“{column}”' for column in remedy.columns])}",
+        "reweight": "Reweight the groups",
+        "cut-off": f"Accept {percent(remedy.acceptance_rate)}",
+    }[remedy.kind]
+
+
+def remedy_outcome(remedy: Remedy) -> str:
+    if remedy.kind == "none":
+        return ""
+    if remedy.doubt:
+        return f"Not a gain: {DOUBTS[remedy.doubt]}"
+    if remedy.narrowing.value is None:
+        return "Undefined"
+    return {1: "Narrows it", 0: "No clear change", -1: "Widens it"}[remedy.narrowing.direction()]
+
+
+def what_would_help(remedies: Sequence[Remedy]) -> str | None:
+    """The remedy that narrows the gap most, with its price. `remedies` starts with "none"."""
+    if len(remedies) < 2:
+        return None
+    start, *tried = remedies
+    gap = f"the gap in mean cost for “{start.group}”"
+    helpful = [each for each in tried if each.narrowing.direction() > 0 and not each.doubt]
+    of_those = "The remedy that was refitted" if len(tried) == 1 else None
+    if not helpful:
+        subject = f"{of_those} does not" if of_those else f"None of {len(tried)} refitted remedies"
+        return f"{subject} clearly narrow{'' if of_those else 's'} {gap} without a catch."
+    best = max(helpful, key=lambda each: each.narrowing.value or 0)
+    title = remedy_title(best)
+    subject = of_those or f"Of {len(tried)} refitted remedies, the best"
+    return (
+        f"{subject} is to {title[0].lower()}{title[1:]}. It takes {gap} from "
+        f"{signed(start.cost_gap.value)} to {signed(best.cost_gap.value)}, narrower by "
+        f"{estimate(best.narrowing)}. Accuracy goes from {score(start.accuracy.value)} to "
+        f"{score(best.accuracy.value)}, AUC from {score(start.auc.value)} to "
+        f"{score(best.auc.value)}, and the share rejected from {percent(start.rejected.value)} to "
+        f"{percent(best.rejected.value)}."
+    )
+
+
+def excess_message(excess: GroupExcess, other: str, *, group_evidence: bool) -> str:
+    rows = excess.excess_rows
+    use = (
+        "Group evidence is on, so wrong records may raise their suspicion."
+        if group_evidence
+        else "The table cannot tell which, so this raises no row's suspicion."
+    )
+    return (
+        f"“{excess.group}” has about {estimate(rows, lambda n: f'{n:,.0f}')} more "
+        f"“{excess.outcome}” outcomes than like rows of “{other}” would. One reading is unequal "
+        f"treatment. Others are wrong records, or a real difference that the table does not hold. "
+        f"{use}"
+    )
