@@ -13,12 +13,14 @@ TEXT = pa.large_string()
 EXACT_WHOLE = 2**53
 """Up to here, a float holds every whole number."""
 
+# By how the name of an Arrow type begins.
 _CELL_TYPES: tuple[tuple[CellType, tuple[str, ...]], ...] = (
     ("number", ("int", "uint", "float", "double", "halffloat", "decimal")),
     ("boolean", ("bool",)),
     ("date", ("date", "timestamp")),
     ("time", ("time",)),
     ("duration", ("duration",)),
+    ("text", ("",)),
 )
 
 
@@ -37,7 +39,7 @@ def spell_column(values: pa.ChunkedArray, dtype: str = "") -> tuple[pa.ChunkedAr
     """The text of each cell, and what it takes to turn that back."""
     checkpoint()
     kind = _value_type(values.type)
-    cell = next((cell for cell, names in _CELL_TYPES if str(kind).startswith(names)), "text")
+    cell = next(cell for cell, names in _CELL_TYPES if str(kind).startswith(names))
     if cell == "duration":
         seconds = values.cast(kind).to_pandas().dt.total_seconds().to_numpy()
         texts, unit = spell_durations(seconds)

@@ -95,7 +95,7 @@ def read_dates(texts: pa.Array) -> Dates:
     months[:, shaped] = np.reshape(readings, (-1, 2)).T
     months = months[:, days.indices.to_numpy()]
     fits = np.isfinite(months).sum(axis=1)
-    better, worse = months if fits[0] >= fits[1] else months[::-1]
+    better, worse = months[fits.argmax()], months[1 - fits.argmax()]
     ambiguous = fits[0] == fits[1] and bool((np.abs(better - worse) > 0).any())
     return Dates(np.where(np.isnan(better), worse, better), bool(ambiguous))
 
