@@ -31,8 +31,7 @@ def removal(audit: OpenAudit) -> None:
         remembered_chart(audit, "removal", lambda: charts.removal_curves(result))
         text.aside(
             "Each point is a refit, measured on rows that took no part in the ranking; bands are "
-            "95% intervals. The lines average over seeds, so they can start a little apart from "
-            "the headline figure. Deleting correct rows to improve a figure is not data cleaning."
+            "95% intervals. Deleting correct rows to improve a figure is not data cleaning."
         )
     left, right = st.columns(2)
     trade_off = left.card("What it costs in accuracy")

@@ -56,8 +56,9 @@ def test_the_summary_agrees_with_the_counterfactuals(result):
     by_group = found["whodunit_cost"].groupby(result.rows["group"]).mean()
     first, second = (by_group[group.name] for group in result.summary.baseline.groups)
     assert result.summary.baseline.mean_cost.value == pytest.approx(found["whodunit_cost"].mean())
-    assert result.summary.gap.value == pytest.approx(first - second)
-    assert result.summary.gap.significant
+    gap = result.summary.gap  # It is a mean over several sets of models, of which one is shown.
+    assert gap.value == pytest.approx(first - second, abs=0.15 * (gap.high - gap.low))
+    assert gap.significant
 
 
 def test_recourse_is_for_rows_that_the_model_rejects_whatever_their_label(result):

@@ -14,6 +14,7 @@ from tests.presentation.handmade import (
     refit,
     scores,
 )
+from whodunit_core.attribution.scores import Scores
 from whodunit_core.figures import Estimate, Importance
 from whodunit_core.presentation import charts, names
 from whodunit_core.presentation.charts.rankings import MOST_OTHERS
@@ -80,10 +81,22 @@ def test_each_chart_draws_its_own_measure():
     assert line(charts.group_costs(result), "men").y[:2] == (1.5, 1.5)
 
 
-def test_top_rows_carry_their_numbers_and_intervals():
+def test_top_rows_carry_their_numbers():
     (trace,) = charts.top_rows(handmade(), "gradient-shapley", count=3).data
     assert rows_of(trace) == [39, 38, 37]
-    assert trace.error_x.array == pytest.approx([0.98] * 3)
+
+
+@pytest.mark.parametrize("folds", [3, 5])
+def test_the_intervals_of_the_top_rows_cover(folds):
+    result, random = handmade(), np.random.default_rng(0)
+    by_fold = random.normal(size=(folds, 4_000))
+    by_fold[random.integers(folds, size=4_000), np.arange(4_000)] = np.nan
+    scores = Scores(by_fold, result.summary.convergence[0]).pooled()
+    result = replace(
+        result, scores={"influence": scores}, config=replace(result.config, folds=folds)
+    )
+    (trace,) = charts.top_rows(result, count=4_000).data
+    assert np.mean(np.abs(trace.x) < trace.error_x.array) == pytest.approx(0.95, abs=0.01)
 
 
 def test_a_small_scatter_holds_every_usable_row():

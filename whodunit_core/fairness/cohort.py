@@ -1,6 +1,6 @@
 """The model's figures for any set of the evaluated rows, and comparisons between two sets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,7 +34,9 @@ class Cohort:
 
     @property
     def mean_cost(self) -> Estimate:
-        return self.side.mean.as_cost(self.rounds.fitting(self.cost_by_model))
+        mean = self.side.mean
+        levelled = replace(mean, value=float(np.maximum(0, mean.value + self.rounds.level)))
+        return levelled.as_cost(self.rounds.fitting(self.cost_by_model))
 
     @property
     def worst_cost(self) -> float:

@@ -82,6 +82,16 @@ class Rounds:
         """(rounds, rows)"""
         return np.array([each.recourse.cost for each in self.each])
 
+    @cached_property
+    def level(self) -> float:
+        """Added to every mean cost, so that everyone's is that of the plans that are shown.
+
+        The rounds then decide only how far each group lies from it, and no gap is moved.
+        """
+        if not self.shown.found.any():
+            return 0.0
+        return float(np.nanmean(self.shown.cost) - np.nanmean(self.costs))
+
     def side(self, name: str, rows: Bools) -> Side:
         return Side(name, self.costs[:, rows], self.rows.persons[rows])
 

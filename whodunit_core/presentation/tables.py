@@ -41,6 +41,8 @@ def _figures(figures: Figures, objective: str) -> dict[str, str]:
     lines["No recourse found"] = brief(figures.no_recourse, percent)
     for group in figures.groups:
         lines[f"Mean cost, {group.name}"] = brief(group.mean_cost)
+        if OBJECTIVES[objective].worst:
+            lines[f"Highest cost, {group.name}"] = number(group.worst_cost)
         lines[f"No recourse found, {group.name}"] = brief(group.no_recourse, percent)
     return lines | {
         "Rejected": brief(figures.rejected, percent),

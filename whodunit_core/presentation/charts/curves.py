@@ -64,14 +64,18 @@ def rejected_share(result: AuditResult) -> go.Figure:
 
 
 def group_costs(result: AuditResult, estimator: str | None = None) -> go.Figure:
-    """Each group's mean cost as one ranking's rows go, and under that ranking's control."""
+    """Each side's cost, of the objective's kind, as a ranking's rows go, and under its control."""
     estimator = estimator or result.config.ranked_by
-    figure = _curve_canvas("Mean cost of recourse")
+    worst = result.config.traced.worst
+    figure = _curve_canvas(f"{'Highest' if worst else 'Mean'} cost of recourse")
     refits, control = curve(result, estimator), curve(result, control_of(result, estimator))
     for position, group in enumerate(result.summary.baseline.groups):
 
         def cost(figures: Figures, position: int = position) -> Estimate:
-            return figures.groups[position].mean_cost if figures.groups else Estimate()
+            if not figures.groups:
+                return Estimate()
+            side = figures.groups[position]
+            return Estimate(side.worst_cost) if worst else side.mean_cost
 
         name, colour = short(group.name), GROUP_COLOURS[position]
         _add_band(figure, refits, cost, name, colour)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from scipy import stats
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.presentation.charts.canvas import (
@@ -19,7 +20,6 @@ MOST_SUSPECTS = 20_000
 MOST_OTHERS = 2_000
 EXTREMES = 250
 MOST_WITHOUT_WEBGL = 6_000
-STANDARD_ERRORS_95 = 1.96
 
 _NO_INFLUENCE = "There is nothing to draw: every row's influence is undefined."
 _INFLUENCE = "Influence (positive raises the objective)"
@@ -77,12 +77,14 @@ def top_rows(result: AuditResult, estimator: str | None = None, count: int = 15)
     top = scores.loc[scores["influence"].dropna().nlargest(count).index]
     if top.empty:
         return nothing_to_draw(_NO_INFLUENCE)
+    # A score is a mean over the few folds that trained on the row.
+    reach = stats.t.ppf(0.975, result.config.folds - 2)
     figure = canvas(_INFLUENCE, "", height=110 + 22 * len(top))
     figure.add_scatter(
         x=top["influence"].tolist(),
         y=[f"Row {row}" for row in top.index],
         customdata=_row_numbers(top.index),
-        error_x={"array": (STANDARD_ERRORS_95 * top["influence_se"]).tolist(), "width": 0},
+        error_x={"array": (reach * top["influence_se"]).tolist(), "width": 0},
         mode="markers",
         marker={"color": strategy_colour(estimator), "size": 8},
         hovertemplate="%{y}<br>Influence %{x:.3~g}<extra></extra>",
