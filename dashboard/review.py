@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from dashboard.library import OpenAudit
+from whodunit_core import AuditResult
 from whodunit_core.arrays import Bools, Ints
-from whodunit_core.result import AuditResult
 
 Scope = Literal["suspects", "flags", "all", "picked"]
-Order = Literal["size", "raising", "lowering", "suspicion", "row"]
+Order = Literal["flags", "size", "raising", "lowering", "suspicion", "row"]
 
 UNDECIDED = "undecided"
+PAGE_ROWS = 10
 _ROW_NUMBERS = re.compile(r"(?:#\d{1,9}[\s,]*)+")
 
 
@@ -24,12 +25,56 @@ class View:
 
     estimator: str
     scope: Scope = "suspects"
-    order: Order = "size"
+    order: Order = "flags"
     picked: tuple[int, ...] = ()
     search: str = ""
     kind: str | None = None
     label: bool | None = None
     group: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """The page of a list on which the row in hand lies. A row is None where there is no such."""
+
+    listed: Ints
+    position: int
+
+    @property
+    def row(self) -> int | None:
+        return self._at(self.position)
+
+    @property
+    def rows(self) -> Ints:
+        return self.listed[self._start : self._start + PAGE_ROWS]
+
+    @property
+    def in_words(self) -> str:
+        return f"Page {self._start // PAGE_ROWS + 1:,} of {self._last_start // PAGE_ROWS + 1:,}"
+
+    @property
+    def moves(self) -> dict[str, int | None]:
+        """The row to which each button leads."""
+        before, after = self._at(self._start - PAGE_ROWS), self._at(self._start + PAGE_ROWS)
+        return {
+            "Previous row": self._at(self.position - 1),
+            "Next row": self._at(self.position + 1),
+            "First page": before and self._at(0),
+            "Previous page": before,
+            "Next page": after,
+            "Last page": after and self._at(self._last_start),
+        }
+
+    @property
+    def _start(self) -> int:
+        return self.position - self.position % PAGE_ROWS
+
+    @property
+    def _last_start(self) -> int:
+        return max(len(self.listed) - 1, 0) // PAGE_ROWS * PAGE_ROWS
+
+    def _at(self, position: int) -> int | None:
+        return int(self.listed[position]) if 0 <= position < len(self.listed) else None
 
 
 def rows_in(audit: OpenAudit, view: View, decision: str | None = None) -> Ints:
@@ -63,6 +108,8 @@ def _positions(result: AuditResult, estimator: str, order: Order) -> Ints:
     if order == "suspicion":
         return np.argsort(-result.rows["suspicion"].to_numpy(float, na_value=np.nan), kind="stable")
     influence = result.scores[estimator]["influence"].to_numpy(float, na_value=np.nan)
+    if order == "flags":
+        return np.lexsort((-np.abs(influence), ~result.rows["flag"].to_numpy(bool)))
     rising = {"size": -np.abs(influence), "raising": -influence, "lowering": influence}[order]
     return np.argsort(rising, kind="stable")
 

@@ -1,5 +1,7 @@
 """One row: its evidence, its values against their columns, and the rows most like it."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -7,9 +9,20 @@ import streamlit as st
 from dashboard.library import OpenAudit
 from dashboard.parts import controls, counterfactuals, jumps, profiles, text, thumbnails
 from whodunit_core.presentation.formatting import number, with_error
+from whodunit_core.storage.decisions import Decision, Decisions
 from whodunit_core.suspicion.rows.similar import nearest_rows
 
 COLUMNS_A_PAGE = 12
+
+
+class Card(NamedTuple):
+    """What is said of the row in hand, above the buttons that decide it."""
+
+    row: int
+    kind: str
+    reason: str
+    facts: dict[str, str]
+    decision: Decision | None
 
 
 def influence(scores: pd.Series) -> str:
@@ -23,10 +36,9 @@ def outcome(audit: OpenAudit, favourable: object) -> str:
     return "None" if pd.isna(favourable) else audit.result.summary.outcome_names[bool(favourable)]
 
 
-def summary(audit: OpenAudit, row: int, estimator: str) -> None:
+def card(audit: OpenAudit, decisions: Decisions, row: int, estimator: str) -> Card:
     found, scores = audit.result.rows.loc[row], audit.result.scores[estimator].loc[row]
-    text.heading(f"Row {row}: {found['kind']}" if found["kind"] else f"Row {row}")
-    text.say(found["reason"] or "There is no evidence that this row is wrong.")
+    facts = {}
     if not pd.isna(found["suspicion"]):
         facts = {
             "Recorded": outcome(audit, found["label"]),
@@ -34,10 +46,9 @@ def summary(audit: OpenAudit, row: int, estimator: str) -> None:
             "Influence rank": "None" if pd.isna(scores["rank"]) else f"{scores['rank']:,.0f}",
             "Group": found["group"],
         }
-        text.facts({name: value for name, value in facts.items() if value})
-    if decision := audit.decisions.of(row):
-        signed_by = ", ".join(filter(None, [decision.reviewer, text.local_time(decision.time)]))
-        text.notice(f"Decided: {decision.action} ({signed_by}). {decision.note}", "good")
+    reason = found["reason"] or "There is no evidence that this row is wrong."
+    shown = {name: value for name, value in facts.items() if value}
+    return Card(row, found["kind"], reason, shown, decisions.of(row))
 
 
 def evidence(audit: OpenAudit, row: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from dashboard.library import OpenAudit
+from dashboard.parts import place
 from dashboard.parts.controls import open_tab
 
 REVIEW, TRACE = "Review", "Trace a person"
@@ -12,12 +13,7 @@ ONE_PERSON = "One person"
 
 
 def review_rows(audit: OpenAudit, rows: Sequence[int], title: str) -> None:
-    """Open the queue on these rows alone, with no filter hiding any of them."""
-    st.session_state[f"picked_{audit.id}"] = (title, tuple(rows))
-    st.session_state[f"scope_{audit.id}"] = "picked"
-    st.session_state[f"search_{audit.id}"] = ""
-    for name in ("decision", "kind", "label", "group"):
-        st.session_state[f"{name}_{audit.id}"] = None
+    place.pick(audit, rows, title)
     open_tab(REVIEW)
 
 

@@ -73,7 +73,7 @@ def _scatter(audit: OpenAudit, estimator: str) -> None:
             "Start the review", type="primary", on_click=controls.open_tab, args=(jumps.REVIEW,)
         )
         if len(suggested := rows_in(audit, View(estimator, scope="flags"))):
-            label = f"Accept {count(len(suggested), 'suggested flag')}"
+            label = "Accept {changed} suggested flag{s}"
             decide.flag_button(audit, label, suggested, "Suggested flag", key="flag_suggested")
 
 
@@ -90,19 +90,12 @@ def _top_rows(audit: OpenAudit, estimator: str) -> None:
     )
     if not scored:
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        top = st.number_input(
-            "How many top rows",
-            1,
-            scored,
-            min(TOP_ROWS, scored),
-            label_visibility="collapsed",
-            width=130,
-        )
-        decide.flag_button(
-            audit,
-            f"Flag the top {top:,}",
-            rows_in(audit, View(estimator, scope="all", order="raising"))[:top],
-            note=f"Top {top:,} by {ESTIMATORS[estimator].title}",
-            key="flag_top",
-        )
+    decide.flag_button(
+        audit,
+        "Flag the top {first}",
+        rows_in(audit, View(estimator, scope="all", order="raising"))[:scored],
+        note=f"Top {{first}} by {ESTIMATORS[estimator].title}",
+        key="flag_top",
+        label_some="Flag {changed} more of the top {first}",
+        first=min(TOP_ROWS, scored),
+    )

@@ -41,11 +41,12 @@ def _card(audit: OpenAudit, group: RowGroup, position: int) -> None:
         )
         decide.flag_button(
             audit,
-            f"Flag {count(group.rows, 'row')}",
+            "Flag {changed} row{s}",
             group.members,
             note=f"Group: {group.rule}",
             key=f"flag_group_{position}",
             primary=suspicious,
+            label_some="Flag {changed} undecided row{s}",
         )
     if group.check is None:
         text.say(group.evidence)

@@ -10,6 +10,7 @@ from dashboard.parts import (
     frame,
     jumps,
     overview,
+    place,
     queue,
     row_groups,
     trace,
@@ -26,4 +27,5 @@ VIEWS = {
 
 if audit := frame.open_audit():
     controls.tabs("suspects", {title: partial(view, audit) for title, view in VIEWS.items()})
+    place.allow_picks()
     frame.next_page(session.EFFECT, "what removing rows does")

@@ -13,7 +13,6 @@ from playwright.sync_api import expect
 
 PATIENCE_SECONDS = 180
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-GRID_ROW_PIXELS = 35
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1_000)
 
@@ -25,7 +24,8 @@ def find_browser():
 class Server:
     """`whodunit serve`, started outside the clone, with its data in `folder`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, **environment):
+        self._environment = environment
         self.data, self._log = folder / "data", folder / "server.log"
         with socket.create_server(("127.0.0.1", 0)) as free:
             self._port = free.getsockname()[1]
@@ -41,7 +41,7 @@ class Server:
             self._process = subprocess.Popen(
                 [sys.executable, script, "serve", "--no-browser", "--port", str(self._port)],
                 cwd=self._log.parent,
-                env=os.environ | {"WHODUNIT_DATA_DIR": str(self.data)},
+                env=os.environ | self._environment | {"WHODUNIT_DATA_DIR": str(self.data)},
                 stdout=log,
                 stderr=log,
             )
@@ -116,16 +116,6 @@ class Visitor:
         with self.page.expect_download() as started:
             self.click(words)
         return started.value.path().read_bytes()
-
-    def click_in_grid(self, line, x):
-        """The grid is a canvas, which takes a click only where the mouse has already rested."""
-        box = self.page.get_by_test_id("data-grid-canvas").first.bounding_box()
-        point = (box["x"] + x, box["y"] + GRID_ROW_PIXELS * (line + 1.5))
-        self.page.mouse.move(*point, steps=3)
-        self.page.evaluate(
-            "new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))"
-        )
-        self.page.mouse.click(*point, delay=50)
 
     def _note_blocked(self, message):
         if "Content Security Policy" in message.text:

@@ -1,6 +1,7 @@
 """The dashboard, run without a browser."""
 
 import html
+import json
 import re
 from pathlib import Path
 
@@ -63,11 +64,16 @@ class App:
         return self.at.session_state.draft.config()
 
     @property
+    def panels(self):
+        """The HTML of the controls that decide about rows. Only a browser can click them."""
+        mounted = self.at.get("bidi_component")
+        return "\n".join(json.loads(each.proto.json)["html"] for each in mounted)
+
+    @property
     def markup(self):
         assert not self.at.exception
-        return "\n".join(
-            each.proto.body for each in self.at.get("html") if "<style" not in each.proto.body
-        )
+        bodies = [each.proto.body for each in self.at.get("html")]
+        return "\n".join([*(body for body in bodies if "<style" not in body), self.panels])
 
     @property
     def text(self):

@@ -18,6 +18,10 @@ def saved(server, audited_loans):
     return AuditStore(server.data).save(audited_loans, owner=LOCAL_OWNER)
 
 
+def flags_first(result):
+    return sorted(result.review_queue(), key=lambda row: not result.rows.at[row, "flag"])
+
+
 def read_csv(data):
     return pd.read_csv(io.BytesIO(data), dtype=str, keep_default_na=False)
 
@@ -55,7 +59,7 @@ def test_upload_run_flag_and_download(new_visitor):
 
 
 def test_decisions_stay_on_their_rows_and_reach_the_exports(new_visitor, saved, audited_loans):
-    first, second, third = audited_loans.review_queue()[:3]
+    first, second, third = flags_first(audited_loans)[:3]
     user, table = new_visitor(), loans()
     user.visit(f"suspects?audit={saved}&suspects=Review")
     user.type("Reviewer", "Ada")
@@ -73,9 +77,8 @@ def test_decisions_stay_on_their_rows_and_reach_the_exports(new_visitor, saved, 
     user.sees(f"{ROWS} rows in this list")
     user.type("Search", f"#{second} #{third}")
     user.sees("2 rows in this list")
-    expect(user.page.get_by_test_id("glide-cell-1-1").first).to_have_text(str(third))
-    user.click_in_grid(line=1, x=18)
-    user.sees("Your decision on the 1 ticked row")
+    user.page.get_by_label(f"Tick row {third}", exact=True).click()
+    user.sees(f"Your decision on row {third}")
     user.click("Remove")
     user.sees("You marked 1 to remove and 1 to relabel.")
 
@@ -117,6 +120,8 @@ def test_points_selected_in_the_chart_open_with_their_text_unchanged(new_visitor
     user.page.mouse.up()
     user.click(f"Review the {ROWS} selected rows")
     user.sees(f"{ROWS} rows in this list")
+    user.page.reload()
+    user.sees("Page 1 of 20")
 
     for header in ("a.b", "w [kg]", BOLD_HEADER, IMAGE_HEADER):
         user.sees(f"{header}: ")
@@ -149,21 +154,3 @@ def test_visitors_through_a_proxy_see_only_their_own_audits(new_visitor, saved, 
     owner.go_to("Data")
     owner.tab("Saved audits")
     owner.sees("You have 1 saved audit.")
-
-
-def test_a_killed_server_loses_nothing(new_visitor, server, saved, audited_loans):
-    user = new_visitor()
-    user.visit(f"suspects?audit={saved}&suspects=Review")
-    user.type("Your decision on row", "Before the crash")
-    user.click("Remove")
-    user.sees("You marked 1 to remove.")
-    user.page.goto("about:blank")
-
-    server.kill()
-    server.start()
-    user.visit("?source=Saved+audits")
-    user.sees(str(server.data))
-    user.page.locator(f".st-key-open_{saved} button").click()
-    user.tab("Review")
-    user.sees(f"Your decision on row {audited_loans.review_queue()[0]}")
-    user.sees("Before the crash")

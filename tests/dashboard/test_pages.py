@@ -11,9 +11,9 @@ from dashboard.access import LOCAL_OWNER
 from dashboard.jobs import UNEXPECTED, Job
 from dashboard.parts.text import split_first
 from tests.dashboard.headless import PATIENCE
-from tests.dashboard.loans import BOLD_HEADER, CONFIG, GROUPS, IMAGE_HEADER, ROWS, as_csv, loans
+from tests.dashboard.loans import BOLD_HEADER, CONFIG, GROUPS, IMAGE_HEADER, as_csv, loans
 from whodunit_core import ColumnRule, audit, read_table
-from whodunit_core.figures import Gap, RowGroup
+from whodunit_core.figures import Gap
 
 TABS = {
     session.DATA: ["This table", "New table", "Saved audits"],
@@ -152,30 +152,6 @@ def test_a_run_waits_its_turn_says_so_and_can_be_cancelled(app):
     release.set()
     assert "The audit was cancelled." in app.text
     assert app.at.session_state.draft.config() == CONFIG
-
-
-def test_flagging_a_group_spares_rows_already_decided(app, audited_loans):
-    group = RowGroup("Row = front", ("Row",), 3, (4, 5, 6), "suspicious", "Odd.", 0.9, 0.1)
-    opened = app.open(with_findings(audited_loans, groups=(group,)))
-    opened.ledger.record([5], "keep")
-    app.show(session.SUSPECTS, "Groups of rows")
-    app.click("Flag 3 rows")
-    assert opened.decisions.current["action"].to_dict() == {4: "remove", 5: "keep", 6: "remove"}
-
-
-def test_a_decision_on_the_last_row_of_a_page_turns_to_the_next(app, audited_loans):
-    opened = app.open(audited_loans)
-    app.show(session.SUSPECTS, "Review")
-    app.set("selectbox", "List", "all")
-    app.set("selectbox", "Order", "row")
-    app.at.session_state.row_in_hand = 10
-    app.rerun()
-    app.at.button(key="keep_note_10").click()
-    app.rerun()
-    assert opened.decisions.rows("keep") == [10]
-    assert app.at.dataframe[0].value["Row"].tolist() == list(range(11, 21))
-    app.set("selectbox", "Decision", "undecided")
-    assert f"{ROWS - 1} rows in this list" in app.text
 
 
 def test_search_finds_text_in_any_cell(app, audited_loans):

@@ -123,6 +123,9 @@ class Decisions:
         """A step in format 1 has no key of its own, and goes by its number."""
         return self.steps[position].key or str(position + 1)
 
+    def step(self, key: str) -> Step:
+        return next(step for at, step in enumerate(self.steps) if self.key_of(at) == key)
+
     def holds(self, key: str) -> bool:
         return any(step.key == key for step in self.steps)
 
