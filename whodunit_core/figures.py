@@ -7,6 +7,8 @@ change of category counts as one.
 from dataclasses import dataclass
 from typing import Literal
 
+from whodunit_core.caveats import Caveat
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -64,6 +66,8 @@ class Refit:
     change: Estimate
     collapsed: bool
     caveat: str | None
+    doubt: Caveat | None = None
+    """What `caveat` puts into words. Audits saved in format 1 have the words alone."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,10 @@ import pytest
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
 from tests.applicants import applicants, fitted
+from whodunit_core.caveats import LevelledDown
+from whodunit_core.presentation.caveats import worded
 from whodunit_core.runtime import Runner
+from whodunit_core.verification.anchoring import Start
 from whodunit_core.verification.judgement import judge
 from whodunit_core.verification.measurement import Measurement, Outcome
 from whodunit_core.verification.refitting import compare, measure_start, same_label_shuffle
@@ -41,17 +44,18 @@ def test_the_figures_equal_scikit_learns(audit):
 
 def test_helping_the_worse_off_group_is_a_gain(audit):
     refit = judge(invented(audit, costs=(1.5, 1.0)), invented(audit))
-    assert (refit.change.value, refit.caveat) == (pytest.approx(-1.5), None)
+    assert (refit.change.value, refit.doubt) == (pytest.approx(-1.5), None)
 
 
 def test_hurting_the_better_off_group_is_not(audit):
     refit = judge(invented(audit, costs=(3.0, 2.5)), invented(audit))
-    assert "better-off group's cost rose" in refit.caveat
+    assert refit.doubt == LevelledDown(highest=False)
+    assert "better-off group's mean cost rose" in worded((refit,))[0].caveat
 
 
 def test_a_fall_with_more_rows_stuck_is_not(audit):
     refit = judge(invented(audit, costs=(1.5, 1.0), stuck=5), invented(audit))
-    assert "hard cases" in refit.caveat
+    assert "hard cases" in worded(refit).caveat
 
 
 def test_a_model_that_accepts_everyone_has_collapsed_and_has_no_cost(audit):
@@ -59,6 +63,14 @@ def test_a_model_that_accepts_everyone_has_collapsed_and_has_no_cost(audit):
     assert refit.collapsed
     assert refit.figures.mean_cost.value is None
     assert refit.change.value is None
+
+
+def test_a_refit_is_the_headline_plus_its_paired_change(audit):
+    start = Start.at(invented(audit), invented(audit, costs=(3.5, 1.2)).figures())
+    figures = start.followed_by(invented(audit, costs=(2.0, 1.0))).figures()
+    assert figures.objective.value == pytest.approx(1.3)
+    assert [group.mean_cost.value for group in figures.groups] == pytest.approx([2.5, 1.2])
+    assert figures.no_recourse.value == 0
 
 
 def test_removing_a_whole_class_is_a_collapse(audit):

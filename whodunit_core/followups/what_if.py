@@ -9,6 +9,7 @@ from whodunit_core.arguments import checked
 from whodunit_core.errors import InputError
 from whodunit_core.figures import Comparison
 from whodunit_core.model.crossfit import cross_fit
+from whodunit_core.presentation.caveats import worded
 from whodunit_core.result import AuditResult
 from whodunit_core.runtime import Compute, Progress, running
 from whodunit_core.verification.refitting import compare, measure_start
@@ -52,4 +53,4 @@ def what_if(
                 f"{changed[sampled].sum():,} of the {changed.sum():,} changed rows."
             )
         runner.stage("Refitting with the decisions", until=1.0)
-        return compare(fit, runner, before, removed, relabelled, notes=notes)
+        return worded(compare(fit, runner, before, removed, relabelled, notes=notes))

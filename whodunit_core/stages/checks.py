@@ -9,6 +9,7 @@ import numpy as np
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.choices import BASELINE
 from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.presentation.caveats import worded
 from whodunit_core.result import AuditResult
 from whodunit_core.stages.groups import audit_remedies
 from whodunit_core.stages.ranking import rank, score_tables
@@ -91,4 +92,4 @@ def _with_scores(result: AuditResult, others: Mapping[str, Scores]) -> AuditResu
 
 
 def _with(result: AuditResult, **findings: Any) -> AuditResult:
-    return replace(result, summary=replace(result.summary, **findings))
+    return replace(result, summary=worded(replace(result.summary, **findings)))

@@ -63,5 +63,6 @@ def _removal(point: RemovalPoint, is_gap: bool) -> dict[str, Any]:
         "beyond_control": point.beyond_control,
         "collapsed": refit.collapsed,
         "caveat": refit.caveat,
+        "doubt": to_plain(refit.doubt),
         "groups": [to_plain(group) for group in figures.groups],
     }

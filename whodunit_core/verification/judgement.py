@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from whodunit_core import caveats
 from whodunit_core.figures import Refit
 from whodunit_core.verification.measurement import Measurement
 
@@ -16,54 +17,49 @@ LEAST_NARROWING = 0.1
 
 
 def judge(after: Measurement, before: Measurement) -> Refit:
+    """The refit's `doubt` has still to be worded, as its `caveat`."""
     change, fallen = after.size_over(before), collapse(after, before)
-    caveat = fallen
-    if not caveat and change.value is not None and change.value < 0:
-        caveat = _lost_hard_cases(after, before) or _levelled_down(after, before)
-    return Refit(after.figures(), change, collapsed=fallen is not None, caveat=caveat)
+    doubt: caveats.Caveat | None = fallen
+    if not doubt and change.value is not None and change.value < 0:
+        doubt = _lost_hard_cases(after, before) or _levelled_down(after, before)
+    return Refit(after.figures(), change, collapsed=fallen is not None, caveat=None, doubt=doubt)
 
 
-def collapse(after: Measurement, before: Measurement) -> str | None:
+def collapse(after: Measurement, before: Measurement) -> caveats.Collapse | None:
     """How the refitted model has stopped telling rows apart, if it has."""
-    now, then = after.pooled, before.pooled
-    for side, verb in (("all rejected", "accepts"), ("all accepted", "rejects")):
-        if now[side] < COLLAPSED_SIDE * then[side]:
-            return f"The refitted model has collapsed: it {verb} {1 - now[side]:.0%} of rows."
-        judged = before.by_fold[side] * before.by_fold["all rows"] >= LEAST_FOLD_ROWS
-        if (judged & (after.by_fold[side] < COLLAPSED_SIDE * before.by_fold[side])).any():
-            return f"The refitted model has collapsed in some folds: there it {verb} nearly all."
-    lead = then["auc"] - 0.5
-    if lead > LEAST_LEAD and now["auc"] - 0.5 < COLLAPSED_SKILL * lead:
-        return (
-            f"The refitted model has collapsed: its AUC fell from {then['auc']:.2f} "
-            f"to {now['auc']:.2f}."
-        )
-    if np.isnan(now["objective"]) and not np.isnan(then["objective"]):
-        return "The refitted model has collapsed: too few rejected rows have a counterfactual."
+    for accepts, now, then in (
+        (True, after.everyone.rejected, before.everyone.rejected),
+        (False, after.everyone.accepted, before.everyone.accepted),
+    ):
+        if now.pooled < COLLAPSED_SIDE * then.pooled:
+            return caveats.OneSided(accepts, 1 - now.pooled)
+        judged = then.by_fold * before.everyone.rows.by_fold >= LEAST_FOLD_ROWS
+        if (judged & (now.by_fold < COLLAPSED_SIDE * then.by_fold)).any():
+            return caveats.OneSided(accepts, None)
+    lead = before.auc.pooled - 0.5
+    if lead > LEAST_LEAD and after.auc.pooled - 0.5 < COLLAPSED_SKILL * lead:
+        return caveats.SkillLost(before.auc.pooled, after.auc.pooled)
+    if np.isnan(after.objective.pooled) and not np.isnan(before.objective.pooled):
+        return caveats.TooFewPlans()
     return None
 
 
-def _lost_hard_cases(after: Measurement, before: Measurement) -> str | None:
-    now, then = after.pooled, before.pooled
+def _lost_hard_cases(after: Measurement, before: Measurement) -> caveats.HardCasesLeft | None:
     is_gap = after.splits[0].config.traced.gap
-    for key in ("0", "1") if is_gap else ("all",):
-        if now[f"{key} stuck"] > then[f"{key} stuck"] + MORE_STUCK:
-            return (
-                f"The share of {'one group’s ' if is_gap else ''}rejected rows with no recourse "
-                f"rose from {then[f'{key} stuck']:.0%} to {now[f'{key} stuck']:.0%}, so the figure "
-                "may have fallen only because hard cases left it."
-            )
+    by_side = zip(after.sides, before.sides, strict=True)
+    for now, then in by_side if is_gap else [(after.everyone, before.everyone)]:
+        if now.stuck.pooled > then.stuck.pooled + MORE_STUCK:
+            return caveats.HardCasesLeft(then.stuck.pooled, now.stuck.pooled, is_gap)
     return None
 
 
-def _levelled_down(after: Measurement, before: Measurement) -> str | None:
-    now, then, objective = after.pooled, before.pooled, after.splits[0].config.traced
-    narrowing = abs(then["objective"]) - abs(now["objective"])
-    if not objective.gap or narrowing < LEAST_NARROWING * abs(then["objective"]):
+def _levelled_down(after: Measurement, before: Measurement) -> caveats.LevelledDown | None:
+    objective, gap = after.splits[0].config.traced, before.objective.pooled
+    narrowing = abs(gap) - abs(after.objective.pooled)
+    if not objective.gap or narrowing < LEAST_NARROWING * abs(gap):
         return None
-    worse_off = "0" if then["objective"] > 0 else "1"
-    cost = f"{worse_off} worst cost" if objective.worst else f"{worse_off} cost"
-    if then[cost] - now[cost] < narrowing / 2:
-        which = "highest" if objective.worst else "mean"
-        return f"The gap narrowed mostly because the better-off group's {which} cost rose."
+    worse_off = [each.sides[0 if gap > 0 else 1] for each in (before, after)]
+    then, now = (side.worst_cost if objective.worst else side.cost for side in worse_off)
+    if then.pooled - now.pooled < narrowing / 2:
+        return caveats.LevelledDown(objective.worst)
     return None
