@@ -50,7 +50,8 @@ class Split:
     @property
     def categories(self) -> list[str]:
         texts = self.old[self.features].select_dtypes(exclude="number")
-        return [name for name in texts if texts[name].nunique() < 20] or ["office"]
+        few = [name for name in texts if texts[name].nunique() < 20]
+        return few or [self.case.config.protected]
 
 
 @cache
@@ -110,8 +111,8 @@ def _slide(split: Split, rng: Random) -> dict[str, object]:
 
 
 def _rename(split: Split, rng: Random) -> dict[str, object]:
-    cells = split.new[rng.choice(split.categories)]
-    return {cells.name: cells.replace(cells.mode()[0], "something else")}
+    cells = split.new[rng.choice(split.categories)].astype(object)
+    return {cells.name: cells.mask(cells == cells.mode()[0], "something else")}
 
 
 def _default(split: Split, rng: Random) -> dict[str, object]:

@@ -42,8 +42,14 @@ def compare(new: Table, reference: Table, config: AuditConfig) -> list[Change]:
     if config.label in search.fields:
         labels = np.where(outcome.known, outcome.favourable, UNKNOWN)[old.positions]
         found += outcome_changes(search, labels, outcome.names)
-    named = {column for change in found for column in change.columns}
-    return [*found, *search.slight_drift(named)]
+    faults = [change for change in found if change.serious]
+    named = {column for change in faults for column in change.columns}
+    notes = []
+    for change in found:
+        if named.isdisjoint(change.columns):
+            notes.append(change)
+            named |= set(change.columns)
+    return [*faults, *notes, *search.slight_drift(named)]
 
 
 def odd_slices(table: Table, dataset: Dataset, config: AuditConfig) -> list[Change]:

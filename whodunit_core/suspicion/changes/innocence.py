@@ -28,7 +28,7 @@ def only_rearranged(part: Slice, marked: Marked, fields: Sequence[Field]) -> boo
     everyone = marked.tally(np.ones_like(part.new), np.ones_like(part.old))
     if not part.where or excess(*everyone) >= CLEAR_EVIDENCE:
         return False
-    if part.is_run and any(_is_ordered(field.new[~part.new]) for field in fields):
+    if None in part.columns and any(_is_ordered(field.new[~part.new]) for field in fields):
         return True
     hits, rows, old_hits, old_rows = marked.tally(~part.new, ~part.old | part.old.all())
     return bool(excess(rows - hits, rows, old_rows - old_hits, old_rows) >= SOME_EVIDENCE) and bool(
@@ -66,12 +66,11 @@ def is_structure(change: Change, part: Slice, fields: Sequence[Field]) -> bool:
         stark = change.kind in ("swapped", "shifted", "offset")
     if not (change.serious and stark and part.where):
         return True
-    sliced_by = {condition.column for condition in part.where}
     for field in fields:
         if field.name in change.columns:
             if _varies_anyway(field, part, fields):
                 return True
-        elif field.name not in sliced_by and field.role != "period" and _unlike(field, part.new):
+        elif field.name not in part.columns and field.role != "period" and _unlike(field, part.new):
             return True
     return False
 
@@ -82,9 +81,9 @@ def _unlike(field: Field, rows: Bools) -> bool:
 
 def _varies_anyway(field: Field, part: Slice, fields: Sequence[Field]) -> bool:
     """Whether the other rows, too, differ in this column along whatever makes the slice."""
-    rest, names = field.new[~part.new], {condition.column for condition in part.where}
+    rest, names = field.new[~part.new], part.columns
     by_level = (_explained(rest, each.new[~part.new]) for each in fields if each.name in names)
-    return (part.is_run and _is_ordered(rest)) or max(by_level, default=0.0) > UNLIKE
+    return (None in part.columns and _is_ordered(rest)) or max(by_level, default=0.0) > UNLIKE
 
 
 def _is_ordered(cells: Floats) -> bool:

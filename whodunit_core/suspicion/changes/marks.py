@@ -34,6 +34,11 @@ class Marks:
     def bins(self) -> int:
         return len(self.table)
 
+    def counts(self, bins: Ints, levels: Ints | None = None, size: int = 1) -> Floats:
+        """(levels, bins) for some rows, from each one's bin and level."""
+        cells = bins if levels is None else levels.astype(np.intp) * self.bins + bins
+        return np.bincount(cells, minlength=size * self.bins).reshape(size, -1).astype(float)
+
     def tally(self, counts: Floats) -> tuple[Floats, Floats]:
         """From (slices, bins) counts: the rows with each mark, and the rows that count."""
         return counts @ self.table.astype(float), counts[:, :-1].sum(axis=1, keepdims=True)

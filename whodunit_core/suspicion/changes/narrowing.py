@@ -19,6 +19,8 @@ CONDITION_PRICE = 3.0
 """In log likelihood, on top of the price of having been chosen from many."""
 PRIOR_ROWS = 10
 """A level's old rate is drawn towards that of the slice around it, by the weight of these rows."""
+RELATED = 0.05
+"""A column depends on another that explains this share of some mark's variance."""
 CLEAN_EVIDENCE, CLEAN_SHARE = 4.0, 0.1
 """Rows may be left out if they show less evidence, or this share of the damage in those kept."""
 
@@ -29,8 +31,8 @@ def narrow(found: Candidate, batch: Batch, slicers: Sequence[Slicer], drift: flo
     if batch.alone:
         whole = replace(whole, old=found.rows.old)
     hits, rows, _, _ = found.marked.tally(found.rows.new, found.rows.old)
-    search = _Narrowing(batch, whole, found.marked, slicers, drift, (hits + 0.5) / (rows + 1))
-    ends = [search.from_slice(whole), search.from_slice(found.rows)]
+    search = _Narrowing(batch, whole, found, slicers, drift, (hits + 0.5) / (rows + 1))
+    ends = [search.from_slice(whole), search.from_slice(search.widened(found.rows))]
     best = max(ends, key=lambda end: search.fit(end) - search.price * len(end.where))
     return replace(best, old=~best.new) if batch.alone else best
 
@@ -39,10 +41,14 @@ def narrow(found: Candidate, batch: Batch, slicers: Sequence[Slicer], drift: flo
 class _Narrowing:
     batch: Batch
     whole: Slice
-    marked: Marked
+    found: Candidate
     slicers: Sequence[Slicer]
     drift: float
     damaged_rate: float
+
+    @property
+    def marked(self) -> Marked:
+        return self.found.marked
 
     @property
     def price(self) -> float:
@@ -56,6 +62,14 @@ class _Narrowing:
     def fit(self, part: Slice) -> float:
         hits, rows, _, _ = self.marked.tally(part.new, part.old)
         return float(_gain(hits, rows, rows * max(self._usual(part), self._overall)))
+
+    def widened(self, part: Slice) -> Slice:
+        """Without the conditions that leave damaged rows out. A run's ends are settled later."""
+        for column in filter(None, part.columns):
+            wider = part.without(column, self.whole)
+            if not self._leaves_clean_rows(wider, part):
+                part = wider
+        return part
 
     def from_slice(self, around: Slice) -> Slice:
         for _ in range(MOST_CONDITIONS + 1):
@@ -79,7 +93,7 @@ class _Narrowing:
         marked, usual = self.marked, self._usual(around)
         new, old = around.new & marked.new_counts, around.old & marked.old_counts
         all_hits, all_rows, _, _ = marked.tally(around.new, around.old)
-        used = {condition.column for condition in around.where}
+        used = around.columns
         for slicer in self.slicers:
             if slicer.name in used or len(used) == MOST_CONDITIONS:
                 continue
@@ -118,20 +132,44 @@ class _Narrowing:
         start, stop = heaviest_run(np.log(np.where(hits, rate / usual, (1 - rate) / (1 - usual))))
         merit = _gain(hits[start:stop].sum(), stop - start, (stop - start) * usual)
         merit -= _gain(hits.sum(), len(hits), len(hits) * usual)
-        price = 1e-6 if around.is_run else self.price + np.log(len(rows))
+        price = 1e-6 if None in around.columns else self.price + np.log(len(rows))
         yield float(merit - price), None, np.array([rows[start], rows[stop - 1] + 1])
 
     def _leaves_clean_rows(self, around: Slice, part: Slice) -> bool:
+        """One mark may show only part of a fault, so the rows left out are tested for all."""
         has_own_past = (around.old & ~part.old).any()
-        rest = Slice(around.new & ~part.new, around.old & ~part.old if has_own_past else around.old)
-        if excess(*self.marked.tally(rest.new, rest.old), self.drift) < CLEAN_EVIDENCE:
-            return True
-        return self._damage(rest) < CLEAN_SHARE * self._damage(part)
+        new, old = around.new & ~part.new, around.old & ~part.old if has_own_past else around.old
+        marks = self.found.marks
+        counts = [marks.counts(marks.new[new]), marks.counts(marks.old[old])]
+        # Where the column depends on the one that was cut, opposite changes can cancel out.
+        column = next((name for name in part.columns if name not in around.columns), None)
+        for slicer in self.slicers:
+            if slicer.name == column and not self.batch.alone and self._depends_on(slicer):
+                sides = ((marks.new, slicer.new, new), (marks.old, slicer.old, old))
+                by_level = [marks.counts(b[rows], at[rows], slicer.size) for b, at, rows in sides]
+                counts = [np.vstack(both) for both in zip(counts, by_level, strict=True)]
+        (hits, rows), (old_hits, old_rows) = map(marks.tally, counts)
+        evidence = excess(hits, rows, old_hits, old_rows, self.drift)
+        price = np.full(evidence.shape, np.log(evidence.size))
+        price[0, self.found.mark] = 0
+        damage = _damage(hits, rows, old_hits, old_rows)
+        usual = CLEAN_SHARE * _damage(*self.marked.tally(part.new, part.old))
+        return not ((evidence - price > CLEAN_EVIDENCE) & (damage > usual)).any()
 
-    def _damage(self, part: Slice) -> float:
-        """The share of the rows that would have had no mark, and now have it."""
-        hits, rows, _, _ = self.marked.tally(part.new, part.old)
-        return (hits / max(rows, 1) - self._usual(part)) / (1 - self._usual(part))
+    def _depends_on(self, slicer: Slicer) -> bool:
+        counted = self.marked.old_counts
+        marks = self.found.marks
+        counts = marks.counts(marks.old[counted], slicer.old[counted], slicer.size)
+        hits, rows = marks.tally(counts)
+        rate = hits.sum(axis=0) / rows.sum()
+        between = ((hits - rows * rate) ** 2 / rows.clip(1)).sum(axis=0)
+        return bool((between > (RELATED * rows.sum() + 3 * slicer.size) * rate * (1 - rate)).any())
+
+
+def _damage(hits: ArrayLike, rows: ArrayLike, old_hits: ArrayLike, old_rows: ArrayLike) -> Floats:
+    """Of the rows that would have had no mark, the share that has it."""
+    rate, usual = hits / np.maximum(rows, 1), old_hits / np.add(old_rows, 1)
+    return (rate - usual) / (1 - usual)
 
 
 def heaviest_run(weights: Floats) -> tuple[int, int]:

@@ -6,7 +6,7 @@ of marks, as in a weighted Bonferroni test. So the whole batch needs less eviden
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -28,7 +28,12 @@ class Candidate:
 
     evidence: float
     rows: Slice
-    marked: Marked
+    marks: Marks
+    mark: int
+
+    @cached_property
+    def marked(self) -> Marked:
+        return self.marks.one(self.mark)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +52,14 @@ class Scan:
             found.append(first)
             if not self.batch.alone and (inner := self._within(first.rows, price)):
                 found.append(inner[0])
-        nothing = Candidate(-np.inf, whole, self.marks.one(0))
+        nothing = Candidate(-np.inf, whole, self.marks, 0)
         best = max(found, key=lambda candidate: candidate.evidence, default=nothing)
         return replace(best, evidence=best.evidence - np.log(SORTS * self.marks.table.shape[1]))
 
     def _itself(self, rows: Slice) -> Candidate:
-        new, old = self._counts(self.marks.new[rows.new]), self._counts(self.marks.old[rows.old])
+        new, old = self.marks.counts(self.marks.new[rows.new]), self.marks.counts(self.marks.old[rows.old])
         evidence, _, mark = self._top(new, old, new)
-        return Candidate(evidence, rows, self.marks.one(mark))
+        return Candidate(evidence, rows, self.marks, mark)
 
     def _within(self, around: Slice, paid: float) -> tuple[Candidate, float] | None:
         """The best part of a slice, and what it paid to be chosen."""
@@ -70,36 +75,31 @@ class Scan:
             rows = slicer.cut(around, place, self.batch)
         if self.batch.alone:
             rows = replace(rows, old=~rows.new)
-        return Candidate(evidence - price - paid, rows, self.marks.one(mark)), price
+        return Candidate(evidence - price - paid, rows, self.marks, mark), price
 
     def _options(self, around: Slice) -> Iterator[tuple[float, float, int, Slicer | None, Ints]]:
         new_rows, old_rows = np.flatnonzero(around.new), np.flatnonzero(around.old)
         new_bins, old_bins = self.marks.new[new_rows], self.marks.old[old_rows]
-        all_new, all_old = self._counts(new_bins), self._counts(old_bins)
-        used = {condition.column for condition in around.where}
+        all_new, all_old = self.marks.counts(new_bins), self.marks.counts(old_bins)
+        used = around.columns
         for slicer in self.slicers:
             checkpoint()
             if slicer.name in used:
                 continue
-            new = self._counts(new_bins, slicer.new[new_rows], slicer.size)[:-1]
-            old = self._counts(old_bins, slicer.old[old_rows], slicer.size)[:-1]
-            novel = slicer.is_novel(new.sum(axis=1), old.sum(axis=1), len(old_rows) / len(new_rows))
-            old[novel] = all_old
+            new = self.marks.counts(new_bins, slicer.new[new_rows], slicer.size)[:-1]
+            old = self.marks.counts(old_bins, slicer.old[old_rows], slicer.size)[:-1]
+            old[slicer.novel] = all_old
             evidence, level, mark = self._top(new, old, all_new)
             yield evidence, np.log(len(self.slicers) * len(new)), mark, slicer, np.array([level])
         if self.runs and None not in used and len(new_rows) >= 4 * FEWEST_ROWS:
             blocks = min(BLOCKS, len(new_rows) // FEWEST_ROWS)
             block = np.arange(len(new_rows)) * blocks // len(new_rows)
-            totals = np.pad(self._counts(new_bins, block, blocks).cumsum(axis=0), ((1, 0), (0, 0)))
+            totals = np.pad(self.marks.counts(new_bins, block, blocks).cumsum(axis=0), ((1, 0), (0, 0)))
             runs = _runs(blocks)
             new = totals[runs[:, 1]] - totals[runs[:, 0]]
             evidence, run, mark = self._top(new, all_old, all_new)
             ends = np.append(new_rows, len(self.batch))[np.searchsorted(block, runs[run])]
             yield evidence, np.log(len(runs)), mark, None, ends
-
-    def _counts(self, bins: Ints, levels: Ints | None = None, size: int = 1) -> Floats:
-        cells = bins if levels is None else levels.astype(np.intp) * self.marks.bins + bins
-        return np.bincount(cells, minlength=size * self.marks.bins).reshape(size, -1).astype(float)
 
     def _top(self, new: Floats, old: Floats, all_new: Floats) -> tuple[float, int, int]:
         """The greatest evidence, with its slice and mark."""

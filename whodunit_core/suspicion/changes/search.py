@@ -35,6 +35,8 @@ class _Progress:
     drift: float = DRIFT
     excused: tuple[str | None, ...] = ()
     """Columns, or None for the order of rows, along which it differs for an innocent reason."""
+    drifted: Bools | np.bool_ = np.False_
+    """Rows whose change was harmless."""
 
 
 class Search:
@@ -123,6 +125,7 @@ class Search:
 
     def _scan_cells(self, name: str, progress: _Progress) -> Candidate:
         field = self.fields[name]
+        field = replace(field, new=np.where(progress.drifted, SET_ASIDE, field.new))
         if field.role == "period":
             field = replace(field, role="amount" if is_number(field.old).any() else "category")
         strange_only = name == self.label and field.role == "category"
@@ -132,13 +135,13 @@ class Search:
         field = self.fields[name]
         part = self.narrow(found, name)
         if self.only_rearranged(part, found.marked):
-            progress.excused += tuple(condition.column for condition in found.rows.where)
+            progress.excused += found.rows.columns
             return None
         diagnosis = Examination.of(self.batch, field, part, found.marked).diagnose()
         change, rows = diagnosis.change, diagnosis.rows
         if move := self._move(name, part, rows):
             change, rows = move
-            if any(condition.column in change.columns for condition in part.where):
+            if set(change.columns) & set(part.columns):
                 part = self.narrow(replace(found, rows=Slice.whole(self.batch)), *change.columns)
         change = self.placed(change, found, part, rows)
         if self.batch.alone:
@@ -168,7 +171,7 @@ class Search:
         self, change: Change, part: Slice, found: Candidate, progress: _Progress
     ) -> Change | None:
         if innocence.is_structure(change, part, list(self.fields.values())):
-            progress.excused += tuple(condition.column for condition in found.rows.where)
+            progress.excused += found.rows.columns
             return None
         for column in change.columns:
             self.set_aside(column, part.new)
@@ -178,11 +181,11 @@ class Search:
         """Keep harmless drift from hiding a fault in the same column."""
         field = self.fields[drift.change.columns[0]]
         if part.where:
-            self.set_aside(field.name, part.new)
+            progress.drifted = progress.drifted | part.new
         elif drift.alteration:
             old = field.old.copy()
             old[is_number(old)] = drift.alteration(old[is_number(old)])
             self.fields[field.name] = replace(field, old=old)
-        elif drift.rows.mean() < 0.5 and drift.change.kind != "distribution" and drift.rows.any():
-            self.set_aside(field.name, drift.rows)
+        elif drift.change.kind != "distribution":
+            progress.drifted = progress.drifted | drift.rows
         progress.drift += DRIFT

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.changes import Where
 from whodunit_core.suspicion.cells import commonest
-from whodunit_core.suspicion.changes.fields import Batch, Field, is_number
+from whodunit_core.suspicion.changes.fields import Batch, Field, Role, is_number
 
 MOST_LEVELS = 200
 FEW_NUMBERS = 64
@@ -19,27 +20,48 @@ NOVEL_SHARE, NOVEL_ROWS = 0.1, 20
 
 
 @dataclass(frozen=True, eq=False)
+class Cut:
+    """The rows that meet one condition. `old` is None if the reference has no such rows."""
+
+    where: Where
+    new: Bools
+    old: Bools | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Slice:
     """Some new rows, and the old rows that they are compared with."""
 
     new: Bools
     old: Bools
-    where: tuple[Where, ...] = ()
+    cuts: tuple[Cut, ...] = ()
 
     @classmethod
     def whole(cls, batch: Batch) -> "Slice":
         return cls(np.ones(len(batch), bool), np.ones(batch.old_rows, bool))
 
     @property
-    def is_run(self) -> bool:
-        return any(condition.column is None for condition in self.where)
+    def where(self) -> tuple[Where, ...]:
+        return tuple(cut.where for cut in self.cuts)
+
+    @property
+    def columns(self) -> tuple[str | None, ...]:
+        """None stands for the order of rows."""
+        return tuple(cut.where.column for cut in self.cuts)
+
+    def cut_by(self, cut: Cut) -> "Slice":
+        old = self.old if cut.old is None else self.old & cut.old
+        return Slice(self.new & cut.new, old, (*self.cuts, cut))
+
+    def without(self, column: str | None, whole: "Slice") -> "Slice":
+        return reduce(Slice.cut_by, (c for c in self.cuts if c.where.column != column), whole)
 
     def run(self, start: int, stop: int, batch: Batch) -> "Slice":
         inside = np.zeros(len(batch), bool)
-        inside[start:stop] = self.new[start:stop]
-        first, last = batch.row_numbers[inside][[0, -1]].tolist()
-        others = (condition for condition in self.where if condition.column is not None)
-        return replace(self, new=inside, where=(*others, Where(None, low=first, high=last)))
+        inside[start:stop] = True
+        first, last = batch.row_numbers[inside & self.new][[0, -1]].tolist()
+        cuts = tuple(cut for cut in self.cuts if cut.where.column is not None)
+        return replace(self, cuts=cuts).cut_by(Cut(Where(None, low=first, high=last), inside))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +73,8 @@ class Slicer:
     old: Ints
     levels: Floats
     """The cell of each level; for `ranges`, the cell at which it starts."""
+    role: Role
     ranges: bool = False
-    periods: bool = False
 
     @property
     def size(self) -> int:
@@ -67,10 +89,9 @@ class Slicer:
         else:
             condition = Where(self.name, tuple(map(batch.vocabulary.show, self.levels[chosen])))
         inside = np.isin(np.arange(self.size), chosen)
-        new, old = around.new & inside[self.new], around.old & inside[self.old]
-        if batch.alone or self.is_novel(new.sum(), old.sum(), around.old.sum() / around.new.sum()):
-            old = around.old
-        return Slice(new, old, (*around.where, condition))
+        new, old = inside[self.new], inside[self.old]
+        novel = batch.alone or self.is_novel(new.sum(), old.sum(), len(old) / len(new))
+        return around.cut_by(Cut(condition, new, None if novel else old))
 
     def is_novel(self, new: ArrayLike, old: ArrayLike, old_for_each_new: float) -> Bools:
         """From counts of rows, the slices that have no past of their own, as a new month has none.
@@ -78,8 +99,14 @@ class Slicer:
         They are compared with the slice around them. A value that is merely rare is not.
         """
         expected = np.multiply(new, old_for_each_new)
-        telling = (np.minimum(new, expected) >= NOVEL_ROWS) | self.periods
-        return np.less(old, NOVEL_SHARE * expected) & telling
+        many = (np.minimum(new, expected) >= NOVEL_ROWS) & (self.role == "category")
+        return np.less(old, NOVEL_SHARE * expected) & (many | (self.role == "period"))
+
+    @cached_property
+    def novel(self) -> Bools:
+        """For each level, whether it has no past of its own."""
+        new, old = (np.bincount(side, minlength=self.size)[:-1] for side in (self.new, self.old))
+        return self.is_novel(new, old, len(self.old) / len(self.new))
 
     def without(self, rows: Bools) -> "Slicer":
         return replace(self, new=np.where(rows, len(self.levels), self.new))
@@ -98,11 +125,12 @@ def _slicers(field: Field, alone: bool) -> Iterator[Slicer]:
         levels = np.sort(commonest(field.new, MOST_LEVELS))
         if len(levels) > 1:
             new, old = _level(field.new, levels), _level(field.old, levels)
-            yield Slicer(field.name, new, old, levels, periods=field.role == "period")
+            yield Slicer(field.name, new, old, levels, field.role)
     elif not alone:
         shares = np.arange(RANGES) / RANGES
         starts = np.unique(np.quantile(field.old[is_number(field.old)], shares, method="lower"))
-        yield Slicer(field.name, _range(field.new, starts), _range(field.old, starts), starts, True)
+        new, old = _range(field.new, starts), _range(field.old, starts)
+        yield Slicer(field.name, new, old, starts, field.role, ranges=True)
 
 
 def _level(cells: Floats, levels: Floats) -> Ints:
