@@ -19,7 +19,7 @@ from benchmarks.cases import Case, load
 from whodunit_core.changes import Change
 from whodunit_core.presentation.changes import sentence
 from whodunit_core.reading.files import from_frame
-from whodunit_core.suspicion.changes.comparison import compare, odd_slices
+from whodunit_core.suspicion.changes.comparison import Comparer, odd_slices
 from whodunit_core.table.preparation import prepare
 
 
@@ -27,7 +27,7 @@ def findings(split: Split, new: pd.DataFrame, alone: bool) -> list[Change]:
     table, config = from_frame(new.astype(str)), split.case.config
     if alone:
         return odd_slices(table, prepare(table, config).dataset, config)
-    changes = compare(table, from_frame(split.old.astype(str)), config)
+    changes = Comparer(table, from_frame(split.old.astype(str)), config).changes()
     return [change for change in changes if change.serious]
 
 

@@ -75,3 +75,24 @@ class Change:
     p_value: float | None = None
     """A bound that allows for every column and slice that was tried."""
     effect: Effect | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding(Change):
+    message: str
+
+
+@dataclass(frozen=True)
+class BatchCheck:
+    """`findings` fail the batch, and come worst first. `notes` are harmless differences."""
+
+    findings: tuple[Finding, ...]
+    notes: tuple[Finding, ...]
+    notices: tuple[str, ...]
+    """How the files were read, and any part of the check that could not be made."""
+    rows: int
+    reference_rows: int
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from whodunit_core.changes import Change, ChangeKind, Effect, Where
+from whodunit_core.changes import BatchCheck, Change, ChangeKind, Effect, Where
 from whodunit_core.presentation.formatting import count, estimate, listing, percent, signed
 
 NAMED_VALUES = 6
@@ -17,6 +17,14 @@ def sentence(change: Change) -> str:
         what += f" It no longer holds {_quoted(change.lost_values)}."
     opening = what[0].upper() + what[1:]
     return f"{opening} {effect(change.effect)}" if change.effect else opening
+
+
+def verdict(result: BatchCheck) -> str:
+    rows = f"{count(result.rows, 'new row')}, against {result.reference_rows:,} in the reference"
+    if result.passed:
+        return f"No fault was found in {rows}. That does not prove them right."
+    order = "; the worst for recourse comes first" if len(result.findings) > 1 else ""
+    return f"{count(len(result.findings), 'finding')} in {rows}{order}."
 
 
 def title(change: Change) -> str:

@@ -19,6 +19,9 @@ ROUND_FACTORS = (
     *(10**power for power in range(1, 10)),
 )
 """Calendar and metric conversions, and slipped decimals. Other factors are estimated."""
+SERIOUS_SHIFT, SERIOUS_FACTOR = 0.6, 1.5
+"""Amounts that move by fewer standard deviations, and by a smaller factor, have only drifted."""
+FAR_SHIFT, FAR_FACTOR = 3.0, 5.0
 ESTIMATE_PRICE = 3.0
 """In log likelihood: what an account pays for a size that was read off the cells."""
 PART_PRICE = 3.0
@@ -43,6 +46,13 @@ class Alteration:
         if self.kind == "rounding":
             return np.round(cells / self.size) * self.size
         return np.full_like(cells, self.size)
+
+    def is_large(self, cells: Floats, spread: float, *, partly: bool = False) -> bool:
+        """Whether it is more than drift. To count in only a part of the cells, it must be stark."""
+        shift, factor = (FAR_SHIFT, FAR_FACTOR) if partly else (SERIOUS_SHIFT, SERIOUS_FACTOR)
+        if self.kind == "unit" and not 1 / factor < self.size < factor:
+            return True
+        return bool(np.abs(self(cells) - cells).mean() >= shift * spread)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,13 +98,18 @@ def best_account(new: Floats, old: Floats, marked: Bools, tick: float) -> Accoun
     return Account(alterations[best], float(SHARES[share]), likely[bins])
 
 
+def spread_of(numbers: Floats) -> float:
+    """A standard deviation that one wild value does not inflate."""
+    return float(numbers.clip(*np.quantile(numbers, [0.005, 0.995])).std() or numbers.std() or 1.0)
+
+
 def _alterations(
     new: Floats, odd: Floats, old: Floats, spike: float, tick: float
 ) -> Iterator[tuple[Alteration, float]]:
     yield Alteration("fill", spike), 0.0
     yield Alteration("unit", -1.0), 0.0
     for factor in ROUND_FACTORS:
-        yield Alteration("unit", factor), 0.0
+        yield Alteration("unit", float(factor)), 0.0
         yield Alteration("unit", 1 / factor), 0.0
     for step in 10.0 ** np.arange(np.log10(tick), 7):
         if np.mean(np.abs(new / step - np.round(new / step)) < 1e-6) > 0.95:

@@ -7,17 +7,18 @@ import numpy as np
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.changes import Change, ChangeKind
 from whodunit_core.suspicion.cells import commonest
-from whodunit_core.suspicion.changes.accounts import Account, Alteration, best_account
+from whodunit_core.suspicion.changes.accounts import (
+    FAR_SHIFT,
+    SERIOUS_SHIFT,
+    Alteration,
+    best_account,
+    spread_of,
+)
 from whodunit_core.suspicion.changes.fields import BLANK, Batch, Field, is_number
 from whodunit_core.suspicion.changes.marks import Marked
 from whodunit_core.suspicion.changes.slicers import Slice
 from whodunit_core.table.kinds import FEW_VALUES
 
-SERIOUS_SHIFT = 0.6
-"""In standard deviations. Amounts that move less, and not by a large factor, have drifted."""
-SERIOUS_FACTOR = 1.5
-FAR_SHIFT, FAR_FACTOR = 3.0, 5.0
-"""The same, where only some of a slice's cells have moved."""
 SERIOUS_MIX = 0.35
 """The share of a category's rows that would have to change value to restore the old mix."""
 MOSTLY = 0.75
@@ -98,18 +99,18 @@ class Examination:
         if account and account.alteration.kind == "fill":
             value = account.alteration.size
             return self._surge("fill", self.new == value, self.old == value, LEAST_CODES)
-        spread = _spread(self.field.old[is_number(self.field.old)])
+        spread = spread_of(self.field.old[is_number(self.field.old)])
         medians = {"observed": float(np.median(new)), "expected": float(np.median(old))}
         if account and account.share >= MOSTLY:
             kind, size = account.alteration.kind, account.alteration.size
-            serious = _is_large(account, old, spread, SERIOUS_SHIFT, SERIOUS_FACTOR)
+            serious = account.alteration.is_large(old, spread)
             found = self._found(kind, True, size=size, serious=serious, **medians)
             return replace(found, alteration=account.alteration)
         if account and account.altered.any():
             touched = numbers.copy()
             touched[numbers] = account.altered
             kind, size = account.alteration.kind, account.alteration.size
-            if _is_large(account, old, spread, FAR_SHIFT, FAR_FACTOR):
+            if account.alteration.is_large(old, spread, partly=True):
                 medians["observed"] = float(np.median(self.new[touched]))
                 serious = account.share >= LEAST_CODES
                 return self._found(kind, touched, size=size, serious=serious, **medians)
@@ -149,15 +150,3 @@ class Examination:
 
 def _with(found: Diagnosis, **details: object) -> Diagnosis:
     return replace(found, change=replace(found.change, **details))  # type: ignore[arg-type]
-
-
-def _is_large(account: Account, old: Floats, spread: float, shift: float, factor: float) -> bool:
-    alteration = account.alteration
-    if alteration.kind == "unit" and not 1 / factor < alteration.size < factor:
-        return True
-    return bool(np.abs(alteration(old) - old).mean() >= shift * spread)
-
-
-def _spread(numbers: Floats) -> float:
-    """A standard deviation that one wild value does not inflate."""
-    return float(numbers.clip(*np.quantile(numbers, [0.005, 0.995])).std() or numbers.std() or 1.0)

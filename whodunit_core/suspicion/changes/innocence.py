@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.changes import Change
-from whodunit_core.suspicion.changes.diagnosis import FAR_FACTOR
+from whodunit_core.suspicion.changes.accounts import FAR_FACTOR
 from whodunit_core.suspicion.changes.fields import Field, is_number
 from whodunit_core.suspicion.changes.marks import Marked, excess
 from whodunit_core.suspicion.changes.moves import differs

@@ -57,7 +57,10 @@ class Scan:
         return replace(best, evidence=best.evidence - np.log(SORTS * self.marks.table.shape[1]))
 
     def _itself(self, rows: Slice) -> Candidate:
-        new, old = self.marks.counts(self.marks.new[rows.new]), self.marks.counts(self.marks.old[rows.old])
+        new, old = (
+            self.marks.counts(self.marks.new[rows.new]),
+            self.marks.counts(self.marks.old[rows.old]),
+        )
         evidence, _, mark = self._top(new, old, new)
         return Candidate(evidence, rows, self.marks, mark)
 
@@ -94,7 +97,9 @@ class Scan:
         if self.runs and None not in used and len(new_rows) >= 4 * FEWEST_ROWS:
             blocks = min(BLOCKS, len(new_rows) // FEWEST_ROWS)
             block = np.arange(len(new_rows)) * blocks // len(new_rows)
-            totals = np.pad(self.marks.counts(new_bins, block, blocks).cumsum(axis=0), ((1, 0), (0, 0)))
+            totals = np.pad(
+                self.marks.counts(new_bins, block, blocks).cumsum(axis=0), ((1, 0), (0, 0))
+            )
             runs = _runs(blocks)
             new = totals[runs[:, 1]] - totals[runs[:, 0]]
             evidence, run, mark = self._top(new, all_old, all_new)

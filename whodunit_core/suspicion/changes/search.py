@@ -8,6 +8,7 @@ import numpy as np
 from whodunit_core.arrays import Bools
 from whodunit_core.changes import Change
 from whodunit_core.suspicion.changes import innocence
+from whodunit_core.suspicion.changes.alignment import aligned
 from whodunit_core.suspicion.changes.diagnosis import Diagnosis, Examination
 from whodunit_core.suspicion.changes.fields import SET_ASIDE, Batch, Field, is_number
 from whodunit_core.suspicion.changes.marks import Marked, Marks, cell_marks
@@ -45,7 +46,9 @@ class Search:
     def __init__(self, batch: Batch, label: str, never_by: Collection[str] = ()) -> None:
         self.batch, self.label = batch, label
         self.fields = {field.name: field for field in batch.fields}
-        self._slicers = [slicer for slicer in slicers_of(batch) if slicer.name not in never_by]
+        self.alignments = [] if batch.alone else list(self._align())
+        slicers = slicers_of(list(self.fields.values()), batch.alone)
+        self._slicers = [slicer for slicer in slicers if slicer.name not in never_by]
         self._price = float(np.log(TESTS_A_COLUMN * max(1, len(self.compared))))
 
     @property
@@ -119,6 +122,20 @@ class Search:
         field = self.fields[name]
         cells = np.where(rows, SET_ASIDE, field.new)
         self.fields[name] = replace(field, new=cells, old=cells if self.batch.alone else field.old)
+
+    def _align(self) -> Iterator[Change]:
+        for field in self.compared:
+            if moved := aligned(field):
+                self.fields[field.name], drift = moved
+                now, then = (np.median(each[is_number(each)]) for each in (field.new, field.old))
+                yield Change(
+                    kind=drift.kind,
+                    columns=(field.name,),
+                    serious=False,
+                    size=drift.size,
+                    observed=float(now),
+                    expected=float(then),
+                )
 
     def _is_searched(self, field: Field) -> bool:
         return not self.batch.alone or (field.role == "amount" and field.name != self.label)

@@ -1,6 +1,6 @@
 """The slices of a batch: values of a column, ranges of a number, and runs of rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
@@ -112,11 +112,11 @@ class Slicer:
         return replace(self, new=np.where(rows, len(self.levels), self.new))
 
 
-def slicers_of(batch: Batch) -> list[Slicer]:
+def slicers_of(fields: Sequence[Field], alone: bool) -> list[Slicer]:
     """Periods and categories come first, since a fault most often follows one of them."""
     order = {"period": 0, "category": 1, "amount": 2}
-    fields = sorted(batch.fields, key=lambda field: order[field.role])
-    return [slicer for field in fields for slicer in _slicers(field, batch.alone)]
+    fields = sorted(fields, key=lambda field: order[field.role])
+    return [slicer for field in fields for slicer in _slicers(field, alone)]
 
 
 def _slicers(field: Field, alone: bool) -> Iterator[Slicer]:

@@ -1,0 +1,1 @@
+"""A new batch of rows, checked against a trusted reference."""
