@@ -1,10 +1,12 @@
 """Trace the cost of recourse to the training rows that cause it. See `docs/api.md`."""
 
 from whodunit_core.attribution.explanations import Model, p_norm, signed_difference
+from whodunit_core.changes import BatchCheck, Finding
 from whodunit_core.config import AuditConfig, ColumnRule
 from whodunit_core.disparities import GroupStanding, Remedy
 from whodunit_core.errors import CancelledError, InputError
 from whodunit_core.figures import Comparison, DrillOutcome, Estimate
+from whodunit_core.followups.batch.checking import check
 from whodunit_core.followups.data_checks import DataChecks, check_data
 from whodunit_core.followups.drill import drill
 from whodunit_core.followups.explanation import ExplanationTrace, trace_explanation
@@ -23,6 +25,7 @@ __all__ = [
     "Audit",
     "AuditConfig",
     "AuditResult",
+    "BatchCheck",
     "CancelledError",
     "ColumnRule",
     "Comparison",
@@ -31,6 +34,7 @@ __all__ = [
     "DrillOutcome",
     "Estimate",
     "ExplanationTrace",
+    "Finding",
     "GroupStanding",
     "InputError",
     "Model",
@@ -39,6 +43,7 @@ __all__ = [
     "Summary",
     "Table",
     "audit",
+    "check",
     "check_data",
     "drill",
     "estimate_seconds",

@@ -7,22 +7,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from whodunit_core.cli.options import build_parser, compute_from, config_from
 from whodunit_core.cli.own_code import load_function, load_model
+from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
+from whodunit_core.followups.batch.checking import check
 from whodunit_core.followups.drill import drill
 from whodunit_core.pipeline import audit
-from whodunit_core.presentation import findings
+from whodunit_core.presentation import changes, findings
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import read_table
 from whodunit_core.reading.limits import check_file_size
 from whodunit_core.runtime import Progress
+from whodunit_core.storage.check_json import write_check
 from whodunit_core.storage.folder import check_folder, write_outputs
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT, FOUND, INTERRUPTED = 2, 3, 130
 QUIET_SECONDS = 1.5
 """The bar waits this long, so that a refusal is the only thing printed."""
 
@@ -31,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = {"serve": _serve, "audit": _audit, "drill": _drill}
     try:
         arguments = build_parser().parse_args((sys.argv[1:] if argv is None else argv) or ["serve"])
+        if arguments.command == "check":
+            return _check(arguments)
         commands[arguments.command](arguments)
     except InputError as error:
         return _fail(str(error), BAD_INPUT)
@@ -56,12 +62,9 @@ def _audit(arguments: argparse.Namespace) -> None:
     config, compute = config_from(arguments), compute_from(arguments)
     table = _read(arguments.file, arguments)
     check_folder(arguments.out, table)
-    model = load_model(config.model) if config.has_own_model else None
-    generator = load_function("--method", config.method) if config.has_own_generator else None
+    own = _own_code(config)
     with _progress_bar() as progress:
-        result = audit(
-            table, config, model=model, generator=generator, compute=compute, progress=progress
-        )
+        result = audit(table, config, **own, compute=compute, progress=progress)
         progress("Writing the files", 1.0)
         write_outputs(
             result,
@@ -91,6 +94,29 @@ def _drill(arguments: argparse.Namespace) -> None:
             path.write_text(json.dumps(document, indent=2), encoding="utf-8")
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    config, compute = config_from(arguments), compute_from(arguments)
+    new, reference = (_read(path, arguments) for path in (arguments.file, arguments.reference_file))
+    own = _own_code(config)
+    with _progress_bar() as progress:
+        result = check(new, reference, config, **own, compute=compute, progress=progress)
+    if arguments.out:
+        write_check(result, arguments.out)
+    _say(
+        changes.verdict(result),
+        *(f"{place}. {found.message}" for place, found in enumerate(result.findings, 1)),
+        *(f"Note: {note}" for note in (*(each.message for each in result.notes), *result.notices)),
+    )
+    return 0 if result.passed else FOUND
+
+
+def _own_code(config: AuditConfig) -> dict[str, Any]:
+    return {
+        "model": load_model(config.model) if config.has_own_model else None,
+        "generator": load_function("--method", config.method) if config.has_own_generator else None,
+    }
 
 
 def _read(path: Path, arguments: argparse.Namespace) -> Table:

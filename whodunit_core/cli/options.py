@@ -51,6 +51,17 @@ def build_parser() -> Parser:
     drill = command("drill", "plant known faults in a copy of a table, and count those found")
     _add_question(drill)
     drill.add_argument("--out", type=Path, metavar="DIR", help="also write DIR/drill.json")
+
+    check = command("check", "name what changed in a new batch; exit with 3 if it is a fault")
+    trusted: dict[str, Any] = {
+        "type": Path,
+        "required": True,
+        "metavar": "OLD",
+        "help": "the trusted table",
+    }
+    check.add_argument("--reference", dest="reference_file", **trusted)
+    _add_question(check, reference_group="--reference-group")
+    check.add_argument("--out", type=Path, metavar="DIR", help="also write DIR/check.json")
     return parser
 
 
@@ -71,7 +82,7 @@ def compute_from(arguments: argparse.Namespace) -> Compute:
     )
 
 
-def _add_question(parser: argparse.ArgumentParser) -> None:
+def _add_question(parser: argparse.ArgumentParser, reference_group: str = "--reference") -> None:
     parser.add_argument("file", type=Path, help="a table: CSV, Excel, Parquet, Stata and others")
     add = parser.add_argument_group("reading the file").add_argument
     add("--encoding", metavar="NAME", help="of a text file, such as cp1250; default: detected")
@@ -87,7 +98,12 @@ def _add_question(parser: argparse.ArgumentParser) -> None:
     add("--cut", type=float, metavar="X", help="split a numeric protected attribute here")
     add("--band", dest="bands", type=float, **_each("X", "an edge between a number's groups"))
     add("--cross", dest="crossed_with", **_each("COL", "divide each group again by this column"))
-    add("--reference", metavar="GROUP", help="compare each group with it; default: the largest")
+    add(
+        reference_group,
+        dest="reference",
+        metavar="GROUP",
+        help="compare each group with it; default: the largest",
+    )
     add("--protected-is-feature", action="store_true", help="let the model see it")
     add("--person", metavar="COL", help="a column that names the person or account")
     add("--ignore", **_each("COL", "keep a column out of the features"))

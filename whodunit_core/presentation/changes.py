@@ -3,7 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from whodunit_core.changes import BatchCheck, Change, ChangeKind, Effect, Where
-from whodunit_core.presentation.formatting import count, estimate, listing, percent, signed
+from whodunit_core.presentation.formatting import (
+    UNDEFINED,
+    brief,
+    count,
+    estimate,
+    listing,
+    percent,
+    signed,
+)
 
 NAMED_VALUES = 6
 
@@ -36,15 +44,16 @@ def rule(where: Sequence[Where]) -> str:
 
 
 def effect(found: Effect) -> str:
-    gap = f" the size of the gap by {estimate(found.gap, signed)}," if found.gap else ""
-    return (
-        f"Training on these rows moves the mean cost of recourse by {estimate(found.cost, signed)},"
-        f"{gap} and the share rejected by {estimate(found.rejected, _points)}."
-    )
+    moves = [
+        f"the mean cost of recourse by {estimate(found.cost, signed)}",
+        *([f"the size of the gap by {brief(found.gap, signed)}"] if found.gap else []),
+        f"the percentage rejected by {brief(found.rejected, _points)}",
+    ]
+    return f"Training on these rows moves {listing(moves)}."
 
 
 def _points(share: float | None) -> str:
-    return f"+{percent(share)}" if share and share > 0 else percent(share)
+    return UNDEFINED if share is None else f"{100 * share:+.1f}".replace("-", "−")
 
 
 def _condition(where: Where) -> str:
@@ -62,7 +71,7 @@ def _condition(where: Where) -> str:
 
 def _amount(value: float | None, digits: int = 6) -> str:
     if value is None:
-        return "undefined"
+        return UNDEFINED
     text = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.{digits}g}"
     return text.replace("-", "−")
 

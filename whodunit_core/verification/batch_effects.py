@@ -18,7 +18,7 @@ from whodunit_core.suspicion.cells import with_both_labels
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.verification.intervals import around
 
-MEASURED_ROWS = 600
+MEASURED_ROWS = 300
 """For each fold. Every model meets the same rows, so a difference needs few."""
 
 
@@ -76,10 +76,9 @@ def _measure(job: _Job, split: Split) -> Floats:
     )
     members = np.array([np.ones(len(probes), bool), probes.sides == 0, probes.sides == 1])
     sums = []
-    for model, trained in zip(models, kept, strict=True):
+    for model in models:
         # Plans may lean on sound rows only, as the nearest accepted neighbour does.
-        examples = (job.dataset.labels[rows] & trained)[np.searchsorted(rows, sound)]
-        plans = find_recourse(split, replace(model, examples=examples), probes.values)
+        plans = find_recourse(split, replace(model, examples=split.train.labels), probes.values)
         parts = [np.nan_to_num(plans.cost), plans.found, plans.rejected, members[0]]
         sums.append(members @ np.array(parts, float).T)
     return np.array(sums)

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from whodunit_core.arrays import Bools, Ints
-from whodunit_core.config import AuditConfig
+from whodunit_core.config import AuditConfig, ColumnKind
 from whodunit_core.reading.cells import Table
 from whodunit_core.suspicion.changes.comparison import row_numbers
-from whodunit_core.table.columns import columns_of
+from whodunit_core.table.column_typing import NUMERIC_KINDS
+from whodunit_core.table.columns import Columns, columns_of
 from whodunit_core.table.dataset import Dataset
 
 
@@ -38,8 +39,7 @@ class Stack:
         repeated = contents[len(old) :] < distinct
         cells = cells[np.append(np.ones(len(old), bool), ~repeated)]
         cells.index = pd.RangeIndex(1, len(cells) + 1, name=old.index.name)
-        kinds = {name: columns.get(name).profile.kind for name in columns.names}
-        del kinds[config.label]
+        kinds = _kinds(columns, columns_of(new, config.edition), config.label)
         stack = cls(
             Table(cells, reference.headers, new.name, new.sha256, new.reading),
             replace(config, kinds=kinds | dict(config.kinds)),
@@ -55,3 +55,13 @@ class Stack:
 
     def origins_of(self, dataset: Dataset) -> Ints:
         return self.origins[dataset.row_numbers - 1]
+
+
+def _kinds(old: Columns, new: Columns, label: str) -> dict[str, ColumnKind]:
+    """The reference's kinds. Where both hold numbers none is set, as "integer" would round them."""
+    kinds = {name: old.get(name).profile.kind for name in old.names if name != label}
+    return {
+        name: kind
+        for name, kind in kinds.items()
+        if not (kind in NUMERIC_KINDS and name in new.names and new.get(name).numbers is not None)
+    }

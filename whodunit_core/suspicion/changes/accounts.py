@@ -95,7 +95,16 @@ def best_account(new: Floats, old: Floats, marked: Bools, tick: float) -> Accoun
     ):
         return None
     likely = SHARES[share] * altered[best] > mixed[share, best] / 2
-    return Account(alterations[best], float(SHARES[share]), likely[bins])
+    return Account(_rounded(alterations[best]), float(SHARES[share]), likely[bins])
+
+
+def _rounded(alteration: Alteration) -> Alteration:
+    """An estimated factor that is close to a usual one is taken for it."""
+    if alteration.kind == "unit":
+        for factor in (*ROUND_FACTORS, *(1 / each for each in ROUND_FACTORS), -1):
+            if abs(alteration.size / factor - 1) < 0.04:
+                return Alteration("unit", float(factor))
+    return alteration
 
 
 def spread_of(numbers: Floats) -> float:

@@ -31,7 +31,9 @@ def aligned(field: Field) -> tuple[Field, Alteration] | None:
     then, then_shares = then[common][:MOST_VALUES], then_shares[common][:MOST_VALUES]
     now, now_shares = now[: 2 * MOST_VALUES], now_shares[: 2 * MOST_VALUES]
     gone = (then[:, None] == now) @ now_shares < GONE * then_shares
-    if not gone.any():
+    # A factor leaves zero where it is.
+    lost, movable = then_shares[gone].sum(), then_shares[(then != 0) | gone].sum()
+    if lost < movable / 2 or lost * min(len(new), len(old)) < 3 * LEAST_ROWS:
         return None
     then, then_shares = then[gone], then_shares[gone]
 

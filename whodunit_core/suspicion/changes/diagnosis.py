@@ -145,7 +145,8 @@ class Examination:
         return _with(Diagnosis(Change(kind=kind, columns=(self.field.name,)), rows), **details)
 
     def _shown(self, cells: Floats) -> tuple[str, ...]:
-        return tuple(map(self.batch.vocabulary.show, cells[:NAMED_VALUES]))
+        show = self.batch.vocabulary.show
+        return tuple(show(self.field.name, cell) for cell in cells[:NAMED_VALUES])
 
 
 def _with(found: Diagnosis, **details: object) -> Diagnosis:

@@ -49,21 +49,22 @@ class Vocabulary:
     """The words of every column. Spellings that differ only in case are one word."""
 
     _places: dict[str, int] = field(default_factory=dict)
-    _spellings: list[str] = field(default_factory=list)
+    _spellings: dict[tuple[str, float], str] = field(default_factory=dict)
 
-    def cells(self, texts: pa.Array) -> Floats:
+    def cells(self, column: str, texts: pa.Array) -> Floats:
         folded = keys(texts).to_pylist()
-        for key, text in zip(folded, texts.to_pylist(), strict=True):
-            if self._places.setdefault(key, len(self._spellings)) == len(self._spellings):
-                self._spellings.append(text)
-        return FIRST_WORD * (1.0 + np.array([self._places[key] for key in folded]))
+        places = [self._places.setdefault(key, len(self._places)) for key in folded]
+        cells = FIRST_WORD * (1.0 + np.array(places))
+        for cell, text in zip(cells.tolist(), texts.to_pylist(), strict=True):
+            self._spellings.setdefault((column, cell), text)
+        return cells
 
-    def show(self, cell: float) -> str:
+    def show(self, column: str, cell: float) -> str:
         if cell == BLANK:
             return BLANK_LEVEL
         if cell < FIRST_WORD:
             return show_number(cell)
-        return self._spellings[round(cell / FIRST_WORD) - 1]
+        return self._spellings[column, cell]
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,7 @@ def _field(
         then, tick = _numbers(old.columns, name, config, vocabulary)
         now, tick = (then, tick) if new is old else _numbers(new.columns, name, config, vocabulary)
     else:
-        then, tick = _words(known, vocabulary), 1.0
+        then, tick = _words(name, known, vocabulary), 1.0
         now = then if new is old else _like(then, new.columns, name, kind, vocabulary)
     is_verdict = name == config.label and column.profile.distinct <= FEW_VALUES
     role: Role = "amount" if known is None and not is_verdict else "category"
@@ -136,16 +137,17 @@ def _names_a_period(name: str) -> bool:
     return bool(header & _CALENDAR) and header <= _CALENDAR | _NAMING | _NUMBERING
 
 
-def _words(categories: Categories | None, vocabulary: Vocabulary) -> Floats:
+def _words(name: str, categories: Categories | None, vocabulary: Vocabulary) -> Floats:
     assert categories is not None
-    return np.append(vocabulary.cells(categories.levels), BLANK)[categories.codes]
+    return np.append(vocabulary.cells(name, categories.levels), BLANK)[categories.codes]
 
 
 def _like(
     known: Floats, columns: Columns, name: str, kind: ColumnKind, vocabulary: Vocabulary
 ) -> Floats:
     """Words, but an unknown one that is a number stays a number: it may be another column's."""
-    cells = _words(columns.get(name, "date" if kind == "date" else "text").categories, vocabulary)
+    column = columns.get(name, "date" if kind == "date" else "text")
+    cells = _words(name, column.categories, vocabulary)
     strange = ~np.isin(cells, np.unique(known)) & (cells != BLANK)
     if kind == "date" or not strange.any():
         return cells
@@ -168,7 +170,7 @@ def _numbers(
         texts = columns.spellings(name)
         codes, places = np.unique(texts.codes[unread], return_inverse=True)
         odd = texts.texts.take(codes)
-        cells[unread] = np.where(is_missing_number(odd), BLANK, vocabulary.cells(odd))[places]
+        cells[unread] = np.where(is_missing_number(odd), BLANK, vocabulary.cells(name, odd))[places]
     return cells, 10.0**-column.decimals
 
 

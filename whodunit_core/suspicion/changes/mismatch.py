@@ -96,6 +96,8 @@ def _marks(new: Floats, old: Floats, sound: Bools) -> Marks:
 def _mends(scores: Scores, pair: tuple[int, int], rows: Bools, new: Floats, old: Floats) -> bool:
     """Whether most of the two columns' extra misfit goes when they change places in these rows."""
     fields, points = [scores.fields[place] for place in pair], scores.new[rows]
+    if fields[0].role != fields[1].role:
+        return False
     for place, field, source in zip(pair, fields, fields[::-1], strict=True):
         points[:, scores.owners == place] = inputs(field, source.new[rows])
     mended = _misfits(replace(scores, new=points))[0]

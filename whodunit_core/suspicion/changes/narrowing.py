@@ -151,6 +151,7 @@ class _Narrowing:
         (hits, rows), (old_hits, old_rows) = map(marks.tally, counts)
         evidence = excess(hits, rows, old_hits, old_rows, self.drift)
         price = np.full(evidence.shape, np.log(evidence.size))
+        price[0] = 0 if len(evidence) > 1 else price[0]
         price[0, self.found.mark] = 0
         damage = _damage(hits, rows, old_hits, old_rows)
         usual = CLEAN_SHARE * _damage(*self.marked.tally(part.new, part.old))

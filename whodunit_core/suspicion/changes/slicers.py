@@ -87,7 +87,8 @@ class Slicer:
             ends = [None, *self.levels[1:].tolist(), None]
             condition = Where(self.name, low=ends[chosen[0]], high=ends[chosen[-1] + 1])
         else:
-            condition = Where(self.name, tuple(map(batch.vocabulary.show, self.levels[chosen])))
+            shown = (batch.vocabulary.show(self.name, cell) for cell in self.levels[chosen])
+            condition = Where(self.name, tuple(shown))
         inside = np.isin(np.arange(self.size), chosen)
         new, old = inside[self.new], inside[self.old]
         novel = batch.alone or self.is_novel(new.sum(), old.sum(), len(old) / len(new))
