@@ -1,0 +1,1 @@
+"""Ties between columns that every plan must keep: dummies, formulas and bounds."""

@@ -1,0 +1,88 @@
+"""Sets of yes/no columns of which at most one is set: a category that was spread out."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from whodunit_core.arrays import Floats
+from whodunit_core.table.column import Column
+from whodunit_core.table.links.link import Link
+
+EXCEPTIONS = 0.05
+NAMED_EVIDENCE, NAMELESS_EVIDENCE = 5, 20
+"""Rows in which unrelated columns would have been set together."""
+NO_LEVEL = 0.02
+"""Where fewer rows than this have no dummy set, that is a fault, and not a level left out."""
+
+_PAIRS = ({"0", "1"}, {"false", "true"}, {"no", "yes"}, {"n", "y"}, {"f", "t"})
+_SET = {"1", "true", "yes", "y", "t"}
+
+
+def as_flags(column: Column) -> Floats | None:
+    """1 where it is set, 0 where it is not and NaN for a blank; None unless it is yes/no."""
+    spellings = {value.lower() for value, _ in column.profile.commonest[:3]}
+    if spellings not in _PAIRS:
+        return None
+    if column.categories is None:
+        return column.numbers
+    is_set = [level.lower() in _SET for level in column.categories.levels.to_pylist()]
+    return np.array([*is_set, np.nan])[column.categories.codes]  # BLANK indexes the last place.
+
+
+def find_dummies(flags: Mapping[str, Floats]) -> list[Link]:
+    """Columns whose names start alike are tried first, then columns that stand side by side."""
+    free = {name: cells == 1 for name, cells in flags.items() if np.isnan(cells).mean() < 0.5}
+    found = []
+    for family in _families(list(free)):
+        members = [name for name in family if name in free]
+        if len(members) > 1 and _exclusive([free[name] for name in members], NAMED_EVIDENCE):
+            found.append(Link("dummies", tuple(members)))
+            free = {name: cells for name, cells in free.items() if name not in members}
+    waiting = list(free)
+    while waiting:
+        run, taken = waiting[:1], free[waiting[0]]
+        for name in waiting[1:]:
+            if (taken & free[name]).sum() > EXCEPTIONS / 5 * min(taken.sum(), free[name].sum()):
+                break
+            run, taken = [*run, name], taken | free[name]
+        if len(run) > 1 and _exclusive([free[name] for name in run], NAMELESS_EVIDENCE):
+            found.append(Link("dummies", tuple(run)))
+            waiting = waiting[len(run) :]
+        else:
+            waiting = waiting[1:]
+    return found
+
+
+def shared_stem(names: Sequence[str]) -> str:
+    """What the names start with, up to a separator: `job_` of `job_clerk` and `job_cook`."""
+    stems = _stems(os.path.commonprefix(list(names)))
+    return stems[-1] if stems and stems[-1] not in names else ""
+
+
+def _stems(name: str) -> list[str]:
+    return [name[: mark.end()] for mark in re.finditer(r"(?<=\w)[_.:=\s\[-]+", name)]
+
+
+def _families(names: list[str]) -> Iterator[list[str]]:
+    """The columns that share each stem, the widest families first."""
+    families = defaultdict(list)
+    for name in names:
+        for stem in _stems(name):
+            families[stem].append(name)
+    yield from sorted(families.values(), key=len, reverse=True)
+
+
+def _exclusive(members: list[np.ndarray], evidence: int) -> bool:
+    """Whether they are set together far less often than unrelated columns would be."""
+    set_in_row, shares = np.sum(members, axis=0), np.mean(members, axis=1)
+    if shares.min() == 0 or shares.max() == 1:
+        return False
+    several = np.mean(set_in_row > 1)
+    by_chance = 1 - np.prod(1 - shares) * (1 + np.sum(shares / (1 - shares)))
+    # One rare column that has nothing to do with the others would hide in the overall share.
+    each_apart = all(np.mean(set_in_row[member] > 1) <= 0.25 for member in members)
+    few = several <= min(EXCEPTIONS, by_chance / 5)
+    return bool(each_apart and few and by_chance * len(set_in_row) >= evidence)

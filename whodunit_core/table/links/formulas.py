@@ -1,0 +1,213 @@
+"""Columns that are a sum, difference, multiple, product or ratio of others."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+
+from whodunit_core.arrays import Floats
+from whodunit_core.reading.text import words
+from whodunit_core.runtime import checkpoint
+from whodunit_core.table.links import rounding
+from whodunit_core.table.links.link import Link, Term, evaluate
+from whodunit_core.table.links.relations import LEAST_ROWS, Relations
+
+HELD = 0.85
+HELD_BY_A_MULTIPLE = 0.97
+"""Two columns that are often equal, such as one's own and the household's income, are no copy."""
+HELD_WHERE_IT_MATTERS = 0.75
+LEAST_TELLING_ROWS = 8
+COARSEST = 0.05
+"""Rounding of more than this, in the derived column's deviations, could hide any near miss."""
+MOST_FACTORS = 5
+DIGITS = (1, 2, 3, 4, 6, 9)
+
+_DERIVED_WORDS = {"total", "sum", "net", "ratio", "rate", "share", "pct", "percent", "per", "to"}
+_DERIVED_WORDS |= {"diff", "difference", "remaining", "left", "combined", "mean", "average", "avg"}
+
+Weights = Mapping[str, float]
+Amounts = Mapping[str, Floats]
+Writer = Callable[[str, Weights, Amounts], Iterator[tuple[Term, bool]]]
+"""Yields right sides for a derived column, the simplest first, each with whether it is plain."""
+
+
+@dataclass(frozen=True)
+class _Verified:
+    link: Link
+    roughness: tuple[int, int]
+    """The slack that it needs, and how far down the list of right sides it stands."""
+
+
+def find_formulas(amounts: Amounts) -> list[Link]:
+    """No column is derived twice, or from itself by way of others."""
+    usable = {name: cells for name, cells in amounts.items() if _is_measured(cells)}
+    if len(usable) < 2:
+        return []
+    search, columns = _Search(usable), np.array(list(usable.values())).T
+    search.run(columns, _sums)
+    logarithms = np.log(np.where(columns == 0, np.nan, np.abs(columns)))
+    search.run(np.where(np.isnan(logarithms).all(0), 0, logarithms), _products)
+    return search.found
+
+
+def in_order(formulas: list[Link]) -> list[Link]:
+    """Each formula after those that derive its inputs. Raises `CycleError` if there is no order."""
+    deriving = {link.columns[0]: link for link in formulas}
+    order = TopologicalSorter({name: link.columns[1:] for name, link in deriving.items()})
+    return [deriving[name] for name in order.static_order() if name in deriving]
+
+
+class _Search:
+    def __init__(self, amounts: Amounts) -> None:
+        self.found: list[Link] = []
+        self._amounts, self._names = amounts, list(amounts)
+        self._steps = {name: rounding.step_of(cells) for name, cells in amounts.items()}
+
+    def run(self, columns: Floats, write: Writer) -> None:
+        relations, names = Relations(columns), self._names
+        # What a derived column explains, its inputs explain too, by a relation of the same form.
+        copies = {link.left for link in self.found if len(link.columns) == 2}
+        pool = np.array([name not in copies for name in names])
+        for target in reversed(range(len(names))):
+            checkpoint()
+            while pool[target] and (link := self._explain(relations, target, pool, write)):
+                self.found.append(link)
+                pool[names.index(link.columns[0])] = False
+
+    def _explain(
+        self, relations: Relations, target: int, pool: np.ndarray, write: Writer
+    ) -> Link | None:
+        for proposal in relations.proposals(target, pool):
+            weights = {self._names[column]: weight for column, weight in proposal.items()}
+            relation = {self._names[target]: -1.0, **weights}
+            first = weights and self._verified(self._names[target], relation, write)
+            if not first:
+                continue
+            relation = {name: relation[name] for name in self._names if name in first.link.columns}
+            ways = [self._verified(name, relation, write) for name in relation]
+            allowed = [way for way in (*ways, first) if way and self._is_new(way.link)]
+            if allowed:
+                return min(allowed, key=lambda way: self._unlikeliness(way, relation)).link
+        return None
+
+    def _is_new(self, link: Link) -> bool:
+        if any(each.left == link.left or {*each.columns} == {*link.columns} for each in self.found):
+            return False
+        try:
+            in_order([*self.found, link])
+        except CycleError:
+            return False
+        return True
+
+    def _unlikeliness(self, way: _Verified, relation: Weights) -> tuple[object, ...]:
+        """Any column of a relation can be solved for; which one was computed from the others?"""
+        name = way.link.columns[0]
+        alone = sum(weight * relation[name] > 0 for weight in relation.values()) == 1
+        named = not _DERIVED_WORDS.isdisjoint(words(name))
+        return max(way.roughness[0], 1), not named, way.roughness, not alone, -self._names.index(name)
+
+    def _verified(self, derived: str, relation: Weights, write: Writer) -> _Verified | None:
+        weights = {name: -each / relation[derived] for name, each in relation.items()}
+        del weights[derived]
+        amounts = {name: self._amounts[name] for name in relation}
+        cells = amounts[derived][~np.isnan(amounts[derived])]
+        coarsest = COARSEST * min(cells.std(), np.ptp(np.quantile(cells, [0.02, 0.98])) / 2)
+        for place, (right, plain) in enumerate(write(derived, weights, amounts)):
+            link = Link.between("formula", derived, right)
+            if len(link.columns) < 2 or not _is_near(link, amounts, coarsest):
+                continue
+            # With free weights, the inputs' rounding would excuse columns that are merely alike.
+            exact, *wider = rounding.slacks(link, amounts, self._steps)[: 4 if plain else 3]
+            choices = [exact, *(slack for slack in wider if slack <= coarsest)]
+            level = rounding.least_slack(link, amounts, choices)
+            if _holds(link, amounts, choices[level]):
+                return _Verified(link, (level, place))
+        return None
+
+
+def _is_measured(cells: Floats) -> bool:
+    known = cells[~np.isnan(cells)]
+    return len(known) >= LEAST_ROWS and known.min() < known.max()
+
+
+def _is_near(link: Link, amounts: Amounts, coarsest: float) -> bool:
+    misses = np.abs(link.gap(amounts))
+    return bool(np.sum(misses <= coarsest) >= max(HELD * np.isfinite(misses).sum(), LEAST_ROWS))
+
+
+def _holds(link: Link, amounts: Amounts, slack: float) -> bool:
+    """In nearly all rows, and also in those where each column is not at its commonest value."""
+    misses = np.abs(link.gap(amounts))
+    known = np.isfinite(misses)
+    held = misses[known] <= slack
+    if held.mean() < (HELD if len(link.columns) > 2 else HELD_BY_A_MULTIPLE):
+        return False
+    least = HELD_WHERE_IT_MATTERS if len(link.columns) > 2 else HELD
+    for name in link.columns:
+        _, value_of, counts = np.unique(amounts[name][known], return_inverse=True, return_counts=True)
+        telling = held[value_of != counts.argmax()]
+        if telling.sum() < LEAST_TELLING_ROWS or telling.mean() < least:
+            return False
+    return True
+
+
+def _sums(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Term, bool]]:
+    spread = np.nanstd(amounts[derived])
+    effects = {name: abs(weight) * np.nanstd(amounts[name]) for name, weight in weights.items()}
+    large = {name: weights[name] for name in weights if effects[name] > 0.02 * spread}
+    tried = set()
+    for digits in DIGITS:
+        for chosen in (large, weights):
+            total: Term | None = None
+            for name, weight in sorted(chosen.items(), key=lambda pair: pair[1] < 0):
+                if total is None:
+                    total = _scaled(name, weight, digits)
+                else:
+                    total = "-" if weight < 0 else "+", total, _scaled(name, abs(weight), digits)
+            if total is None or total in tried:
+                continue
+            tried.add(total)
+            yield total, digits <= 2
+            rest = _median(amounts[derived] - evaluate(total, amounts))
+            for constant in dict.fromkeys(_rounded(abs(rest), each) for each in DIGITS):
+                yield ("-" if rest < 0 else "+", total, constant), False
+
+
+def _products(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Term, bool]]:
+    powers = {name: round(weight) for name, weight in weights.items()}
+    if not 0 < sum(map(abs, powers.values())) <= MOST_FACTORS:
+        return
+    above = [name for name, power in powers.items() for _ in range(power)]
+    below = [name for name, power in powers.items() for _ in range(-power)]
+    product: Term = above[0] if above else 1.0
+    for sign, name in [*(("*", name) for name in above[1:]), *(("/", name) for name in below)]:
+        product = sign, product, name
+    multiple = _median(evaluate(("/", derived, product), amounts))
+    if multiple:
+        for digits in DIGITS:
+            yield _scaled(product, multiple, digits), digits <= 2
+
+
+def _scaled(term: Term, weight: float, digits: int) -> Term:
+    """The weight to so many digits, or as a division where that is nearer: `x / 12`."""
+    times, over = _rounded(weight, digits), _rounded(1 / weight, digits)
+    if abs(over) > 1 and abs(1 / over - weight) < abs(times - weight) - 1e-12:
+        return "/", term, over
+    return term if times == 1 else _times(times, term)
+
+
+def _times(number: float, term: Term) -> Term:
+    """The number in front of a product's first factor, which spares the brackets."""
+    if isinstance(term, tuple):
+        return term[0], _times(number, term[1]), term[2]
+    return ("*", number, term) if isinstance(term, str) else number * term
+
+
+def _rounded(number: float, digits: int) -> float:
+    return float(f"{number:.{digits}g}")
+
+
+def _median(values: Floats) -> float:
+    finite = values[np.isfinite(values)]
+    return float(np.median(finite)) if len(finite) else 0.0

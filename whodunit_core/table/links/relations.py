@@ -1,0 +1,97 @@
+"""Proposes sparse linear relations between columns, which a few rows may break.
+
+Each column in turn is explained by forward selection among the others, from their Gram matrix, and
+the fit is then repeated on the rows that it suits best. Run on logarithms, it finds products.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from whodunit_core.arrays import Bools, Floats, Ints
+
+LEAST_ROWS = 30
+MOST_TERMS = 14
+KEPT_SHARES = (0.97, 0.85, 0.7, 0.85)
+PROMISING = 0.05
+"""The median residual, in standard deviations, above which no rounding explains a fit."""
+OUTLYING = 8
+
+
+class Relations:
+    """`columns` is (rows, columns), with NaN where there is no amount."""
+
+    def __init__(self, columns: Floats) -> None:
+        self._known = ~np.isnan(columns)
+        centred = np.nan_to_num(columns - np.nanmedian(columns, axis=0))
+        # A wild cell would swamp the Gram matrix; cut short, it is one more exception.
+        reach = OUTLYING * np.array([_usual_size(column) for column in centred.T])
+        centred = centred.clip(-reach, reach)
+        self._scale = np.where(centred.any(0), centred.std(0), 1.0)
+        self._standard = centred / self._scale
+        self._gram = _gram(self._standard)
+
+    def proposals(self, target: int, pool: Bools) -> Iterator[dict[int, float]]:
+        """Weights of some columns of `pool` whose sum is the target, give or take a constant."""
+        known = self._known[:, target]
+        if known.sum() < LEAST_ROWS:
+            return
+        rows = self._standard if known.all() else self._standard[known]
+        most = min(MOST_TERMS, len(rows) // 6)
+        terms = _select(self._gram if known.all() else _gram(rows), target, pool, most)
+        for _ in range(2):
+            if not len(terms):
+                return
+            kept = np.ones(len(rows), bool)
+            fits = []
+            for share in (*KEPT_SHARES, 1.0):
+                weights, misses = _fit(rows[:, terms], rows[:, target], kept)
+                fits.append((weights, np.median(misses)))
+                if share < 1:
+                    kept = misses <= np.quantile(misses, share)
+            if min(miss for _, miss in fits) > PROMISING:
+                return
+            for weights, miss in (fits[0], fits[-1], fits[1]):
+                if miss <= PROMISING:
+                    # A term that adds less than the fit misses by is noise.
+                    real = np.abs(weights) > max(miss, 1e-7)
+                    scaled = weights * self._scale[target] / self._scale[terms]
+                    yield dict(zip(terms[real].tolist(), scaled[real].tolist(), strict=True))
+            # The exceptions may have hidden a small term.
+            terms = _select(_gram(rows[kept]), target, pool, most)
+
+
+def _usual_size(centred: Floats) -> float:
+    sizes = np.abs(centred[centred != 0])
+    return float(np.quantile(sizes, 0.9)) if len(sizes) else 0.0
+
+
+def _gram(rows: Floats) -> Floats:
+    centred = rows - rows.mean(0)
+    return centred.T @ centred / len(rows)
+
+
+def _select(gram: Floats, target: int, pool: Bools, most: int) -> Ints:
+    """Forward selection, as a Cholesky factorisation that pivots on the best column."""
+    left, shared = gram.diagonal().copy(), gram[target].copy()
+    factors, terms = np.zeros((most, len(gram))), []
+    free = pool & (np.arange(len(gram)) != target)
+    for step in range(most):
+        free &= left > 1e-10
+        if not free.any() or left[target] < 1e-12:
+            break
+        best = int(np.argmax(np.where(free, shared**2 / np.maximum(left, 1e-10), -1)))
+        factor = (gram[best] - factors[:, best] @ factors) / np.sqrt(left[best])
+        factors[step] = factor
+        left, shared = left - factor**2, shared - factor[target] * factor
+        terms.append(best)
+    return np.array(sorted(terms), np.intp)
+
+
+def _fit(inputs: Floats, target: Floats, kept: Bools) -> tuple[Floats, Floats]:
+    """Least squares on the kept rows: the weights, and how far it misses every row."""
+    inputs, target = inputs - inputs[kept].mean(0), target - target[kept].mean()
+    used = inputs[kept]
+    ridge = 1e-11 * len(used) * np.eye(used.shape[1])
+    weights = np.linalg.solve(used.T @ used + ridge, used.T @ target[kept])
+    return weights, np.abs(target - inputs @ weights)
