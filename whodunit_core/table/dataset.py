@@ -10,6 +10,7 @@ from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.errors import InputError
 from whodunit_core.table.contrast import NO_GROUP, Groups
 from whodunit_core.table.feature import Feature
+from whodunit_core.table.links.link import Link
 from whodunit_core.table.schema import Schema
 
 __all__ = ["NO_GROUP", "Dataset", "Feature"]
@@ -38,13 +39,16 @@ class Dataset:
     protected: Groups | None = None
     outcomes: np.ndarray | None = None
     """The outcome's own cells, with the type that the user's own code sees."""
+    links: tuple[Link, ...] = ()
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @cached_property
     def schema(self) -> Schema:
-        return Schema(self.features)
+        columns = {name for feature in self.features for name in feature.columns}
+        kept = tuple(link for link in self.links if columns.issuperset(link.columns))
+        return Schema(self.features, kept)
 
     @property
     def is_category(self) -> Bools:

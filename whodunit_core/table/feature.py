@@ -43,6 +43,8 @@ class Feature:
     """The range of a number's amounts without its few wild ones, if it has any."""
     is_switch: bool = False
     """A number with two values, such as 0 and 1, whose change costs what a category's does."""
+    flags: tuple[tuple[bool, ...], ...] = ()
+    """For a category that the table spreads over dummies: which of `columns` each level sets."""
     fixed: bool = False
     """An id, date, text or constant, which a model asked for and no person can change. Unless it
     is a category or a number as well, its values are ranks among its different cells."""

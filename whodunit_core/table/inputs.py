@@ -20,6 +20,14 @@ ASKED_DECIMALS = 2
 """The precision of a column of whole numbers that the user has made a `number`."""
 
 
+def is_wanted(name: str, config: AuditConfig) -> bool:
+    """Whether the settings ask for a column as a feature, whatever it holds."""
+    if config.features:
+        return name in config.features
+    hidden = () if config.protected_is_feature else config.protected_columns
+    return name not in (config.label, config.person, *config.ignore, *hidden)
+
+
 class Inputs:
     def __init__(self, config: AuditConfig, usable: Bools, sources: Sources) -> None:
         self.features: dict[Feature, Column] = {}
@@ -36,8 +44,7 @@ class Inputs:
         if name in config.features:
             self._add_named(column)
             return
-        left_out = name in config.ignore or bool(config.features)
-        wanted = not left_out and (not protected or config.protected_is_feature)
+        wanted = is_wanted(name, config)
         if wanted and profile.kind in FEATURE_KINDS:
             self._add_feature(column)
             return
@@ -63,7 +70,12 @@ class Inputs:
         if self._gaps:
             more = len(self._gaps) - NAMED_COLUMNS
             notices.append(
-                "Missing numbers are filled in from each model's training rows: "
+                "Missing numbers are filled in from each model's training rows"
+                + (
+                    ": "
+                    if self._config.edition == 1
+                    else ", and the model sees that they were blank: "
+                )
                 + ", ".join(self._gaps[:NAMED_COLUMNS])
                 + (f" and some in {more:,} more columns." if more > 0 else ".")
             )

@@ -14,10 +14,13 @@ from whodunit_core.reading.text import BLANK, says_missing
 from whodunit_core.table.columns import Columns, columns_of
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.groups import read_groups
+from whodunit_core.table.inference import infer_among
+from whodunit_core.table.inferred import Inferred
 from whodunit_core.table.inputs import Inputs
 from whodunit_core.table.outcome import read_outcome
 from whodunit_core.table.roles import check_features, check_names
 from whodunit_core.table.sources import Sources, labels_of
+from whodunit_core.table.states import with_dummies_folded, with_states
 from whodunit_core.wording import counted, quoted
 
 NO_OUTCOME = "a row with no outcome"
@@ -33,6 +36,7 @@ class Prepared:
     """Why each row that is not in the dataset was left out, indexed by `whodunit_row`."""
     config: AuditConfig
     """The settings with all that was inferred spelled out. They prepare the same dataset."""
+    inferred: Inferred
 
 
 def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()) -> Prepared:
@@ -50,11 +54,17 @@ def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()
         if name in config.features or name not in (config.label, config.person):
             inputs.add(columns.get(name, config.kinds.get(name), config.decimal_marks.get(name)))
     check_features(list(inputs.features), config)
+    free = [column for feature, column in inputs.features.items() if not feature.fixed]
+    inference = infer_among(table, free, config)
+    config, values = inference.settled(config), inputs.matrix(inputs.features)
+    described = [with_states(*pair, config) for pair in zip(inputs.features, values.T, strict=True)]
+    folded, values = with_dummies_folded(described, values, inference, usable, sources)
 
     row_numbers = table.cells.index.to_numpy()
     dataset = Dataset(
-        features=tuple(inputs.features),
-        values=inputs.matrix(inputs.features),
+        features=tuple(folded),
+        values=values,
+        links=inference.links,
         labels=outcome.favourable[usable],
         row_numbers=row_numbers[columns.rows[usable]],
         persons=_persons(columns, config.person, usable),
@@ -75,7 +85,7 @@ def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()
         *group_notices,
         *inputs.notices(),
     )
-    return Prepared(dataset, notices, "Left out as " + causes + ".", config)
+    return Prepared(dataset, notices, "Left out as " + causes + ".", config, inference.records)
 
 
 def _with_features(table: Table, config: AuditConfig, labels: Sequence[Hashable]) -> AuditConfig:

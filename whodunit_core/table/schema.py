@@ -9,6 +9,7 @@ import pandas as pd
 
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.table.feature import Feature, Source
+from whodunit_core.table.links.link import Link
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,10 +17,15 @@ class Schema:
     """`values` are always (rows, features). A set of dummies is one feature and several columns."""
 
     features: tuple[Feature, ...]
+    links: tuple[Link, ...] = ()
 
     @cached_property
     def is_category(self) -> Bools:
         return np.array([feature.is_category for feature in self.features], bool)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -36,6 +42,22 @@ class Schema:
     def amounts(self, values: Floats) -> Floats:
         """The values with each code as NaN, like a blank. Without codes, the same array."""
         return np.where(self.coded(values), np.nan, values) if self._codes else values
+
+    def breaks(self, values: Floats) -> Bools:
+        """(rows, links): which rows break each link. A blank or a code breaks no formula."""
+        amounts = dict(zip(self.names, self.amounts(values).T, strict=True))
+        broken = np.empty((len(values), len(self.links)), bool)
+        for place, link in enumerate(self.links):
+            if link.kind == "dummies":
+                feature = self.features[self.position_of(link.columns[0])]
+                broken[:, place] = np.isin(amounts[feature.name], feature.placeholders)
+            else:
+                broken[:, place] = link.broken(amounts)
+        return broken
+
+    def position_of(self, column: str) -> int:
+        """The feature that one of the table's columns belongs to."""
+        return self._positions[column]
 
     def frame(self, values: Floats) -> pd.DataFrame:
         """These rows as the user's own DataFrame holds them, or as `pd.read_csv` would read them.
@@ -74,6 +96,10 @@ class Schema:
             else:
                 columns[source.name] = pd.array([feature.show(v) for v in column], dtype="str")
         return pd.DataFrame(columns)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: j for j, feature in enumerate(self.features) for name in feature.columns}
 
     @cached_property
     def _codes(self) -> list[tuple[int, float]]:

@@ -19,6 +19,7 @@ class Sources:
 
     def __init__(self, table: Table, rows: Ints, order: Iterable[str]) -> None:
         self._table, self._rows = table, rows
+        self.names = list(table.cells.columns)
         self._places = {name: place for place, name in enumerate(order)}
 
     def texts(self, name: str) -> pd.Series:

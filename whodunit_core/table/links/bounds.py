@@ -46,7 +46,7 @@ def _is_tight(lower: Floats, upper: Floats) -> bool:
         return False
     # Amounts come close in proportion to their size, and dates and scores by their difference.
     rooms = [room, room / upper] if upper.min() > 0 else [room]
-    close = max(np.sum((0 <= each) & (each <= CLOSE * np.median(each[each > 0]))) for each in rooms)
+    close = max(np.sum((each >= 0) & (each <= CLOSE * np.median(each[each > 0]))) for each in rooms)
     by_chance = np.searchsorted(np.sort(upper), lower).mean() / len(upper)
     enough = max(LEAST_CLOSE, 0.03 * len(room), CLIFF * np.sum(room < 0))
     return bool(close >= enough and by_chance >= BY_CHANCE)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from whodunit_core.arrays import Floats
+from whodunit_core.arrays import Bools, Floats
 from whodunit_core.table.column import Column
 from whodunit_core.table.links.link import Link
 
@@ -56,6 +56,13 @@ def find_dummies(flags: Mapping[str, Floats]) -> list[Link]:
     return found
 
 
+def faulty_rows(members: Sequence[Floats]) -> Bools:
+    """Rows with several set, or with none where the set leaves out no level."""
+    set_in_row = sum(members, np.zeros(len(members[0])))
+    none = set_in_row == 0
+    return (set_in_row > 1) | (none & (none.mean() < NO_LEVEL))
+
+
 def shared_stem(names: Sequence[str]) -> str:
     """What the names start with, up to a separator: `job_` of `job_clerk` and `job_cook`."""
     stems = _stems(os.path.commonprefix(list(names)))
@@ -75,7 +82,7 @@ def _families(names: list[str]) -> Iterator[list[str]]:
     yield from sorted(families.values(), key=len, reverse=True)
 
 
-def _exclusive(members: list[np.ndarray], evidence: int) -> bool:
+def _exclusive(members: list[Bools], evidence: int) -> bool:
     """Whether they are set together far less often than unrelated columns would be."""
     set_in_row, shares = np.sum(members, axis=0), np.mean(members, axis=1)
     if shares.min() == 0 or shares.max() == 1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
+from graphlib import CycleError
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from whodunit_core.arrays import Floats
 from whodunit_core.reading.text import words
 from whodunit_core.runtime import checkpoint
 from whodunit_core.table.links import rounding
-from whodunit_core.table.links.link import Link, Term, evaluate
+from whodunit_core.table.links.link import Link, Term, evaluate, in_order
 from whodunit_core.table.links.relations import LEAST_ROWS, Relations
 
 HELD = 0.85
-HELD_BY_A_MULTIPLE = 0.97
-"""Two columns that are often equal, such as one's own and the household's income, are no copy."""
-HELD_WHERE_IT_MATTERS = 0.75
+HELD_NEARLY_ALWAYS = 0.97
+"""For a formula that needs generous rounding, and for a multiple: one's own income is often the
+household's, and yet no copy of it."""
+LEEWAY = 0.1
 LEAST_TELLING_ROWS = 8
 COARSEST = 0.05
 """Rounding of more than this, in the derived column's deviations, could hide any near miss."""
@@ -51,18 +52,12 @@ def find_formulas(amounts: Amounts) -> list[Link]:
     return search.found
 
 
-def in_order(formulas: list[Link]) -> list[Link]:
-    """Each formula after those that derive its inputs. Raises `CycleError` if there is no order."""
-    deriving = {link.columns[0]: link for link in formulas}
-    order = TopologicalSorter({name: link.columns[1:] for name, link in deriving.items()})
-    return [deriving[name] for name in order.static_order() if name in deriving]
-
-
 class _Search:
     def __init__(self, amounts: Amounts) -> None:
         self.found: list[Link] = []
         self._amounts, self._names = amounts, list(amounts)
         self._steps = {name: rounding.step_of(cells) for name, cells in amounts.items()}
+        self._spreads = {name: np.nanstd(cells) for name, cells in amounts.items()}
 
     def run(self, columns: Floats, write: Writer) -> None:
         relations, names = Relations(columns), self._names
@@ -105,7 +100,13 @@ class _Search:
         name = way.link.columns[0]
         alone = sum(weight * relation[name] > 0 for weight in relation.values()) == 1
         named = not _DERIVED_WORDS.isdisjoint(words(name))
-        return max(way.roughness[0], 1), not named, way.roughness, not alone, -self._names.index(name)
+        return (
+            max(way.roughness[0], 1),
+            not named,
+            way.roughness,
+            not alone,
+            -self._names.index(name),
+        )
 
     def _verified(self, derived: str, relation: Weights, write: Writer) -> _Verified | None:
         weights = {name: -each / relation[derived] for name, each in relation.items()}
@@ -113,6 +114,8 @@ class _Search:
         amounts = {name: self._amounts[name] for name in relation}
         cells = amounts[derived][~np.isnan(amounts[derived])]
         coarsest = COARSEST * min(cells.std(), np.ptp(np.quantile(cells, [0.02, 0.98])) / 2)
+        if write is _sums and not self._adds_up(relation):
+            return None
         for place, (right, plain) in enumerate(write(derived, weights, amounts)):
             link = Link.between("formula", derived, right)
             if len(link.columns) < 2 or not _is_near(link, amounts, coarsest):
@@ -121,9 +124,21 @@ class _Search:
             exact, *wider = rounding.slacks(link, amounts, self._steps)[: 4 if plain else 3]
             choices = [exact, *(slack for slack in wider if slack <= coarsest)]
             level = rounding.least_slack(link, amounts, choices)
-            if _holds(link, amounts, choices[level]):
+            rough = choices[level] > exact + self._steps[derived] / 2
+            least = HELD_NEARLY_ALWAYS if rough or len(link.columns) == 2 else HELD
+            if _holds(link, amounts, choices[level], least):
                 return _Verified(link, (level, place))
         return None
+
+    def _adds_up(self, relation: Weights) -> bool:
+        """A quick test of the weights as they were fitted, before each rounding of them is tried."""
+        total = sum(weight * self._amounts[name] for name, weight in relation.items())
+        misses = np.abs(total - _median(np.asarray(total)))
+        allowed = sum(
+            abs(weight) * (self._steps[name] + 1e-3 * self._spreads[name])
+            for name, weight in relation.items()
+        )
+        return bool(np.sum(misses <= allowed) >= HELD * np.isfinite(misses).sum())
 
 
 def _is_measured(cells: Floats) -> bool:
@@ -136,18 +151,19 @@ def _is_near(link: Link, amounts: Amounts, coarsest: float) -> bool:
     return bool(np.sum(misses <= coarsest) >= max(HELD * np.isfinite(misses).sum(), LEAST_ROWS))
 
 
-def _holds(link: Link, amounts: Amounts, slack: float) -> bool:
+def _holds(link: Link, amounts: Amounts, slack: float, least: float) -> bool:
     """In nearly all rows, and also in those where each column is not at its commonest value."""
     misses = np.abs(link.gap(amounts))
     known = np.isfinite(misses)
     held = misses[known] <= slack
-    if held.mean() < (HELD if len(link.columns) > 2 else HELD_BY_A_MULTIPLE):
+    if held.mean() < least:
         return False
-    least = HELD_WHERE_IT_MATTERS if len(link.columns) > 2 else HELD
     for name in link.columns:
-        _, value_of, counts = np.unique(amounts[name][known], return_inverse=True, return_counts=True)
+        _, value_of, counts = np.unique(
+            amounts[name][known], return_inverse=True, return_counts=True
+        )
         telling = held[value_of != counts.argmax()]
-        if telling.sum() < LEAST_TELLING_ROWS or telling.mean() < least:
+        if telling.sum() < LEAST_TELLING_ROWS or telling.mean() < least - LEEWAY:
             return False
     return True
 

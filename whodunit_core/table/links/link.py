@@ -8,12 +8,14 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
 from typing import Any, Literal
 
 import numpy as np
 
-from whodunit_core.arrays import Floats
+from whodunit_core.arrays import Bools, Floats
 from whodunit_core.errors import InputError
 from whodunit_core.wording import quoted
 
@@ -31,6 +33,7 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "*": operator.mul,
     "/": np.divide,
 }
+_UNREADABLE = (InputError, SyntaxError, ValueError, OverflowError, RecursionError, MemoryError)
 _TYPOGRAPHY = str.maketrans({"×": "*", "÷": "/", "−": "-", "≤": "<=", "≥": ">="})
 
 
@@ -60,7 +63,7 @@ class Link:
         with np.errstate(all="ignore"):
             return evaluate(self.left, amounts) - evaluate(self.right, amounts)
 
-    def broken(self, amounts: Mapping[str, Floats]) -> np.ndarray:
+    def broken(self, amounts: Mapping[str, Floats]) -> Bools:
         gap = self.gap(amounts)
         return (np.abs(gap) if self.kind == "formula" else gap) > self.slack
 
@@ -72,6 +75,13 @@ def evaluate(term: Term, amounts: Mapping[str, Floats]) -> Any:
     return amounts[term] if isinstance(term, str) else term
 
 
+def in_order(links: Iterable[Link]) -> list[Link]:
+    """The formulas, each after those that derive its inputs. May raise `graphlib.CycleError`."""
+    deriving = {link.columns[0]: link for link in links if link.kind == "formula"}
+    order = TopologicalSorter({name: link.columns[1:] for name, link in deriving.items()})
+    return [deriving[name] for name in order.static_order() if name in deriving]
+
+
 def names_in(term: Term) -> list[str]:
     if isinstance(term, tuple):
         return names_in(term[1]) + names_in(term[2])
@@ -80,28 +90,33 @@ def names_in(term: Term) -> list[str]:
 
 def parse_link(text: str, names: Iterable[str]) -> Link:
     """A name may stand bare, whatever it holds, or between backticks."""
+    known = set(names)
+    # Plain names first: beside `a` and `b`, a column called `a / b` needs its backticks.
+    with suppress(*_UNREADABLE):
+        return _Parser(text, known, filter(str.isidentifier, known)).link()
     try:
-        return _Parser(text, names).link()
-    except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError):
+        return _Parser(text, known, (name for name in known if any(map(str.isalpha, name)))).link()
+    except InputError:
+        raise
+    except _UNREADABLE:
         raise InputError(f"The link {quoted(text)} cannot be read. {FORMS}") from None
 
 
 class _Parser:
     """Puts a plain name in the place of each column's, so that Python's grammar can be borrowed."""
 
-    def __init__(self, text: str, names: Iterable[str]) -> None:
-        self._text, self._known = text, set(names)
+    def __init__(self, text: str, known: set[str], bare: Iterable[str]) -> None:
+        self._text, self._known = text, known
+        self._bare = sorted((name for name in bare if name in text), key=len, reverse=True)
         self._columns: dict[str, str] = {}
 
     def link(self) -> Link:
-        bare = [name for name in self._known if name in self._text and any(map(str.isalpha, name))]
-        choices = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "(?!)"
+        choices = "|".join(map(re.escape, self._bare)) or "(?!)"
         plain = re.sub(rf"`((?:[^`]|``)+)`|(?<![\w.])({choices})(?!\w)", self._stand_in, self._text)
         plain = re.sub(r"(?<![<>=])=(?!=)", "==", plain.translate(_TYPOGRAPHY))
         tree = ast.parse(plain.strip(), mode="eval").body
-        if sum(isinstance(node, ast.operator | ast.unaryop) for node in ast.walk(tree)) > (
-            MOST_OPERATIONS
-        ):
+        operations = sum(isinstance(node, ast.BinOp | ast.UnaryOp) for node in ast.walk(tree))
+        if operations > MOST_OPERATIONS:
             raise ValueError
         match tree:
             case ast.Call(ast.Name("one_of"), members, []):

@@ -14,7 +14,7 @@ LEAST_ROWS = 30
 MOST_TERMS = 14
 KEPT_SHARES = (0.97, 0.85, 0.7, 0.85)
 PROMISING = 0.05
-"""The median residual, in standard deviations, above which no rounding explains a fit."""
+"""A fit that misses a fifth of the rows by more, in standard deviations, is no formula."""
 OUTLYING = 8
 
 
@@ -46,7 +46,7 @@ class Relations:
             fits = []
             for share in (*KEPT_SHARES, 1.0):
                 weights, misses = _fit(rows[:, terms], rows[:, target], kept)
-                fits.append((weights, np.median(misses)))
+                fits.append((weights, np.quantile(misses, 0.8)))
                 if share < 1:
                     kept = misses <= np.quantile(misses, share)
             if min(miss for _, miss in fits) > PROMISING:

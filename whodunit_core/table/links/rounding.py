@@ -23,12 +23,20 @@ def step_of(amounts: Floats) -> float:
     return 0.0
 
 
+def float_error(link: Link, amounts: Mapping[str, Floats]) -> float:
+    """What arithmetic alone can part the sides by. Two bare columns take none."""
+    if link.kind == "bound" and link.columns == (link.left, link.right):
+        return 0.0
+    sizes = np.abs(np.atleast_1d(evaluate(link.left, amounts)))
+    sizes = sizes[np.isfinite(sizes)]
+    return FLOAT_ERROR * float(np.quantile(sizes, 0.95)) if len(sizes) else 0.0
+
+
 def slacks(link: Link, amounts: Mapping[str, Floats], steps: Mapping[str, float]) -> list[float]:
     """How far the sides may part: if the formula is exact, if its result was rounded, if that was
     cut short, and if its inputs were rounded afterwards too."""
     derived = str(link.left)
-    sizes = np.abs(amounts[derived][~np.isnan(amounts[derived])])
-    exact = FLOAT_ERROR * float(np.quantile(sizes, 0.95)) if len(sizes) else 0.0
+    exact = float_error(link, amounts)
     result = evaluate(link.right, amounts)
     carried = np.zeros(len(result))
     for name in set(names_in(link.right)):
