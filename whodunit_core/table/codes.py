@@ -123,8 +123,8 @@ def _far_end(tally: _Tally, sign: int) -> Suspected:
             if rows.sum() >= REPEATED and gap >= min(BEYOND_THE_TAIL * tail, FAR * width):
                 return Suspected(likely=codes)
         elif gap >= FAR * width and len(amounts.values) >= MANY_AMOUNTS and 0 not in codes:
+            is_round = any(float(f"{code:.2g}") == code != -1 for code in codes)
             if rows.min() >= max(2 * REPEATED, 0.002 * counts.sum()):
-                is_round = any(float(f"{code:.2g}") == code != -1 for code in codes)
                 return Suspected(likely=codes) if is_round else Suspected(clear=codes)
     return Suspected()
 

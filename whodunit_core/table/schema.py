@@ -32,16 +32,21 @@ class Schema:
         """The names of the table's columns that the features stand for, in a model's order."""
         return tuple(source.name for _, source in self._sources)
 
+    @cached_property
+    def codes(self) -> list[tuple[int, float]]:
+        """Each code, after its feature's position."""
+        return [(j, code) for j, feature in enumerate(self.features) for code in feature.codes]
+
     def coded(self, values: Floats) -> Bools:
         """Which cells hold a code."""
         coded = np.zeros(values.shape, bool)
-        for position, code in self._codes:
+        for position, code in self.codes:
             coded[..., position] |= values[..., position] == code
         return coded
 
     def amounts(self, values: Floats) -> Floats:
         """The values with each code as NaN, like a blank. Without codes, the same array."""
-        return np.where(self.coded(values), np.nan, values) if self._codes else values
+        return np.where(self.coded(values), np.nan, values) if self.codes else values
 
     def breaks(self, values: Floats) -> Bools:
         """(rows, links): which rows break each link. A blank or a code breaks no formula."""
@@ -100,10 +105,6 @@ class Schema:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: j for j, feature in enumerate(self.features) for name in feature.columns}
-
-    @cached_property
-    def _codes(self) -> list[tuple[int, float]]:
-        return [(j, code) for j, feature in enumerate(self.features) for code in feature.codes]
 
     @cached_property
     def _sources(self) -> list[tuple[int, Source]]:
