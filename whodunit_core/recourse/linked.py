@@ -66,17 +66,9 @@ class LinkedColumns:
         """Each column of `end` as far as it could go if the other side of a bound stood still."""
         end = end.copy()
         for low, high in self.pairs:
-            room = np.maximum(start[:, high] - start[:, low], 0)
-            end[:, low] = np.where(
-                end[:, low] - start[:, low] > room,
-                np.maximum(start[:, high], start[:, low]),
-                end[:, low],
-            )
-            end[:, high] = np.where(
-                start[:, high] - end[:, high] > room,
-                np.minimum(start[:, low], start[:, high]),
-                end[:, high],
-            )
+            lower, upper = start[:, low], start[:, high]
+            end[:, low] = np.fmin(end[:, low], np.maximum(lower, upper))
+            end[:, high] = np.fmax(end[:, high], np.minimum(lower, upper))
         return self.limits.move(start, end)
 
     def net_slopes(self, start: Floats, slopes: Floats, scale: Floats) -> Floats:
@@ -100,8 +92,8 @@ class LinkedColumns:
         for low, high in self.pairs:
             if self.limits.may_rise[low] and self.limits.may_fall[high]:
                 up, down = slopes[:, low].copy(), -slopes[:, high]
-                slopes[(0 < up) & (up < down), low] = 0
-                slopes[(0 < down) & (down <= up), high] = 0
+                slopes[(up > 0) & (up < down), low] = 0
+                slopes[(down > 0) & (down <= up), high] = 0
         return slopes * scale
 
     @cached_property
@@ -133,7 +125,7 @@ class LinkedColumns:
         return end, valid
 
     def _meet_bounds(self, start: Floats, end: Floats) -> None:
-        """A column that passes a bound pushes the other side along; failing that, it stops there."""
+        """A column that meets a bound pushes the other side along or, failing that, stops."""
         for pushing in (True, False):
             for _ in self.pairs:  # A push can travel down a chain of bounds.
                 if not sum(self._meet(start, end, *pair, pushing) for pair in self.pairs):

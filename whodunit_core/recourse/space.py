@@ -1,6 +1,6 @@
 """The changes that a person may make, and what they cost."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -126,6 +126,16 @@ class Space:
             before, after = start[..., column], end[..., column]
             np.copyto(after, before, where=(before == code) | (after == code))
         return end
+
+    def furthest(self, start: Floats, wanted: Floats) -> Iterator[Floats]:
+        """How far each column could go. With bounds, then how far it could go unaided."""
+        yield (far := self.move_alone(start, wanted))
+        if bounded := [group for group in self.linked if group.pairs]:
+            far, amounts = far.copy(), self.schema.amounts(start)
+            for group in bounded:
+                at = group.positions
+                far[:, at] = group.without_pushing(amounts[:, at], far[:, at])
+            yield self.move_alone(start, far)
 
     def net_slopes(self, start: Floats, slopes: Floats) -> Floats:
         """From the slope of each column, (rows, features), to that with what it takes along."""

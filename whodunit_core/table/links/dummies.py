@@ -1,6 +1,5 @@
 """Sets of yes/no columns of which at most one is set: a category that was spread out."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -65,7 +64,7 @@ def faulty_rows(members: Sequence[Floats]) -> Bools:
 
 def shared_stem(names: Sequence[str]) -> str:
     """What the names start with, up to a separator: `job_` of `job_clerk` and `job_cook`."""
-    stems = _stems(os.path.commonprefix(list(names)))
+    stems = [stem for stem in _stems(names[0]) if all(name.startswith(stem) for name in names)]
     return stems[-1] if stems and stems[-1] not in names else ""
 
 

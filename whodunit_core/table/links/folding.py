@@ -12,7 +12,7 @@ from whodunit_core.table.sources import Sources
 
 NONE = "(none)"
 MOST_FAULTY_LEVELS = 20
-"""Each pattern that is no level, such as two dummies set, is a placeholder; rarer ones share one."""
+"""A pattern such as two dummies set is a placeholder level. Beyond so many, they share one."""
 
 
 def fold(

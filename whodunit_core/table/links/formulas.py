@@ -131,7 +131,7 @@ class _Search:
         return None
 
     def _adds_up(self, relation: Weights) -> bool:
-        """A quick test of the weights as they were fitted, before each rounding of them is tried."""
+        """A quick test of the weights as fitted, before each rounding of them is tried."""
         total = sum(weight * self._amounts[name] for name, weight in relation.items())
         misses = np.abs(total - _median(np.asarray(total)))
         allowed = sum(
