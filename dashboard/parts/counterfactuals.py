@@ -1,12 +1,11 @@
 """Counterfactuals as lists of changes, in the user's own units."""
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from dashboard.library import OpenAudit
 from dashboard.parts import controls, text
-from whodunit_core.presentation import findings
+from whodunit_core.presentation import findings, plans
 from whodunit_core.presentation.formatting import number
 from whodunit_core.presentation.names import CONCEPTS, METHODS
 from whodunit_core.table.dataset import Dataset
@@ -20,14 +19,7 @@ def changes(dataset: Dataset, counterfactual: pd.Series) -> str:
     """For example "income: 1200 → 1450; housing: rent → own"."""
     if not counterfactual["whodunit_found"]:
         return NONE_FOUND
-    values = dataset.values[np.searchsorted(dataset.row_numbers, counterfactual["whodunit_row"])]
-    steps = (
-        (feature.name, feature.show(value), counterfactual[feature.name])
-        for feature, value in zip(dataset.features, values, strict=True)
-    )
-    return "; ".join(
-        f"{name}: {old or 'missing'} → {new}" for name, old, new in steps if old != new
-    )
+    return plans.changes(dataset, counterfactual)
 
 
 def for_row(audit: OpenAudit, row: int) -> str:

@@ -57,7 +57,9 @@ def about_columns(caution: cautions.AboutColumns) -> str:
             return coded(column, codes)
         case cautions.LikelyCodes(column, codes):
             setting = shlex.quote(f"{column}={','.join(map(show_number, codes))}")
-            return f"{likely_codes(column, codes)} Set it on the Data page, or with --codes {setting}."
+            return (
+                f"{likely_codes(column, codes)} Set it on the Data page, or with --codes {setting}."
+            )
         case cautions.Linked(link, columns, rule, exceptions):
             return linked(link, columns, rule, exceptions)
         case cautions.IdleLink(rule):

@@ -10,6 +10,7 @@ from numba import njit
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.recourse.problem import Path, Problem, column_appeal, least_effort
+from whodunit_core.recourse.space import Space
 
 WORTH_A_COLUMN = 0.002
 """A plan that changes one more column must save at least this much."""
@@ -17,15 +18,21 @@ WORTH_A_COLUMN = 0.002
 
 def greedy_change(problem: Problem, start: Floats, slopes: Floats) -> tuple[Floats, Bools]:
     """The cheapest accepted change by the model's `slopes`, and where there is one."""
-    return least_effort(problem, _path(problem, start, slopes), start)
-
-
-def _path(problem: Problem, start: Floats, slopes: Floats) -> Path:
-    """The effort is the margin to gain."""
     space = problem.space
     appeal, levels = column_appeal(problem, start, slopes)
-    wanted = np.where(appeal > 0, space.high, space.low)
-    far = space.move(start, np.where(space.is_category, levels, wanted))
+    wanted = np.where(space.is_category, levels, np.where(appeal > 0, space.high, space.low))
+    (best, found), *others = (
+        least_effort(problem, _path(space, start, appeal, far), start)
+        for far in space.furthest(start, wanted)
+    )
+    for plan, accepted in others:
+        better = accepted & (~found | (space.cost(start, plan) < space.cost(start, best)))
+        best[better], found = plan[better], found | accepted
+    return best, found
+
+
+def _path(space: Space, start: Floats, appeal: Floats, far: Floats) -> Path:
+    """The effort is the margin to gain. `far` is as far as each column may go."""
     far = np.where(space.is_category | ((far - start) * appeal > 0), far, start)
     near = np.where(space.is_category, far, np.clip(start, space.low, space.high))
     sizes = space.sizes(start, far)
@@ -35,7 +42,9 @@ def _path(problem: Problem, start: Floats, slopes: Floats) -> Path:
     order = np.argsort(-gains / np.where(gains > 0, prices, 1), axis=1, kind="stable")
     flat_price = space.is_category | counts
     ends = np.stack([start, near, far], axis=-1)
-    return lambda demands: _plan_rows(demands, ends, gains, prices, order, space.ticks, flat_price)
+    return lambda demands: space.move(
+        start, _plan_rows(demands, ends, gains, prices, order, space.ticks, flat_price)
+    )
 
 
 @njit(nogil=True, cache=True)

@@ -24,6 +24,7 @@ FAR, APART = 10, 2
 BEYOND_THE_TAIL = 6
 """A gap, in lengths of the outer tenth of the amounts, that a long tail would not leave."""
 SHORT_TAIL = 0.35
+SMALL_COUNTS = 20
 SPIKE = 3
 ZERO_DEVIATIONS = 3.5
 
@@ -116,6 +117,7 @@ def _far_end(tally: _Tally, sign: int) -> Suspected:
         tail = max(amounts.values[-1] - others.quantile(0.9), np.diff(amounts.values[-2:])[0])
         if all(map(_is_conventional, codes)):
             short_tail = others.counts.sum() >= 100 and tail <= SHORT_TAIL * width
+            short_tail |= width <= SMALL_COUNTS and counts.sum() >= 100
             if gap >= FAR * width and (rows.sum() > 1 or min(map(abs, codes)) > 900):
                 return Suspected(clear=codes)
             if rows.sum() >= REPEATED and gap >= APART * width and short_tail:

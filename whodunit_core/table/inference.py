@@ -41,7 +41,7 @@ class Inference:
 
 def infer(table: Table, config: AuditConfig) -> Inferred:
     """The codes, links and personal columns among the features. The outcome is not read."""
-    columns = columns_of(table)
+    columns = columns_of(table, config.edition)
     wanted = [name for name in config.features or columns.names if is_wanted(name, config)]
     typed = [columns.get(n, config.kinds.get(n), config.decimal_marks.get(n)) for n in wanted]
     return infer_among(
@@ -51,10 +51,11 @@ def infer(table: Table, config: AuditConfig) -> Inferred:
 
 def infer_among(table: Table, features: list[Column], config: AuditConfig) -> Inference:
     """Every row counts, with an outcome or without, so the answer is the same for any question."""
-    names, asked = columns_of(table).names, config.edition > 1
+    columns = columns_of(table, config.edition)
+    names, asked = columns.names, config.edition > 1
     named = {column.profile.name: column for column in features}
     for name in (*config.codes, *config.allow_change):
-        columns_of(table).check_name(name, "a column with codes, or one that may change")
+        columns.check_name(name, "a column with codes, or one that may change")
     numbers = {name: each.numbers for name, each in named.items() if each.numbers is not None}
     suspected = _remembered(table, _find_codes, tuple(features)) if asked else {}
     suspected = suspected | {name: Suspected(given) for name, given in config.codes.items()}

@@ -69,13 +69,9 @@ class Inputs:
             notices.append(f"Constant or empty, so not a feature: {names}.")
         if self._gaps:
             more = len(self._gaps) - NAMED_COLUMNS
+            seen = ", and a built-in model sees which were blank" * (self._config.edition > 1)
             notices.append(
-                "Missing numbers are filled in from each model's training rows"
-                + (
-                    ": "
-                    if self._config.edition == 1
-                    else ", and the model sees that they were blank: "
-                )
+                f"Missing numbers are filled in from each model's training rows{seen}: "
                 + ", ".join(self._gaps[:NAMED_COLUMNS])
                 + (f" and some in {more:,} more columns." if more > 0 else ".")
             )

@@ -41,7 +41,7 @@ class Prepared:
 
 def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()) -> Prepared:
     """`features` are a fitted model's own columns: exactly those are used, in that order."""
-    columns = columns_of(table)
+    columns = columns_of(table, config.edition)
     config = _with_features(table, config, features if len(features) else config.features)
     check_names(columns, config)
     outcome = read_outcome(columns, config)
@@ -94,7 +94,7 @@ def _with_features(table: Table, config: AuditConfig, labels: Sequence[Hashable]
     name_of = {label: name for name, label in labels_of(table).items()}
     names = tuple(dict.fromkeys(name_of.get(label, str(label)) for label in labels))
     for name in names:
-        columns_of(table).check_name(name, "one of the model's columns")
+        columns_of(table, config.edition).check_name(name, "one of the model's columns")
     if config.label in names:
         raise InputError(
             f"{quoted(config.label)} cannot be both the outcome and one of the model's columns."

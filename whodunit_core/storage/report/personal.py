@@ -3,6 +3,7 @@
 import pandas as pd
 
 from whodunit_core.presentation.formatting import number, signed
+from whodunit_core.presentation.plans import changes
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.decisions import Decisions
 
@@ -59,22 +60,7 @@ def _counterfactuals(result: AuditResult) -> pd.DataFrame:
         {
             "Row": example["whodunit_row"],
             "Cost": number(example["whodunit_cost"]),
-            "What would have to change": _changes(result, example),
+            "What would have to change": changes(result.dataset, example),
         }
         for _, example in examples.iterrows()
     ).drop_duplicates("What would have to change")
-
-
-def _changes(result: AuditResult, example: pd.Series) -> str:
-    dataset = result.dataset
-    values = dataset.values[dataset.row_numbers.searchsorted(example["whodunit_row"])]
-    pairs = {
-        feature.name: (feature.show(value), example[feature.name])
-        for feature, value in zip(dataset.features, values, strict=True)
-        if feature.name in example
-    }
-    return "; ".join(
-        f"{name}: {old or 'blank'} → {new or 'blank'}"
-        for name, (old, new) in pairs.items()
-        if old != new
-    )

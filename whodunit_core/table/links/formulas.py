@@ -1,5 +1,6 @@
 """Columns that are a sum, difference, multiple, product or ratio of others."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError
@@ -15,8 +16,8 @@ from whodunit_core.table.links.relations import LEAST_ROWS, Relations
 
 HELD = 0.85
 HELD_NEARLY_ALWAYS = 0.97
-"""For a formula that needs generous rounding, and for a multiple: one's own income is often the
-household's, and yet no copy of it."""
+"""For a formula that needs generous rounding, and for a copy: one's own income is often the
+household's, and yet not derived from it."""
 LEEWAY = 0.1
 LEAST_TELLING_ROWS = 8
 COARSEST = 0.05
@@ -36,8 +37,12 @@ Writer = Callable[[str, Weights, Amounts], Iterator[tuple[Term, bool]]]
 @dataclass(frozen=True)
 class _Verified:
     link: Link
-    roughness: tuple[int, int]
-    """The slack that it needs, and how far down the list of right sides it stands."""
+    slack: int
+    """Which of `rounding.slacks` it needs."""
+    fill: float
+    """How much of that its misses take up. A result that was rounded takes up all of it."""
+    digits: int
+    """How far down the list of right sides it stands."""
 
 
 def find_formulas(amounts: Amounts) -> list[Link]:
@@ -100,13 +105,8 @@ class _Search:
         name = way.link.columns[0]
         alone = sum(weight * relation[name] > 0 for weight in relation.values()) == 1
         named = not _DERIVED_WORDS.isdisjoint(words(name))
-        return (
-            max(way.roughness[0], 1),
-            not named,
-            way.roughness,
-            not alone,
-            -self._names.index(name),
-        )
+        place = self._names.index(name)
+        return max(way.slack, 1), -way.fill, not named, way.slack, not alone, way.digits, -place
 
     def _verified(self, derived: str, relation: Weights, write: Writer) -> _Verified | None:
         weights = {name: -each / relation[derived] for name, each in relation.items()}
@@ -125,9 +125,10 @@ class _Search:
             choices = [exact, *(slack for slack in wider if slack <= coarsest)]
             level = rounding.least_slack(link, amounts, choices)
             rough = choices[level] > exact + self._steps[derived] / 2
-            least = HELD_NEARLY_ALWAYS if rough or len(link.columns) == 2 else HELD
+            least = HELD_NEARLY_ALWAYS if rough or isinstance(right, str) else HELD
             if _holds(link, amounts, choices[level], least):
-                return _Verified(link, (level, place))
+                fill = np.nanquantile(np.abs(link.gap(amounts)), 0.75) / (choices[level] or 1)
+                return _Verified(link, level, round(float(fill), 1) * (level > 0), place)
         return None
 
     def _adds_up(self, relation: Weights) -> bool:
@@ -187,7 +188,7 @@ def _sums(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Te
             yield total, digits <= 2
             rest = _median(amounts[derived] - evaluate(total, amounts))
             for constant in dict.fromkeys(_rounded(abs(rest), each) for each in DIGITS):
-                yield ("-" if rest < 0 else "+", total, constant), False
+                yield _plus(total, math.copysign(constant, rest)), False
 
 
 def _products(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Term, bool]]:
@@ -203,6 +204,12 @@ def _products(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tupl
     if multiple:
         for digits in DIGITS:
             yield _scaled(product, multiple, digits), digits <= 2
+
+
+def _plus(total: Term, constant: float) -> Term:
+    if isinstance(total, tuple) and total[:2] == ("*", -1):
+        return "-", constant, total[2]
+    return "-" if constant < 0 else "+", total, abs(constant)
 
 
 def _scaled(term: Term, weight: float, digits: int) -> Term:

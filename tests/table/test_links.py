@@ -1,0 +1,170 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.table.loans import as_csv, as_table, feature, loans, names, prepared
+from whodunit_core.errors import InputError
+from whodunit_core.table.links.link import evaluate, parse_link
+from whodunit_core.table.links.search import find_links
+from whodunit_core.table.preparation import prepare
+
+ROWS = 500
+
+
+def base(seed=0):
+    rng = np.random.default_rng(seed)
+    wealth = rng.normal(size=ROWS)
+    return {
+        "income": np.exp(10.5 + 0.4 * wealth + rng.normal(0, 0.2, ROWS)).round(-2),
+        "debt": rng.lognormal(8.5, 0.7, ROWS).round(-1),
+        "bonus": (rng.lognormal(8, 1, ROWS) * (rng.random(ROWS) < 0.2)).round(),
+        "fee": rng.integers(10, 90, ROWS).astype(float),
+        "term": rng.integers(6, 60, ROWS).astype(float),
+        "height": rng.normal(1.7, 0.1, ROWS).round(2),
+    }
+
+
+def rules(amounts):
+    return [str(link) for link in find_links(amounts, {})]
+
+
+@pytest.mark.parametrize("spoiled", [0, 0.05])
+@pytest.mark.parametrize(
+    ("rule", "decimals"),
+    [
+        ("x = income + bonus", 0),
+        ("total = income + debt + bonus + fee", 0),
+        ("net = income - debt", 0),
+        ("x = income / 12", 0),
+        ("x = 0.3 * fee + 0.7 * term", 1),
+        ("remaining = 2024 - term", 0),
+        ("x = fee * term", 0),
+        ("x = debt / income", 3),
+        ("x = 100 * debt / income", 1),
+        ("x = fee / height / height", 1),
+    ],
+)
+def test_a_formula_is_found_to_its_rounding_and_with_exceptions(rule, decimals, spoiled):
+    amounts = base()
+    link = parse_link(rule, [*amounts, rule.split()[0]])
+    cells = evaluate(link.right, amounts).round(decimals)
+    rng = np.random.default_rng(1)
+    cells = np.where(rng.random(ROWS) < spoiled, rng.permutation(cells), cells)
+    cells[:20] = np.nan
+    assert rules({link.left: cells, **amounts}) == [rule]
+
+
+def test_a_formula_can_take_a_derived_column():
+    amounts = base()
+    amounts["total"] = amounts["income"] + amounts["bonus"]
+    amounts["dti"] = (amounts["debt"] / amounts["total"]).round(3)
+    assert rules(amounts) == ["total = income + bonus", "dti = debt / total"]
+
+
+def test_a_tight_bound_is_found_but_not_one_that_follows_or_is_never_near():
+    amounts, rng = base(), np.random.default_rng(2)
+    amounts["own"] = (amounts["income"] * np.minimum(1, rng.uniform(0.4, 1.6, ROWS))).round(-2)
+    amounts["wages"] = (amounts["own"] * rng.uniform(0.6, 1, ROWS)).round(-2)
+    amounts["wages"][0] = 1e6
+    assert rules(amounts) == ["own <= income", "wages <= own"]
+
+
+def test_columns_that_are_merely_alike_have_no_link():
+    for seed in range(10):
+        amounts, rng = base(seed), np.random.default_rng(seed + 100)
+        amounts["declared"] = (amounts["income"] * rng.normal(1, 0.02, ROWS)).round(-2)
+        amounts["last_term"] = amounts["term"] + rng.choice([-1, 0, 0, 0, 0, 0, 0, 0, 0, 1], ROWS)
+        amounts["late"] = rng.poisson(0.1, ROWS).astype(float)
+        assert rules(amounts) == [], seed
+
+
+def with_dummies(spell=int, prefix="job", drop_first=False):
+    frame = loans(ROWS)
+    jobs = np.random.default_rng(3).choice(["clerk", "cook", "nurse"], ROWS)
+    dummies = pd.get_dummies(jobs, prefix, "_" if prefix else "", drop_first=drop_first)
+    return frame.join(dummies.map(spell)).assign(job_secure=np.resize([0, 1], ROWS)[::-1])
+
+
+@pytest.mark.parametrize("spell", [int, bool, lambda set_: "yes" if set_ else "no"])
+@pytest.mark.parametrize("prefix", ["job", "role", ""])
+@pytest.mark.parametrize("drop_first", [False, True])
+def test_dummies_become_one_category_and_are_spread_out_again(spell, prefix, drop_first):
+    frame = with_dummies(spell, prefix, drop_first)
+    dataset = prepared(frame).dataset
+    job = dataset.features[3]
+    assert job.levels == (("cook", "nurse", "(none)") if drop_first else ("clerk", "cook", "nurse"))
+    assert (job.placeholders, len(dataset.features)) == ((), 5)
+    expected = frame.drop(columns=["sex", "outcome"])
+    pd.testing.assert_frame_equal(dataset.schema.frame(dataset.values), expected)
+    np.testing.assert_array_equal(dataset.schema.values(expected), dataset.values)
+    assert dataset.schema.texts(dataset.values).iloc[:, 1:].equals(expected.iloc[:, 1:].astype(str))
+
+
+def test_rows_that_break_a_link_are_known_and_keep_their_cells():
+    frame = with_dummies().assign(months=lambda frame: 12 * frame["age"])
+    frame.loc[4, ["job_clerk", "job_cook"]] = 1
+    frame.loc[7, ["job_clerk", "job_cook", "job_nurse"]] = 0
+    frame.loc[9, "months"] += 1
+    result = prepared(frame)
+    schema, values = result.dataset.schema, result.dataset.values
+    assert np.argwhere(schema.breaks(values)).tolist() == [[4, 0], [7, 0], [9, 1]]
+    assert [link.exceptions for link in result.inferred.links] == [2, 1]
+    pd.testing.assert_frame_equal(schema.frame(values), frame.drop(columns=["sex", "outcome"]))
+
+
+def linked_loans():
+    frame = with_dummies().assign(**{"loan amount": base()["debt"]})
+    return frame.assign(**{"loan amount / age": (frame["loan amount"] / frame["age"]).round(1)})
+
+
+def test_the_settled_settings_prepare_the_same_dataset():
+    table = as_table(as_csv(linked_loans()))
+    first = prepared(as_csv(linked_loans()))
+    assert first.config.links == (
+        "one_of(job_clerk, job_cook, job_nurse)",
+        "`loan amount / age` = `loan amount` / age",
+    )
+    again = prepare(table, first.config)
+    assert (again.config, again.inferred) == (first.config, first.inferred)
+    assert again.dataset.features == first.dataset.features
+
+
+def test_the_user_drops_a_link_or_adds_their_own():
+    frame = linked_loans()
+    result = prepared(frame, drop_links=["job_cook"], links=["loan amount ≤ 30 × (income + 1)"])
+    assert [link.rule for link in result.inferred.links] == [
+        "`loan amount` <= 30 * (income + 1)",
+        "`loan amount / age` = `loan amount` / age",
+    ]
+    assert (
+        result.inferred.links[0].exceptions
+        == (frame["loan amount"] > 30 * frame["income"] + 30).sum()
+    )
+    assert not feature(result.dataset, "job_cook")[0].is_category
+    rule = result.inferred.links[1].rule
+    assert len(prepared(frame, links=[rule], drop_links=[rule]).inferred.links) == 1
+    idle = prepared(frame, links=[rule], ignore="age")
+    assert (idle.inferred.idle_links, "job" in names(idle.dataset.features)) == ((rule,), True)
+
+
+@pytest.mark.parametrize(
+    ("links", "message"),
+    [
+        (["age = len(income)"], "cannot be read"),
+        (["age = income.real"], "cannot be read"),
+        (["age = 9 ** 9 ** 9 * income"], "cannot be read"),
+        (["age = age + income"], "cannot be read"),
+        (["age = income" + " + 1" * 5_000], "cannot be read"),
+        (["age <= 1e999 * income"], "cannot be read"),
+        ([""], "cannot be read"),
+        (["age <= 65"], "two columns"),
+        (["age = incme / 2"], "no column 'incme'"),
+        (["age <= city"], "numbers, which 'city' is not"),
+        (["one_of(age, job_cook)"], "which 'age' is not"),
+        (["age = income / 2", "age = income / 3"], "a formula already"),
+        (["age = income / 2", "income = 2 * age"], "from itself"),
+    ],
+)
+def test_a_link_that_cannot_be_kept_is_refused(links, message):
+    with pytest.raises(InputError, match=message):
+        prepared(with_dummies(), links=links)
