@@ -53,7 +53,7 @@ def moved(dataset, space, **wanted):
     return start, dataset.schema.frame(end), space.cost(dataset.values, end)
 
 
-@pytest.mark.parametrize("model", ["network", "logistic"])
+@pytest.mark.parametrize("model", ["network", "boosted"])
 @pytest.mark.parametrize("cost", ["l1", "l2"])
 def test_every_method_keeps_every_link_and_code(model, cost):
     audit = fitted(tied(), model=model, cost=cost)

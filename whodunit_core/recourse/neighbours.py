@@ -22,7 +22,7 @@ def accepted_examples(problem: Problem) -> Ints:
 
 def imitations(problem: Problem, start: Floats, neighbours: Ints) -> Floats:
     """Each row with a training row's values, wherever the rules let it take them."""
-    return problem.permitted(start, problem.encoder.filled(problem.training_values[neighbours]))
+    return problem.space.move(start, problem.encoder.filled(problem.training_values[neighbours]))
 
 
 def cheapest_to_imitate(
@@ -36,7 +36,7 @@ def cheapest_to_imitate(
     space, count = problem.space, min(count, len(pool))
     filled = problem.encoder.filled(problem.training_values[pool])
     columns = np.ascontiguousarray((filled / space.scale).T, np.float32)
-    rows = (start / space.scale).astype(np.float32)
+    rows = (space.schema.amounts(start) / space.scale).astype(np.float32)
     power = POWERS[space.cost_name]
     up, down = (
         (space.weights ** max(power, 1) * allowed).astype(np.float32)
@@ -73,7 +73,9 @@ def _expected_margins(problem: Problem, pool: Floats) -> Callable[[Floats], Floa
 
     def expected(start: Floats) -> Floats:
         own, totals = worth(encoder.encode(start)), np.tile(margins, (len(start), 1))
-        for j in np.flatnonzero(~space.may_rise | ~space.may_fall | np.isnan(start).any(0)):
+        start = space.schema.amounts(start)
+        limited = ~space.may_rise | ~space.may_fall | np.isnan(start).any(0)
+        for j in np.flatnonzero(limited & ~space.is_derived):
             rises, falls = pool[:, j] > start[:, j, None], pool[:, j] < start[:, j, None]
             taken = (rises & space.may_rise[j]) | (falls & space.may_fall[j])
             totals -= ~taken * (theirs[:, j] - own[:, j, None])

@@ -44,7 +44,7 @@ def generated(generator: Generator, problem: Problem, start: Floats) -> tuple[Fl
     best, found = start.copy(), np.zeros(len(start), bool)
     if len(offers):
         rows = offers.index.to_numpy(np.intp)
-        plans = problem.permitted(start[rows], schema.values(offers))
+        plans = space.move(start[rows], schema.values(offers))
         rows, plans = (each[problem.accepts(plans)] for each in (rows, plans))
         plans = without_padding(problem, start[rows], plans)
         order = np.argsort(space.cost(start[rows], plans), kind="stable")

@@ -62,7 +62,7 @@ class _Search:
     def _move_prices(self) -> tuple[Floats, Floats]:
         """(rows, stops): each move's part of the cost, infinite if it is barred, and its length."""
         space, columns = self.problem.space, self.stops.columns
-        steps = self.stops.values - self.start[:, columns]
+        steps = self.stops.values - space.schema.amounts(self.start)[:, columns]
         category, (rising, falling) = space.is_category[columns], self.stops.matter()
         level = self.problem.encoder.offsets[columns] + category * self.stops.values.astype(int)
         useful = np.where(

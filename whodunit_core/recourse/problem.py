@@ -72,12 +72,6 @@ class Problem:
     def with_cut_off_moved(self, by: float) -> "Problem":
         return replace(self, model=replace(self.model, threshold=self.model.threshold + by))
 
-    def permitted(self, start: Floats, wanted: Floats) -> Floats:
-        """Each row with those of the wanted values that the rules let it take."""
-        levels = np.where(self.space.is_category, np.nan_to_num(wanted), 0).astype(np.intp)
-        is_open = self.space.open_inputs[self.encoder.offsets[:-1] + levels] & ~np.isnan(wanted)
-        return self.space.move(start, np.where(is_open, wanted, start))
-
     def accepts(self, values: Floats) -> Bools:
         return self.model.margins(values) > SAFE_MARGIN
 
@@ -103,7 +97,7 @@ def column_appeal(problem: Problem, start: Floats, input_appeal: Floats) -> tupl
     """Turn the appeal of each model input into that of each column.
 
     Returns, as (rows, features): a number's appeal for one standard deviation, or a category's
-    for switching to its best open level; and that level.
+    for switching to its best open level; and that level. A derived column's goes to its inputs.
     """
     encoder = problem.encoder
     appeal, levels = input_appeal[:, encoder.offsets[:-1]], start.copy()
@@ -114,4 +108,4 @@ def column_appeal(problem: Problem, start: Floats, input_appeal: Floats) -> tupl
         current = input_appeal[rows, inputs.start + start[:, column].astype(np.intp)]
         appeal[:, column] = np.maximum(options.max(1) - current, 0)
         levels[:, column] = np.where(appeal[:, column] > 0, options.argmax(1), start[:, column])
-    return appeal, levels
+    return problem.space.net_slopes(start, appeal), levels

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats
-from whodunit_core.table.column import Column
+from whodunit_core.table.column_typing import Column
 from whodunit_core.table.links.link import Link
 
 EXCEPTIONS = 0.05
