@@ -99,6 +99,66 @@ class MayHaveSeenRows:
     kind: Literal["may-have-seen-rows"] = "may-have-seen-rows"
 
 
+@dataclass(frozen=True)
+class Coded:
+    column: str
+    codes: tuple[float, ...]
+    kind: Literal["coded"] = "coded"
+
+
+@dataclass(frozen=True)
+class LikelyCodes:
+    column: str
+    codes: tuple[float, ...]
+    kind: Literal["likely-codes"] = "likely-codes"
+
+
+@dataclass(frozen=True)
+class Linked:
+    link: Literal["dummies", "formula", "bound"]
+    columns: tuple[str, ...]
+    rule: str
+    exceptions: int
+    kind: Literal["linked"] = "linked"
+
+
+@dataclass(frozen=True)
+class IdleLink:
+    rule: str
+    kind: Literal["idle-link"] = "idle-link"
+
+
+@dataclass(frozen=True)
+class TellingBlanks:
+    """The share of favourable outcomes among the `rows` with a blank, and among the others."""
+
+    column: str
+    rows: int
+    blank_rate: float
+    filled_rate: float
+    kind: Literal["telling-blanks"] = "telling-blanks"
+
+
+@dataclass(frozen=True)
+class RangeBeyondData:
+    column: str
+    above: bool
+    kind: Literal["range-beyond-data"] = "range-beyond-data"
+
+
+@dataclass(frozen=True)
+class PersonalChanges:
+    """Plans may change `columns` and lower `ages`, which the user has not allowed."""
+
+    columns: tuple[str, ...]
+    ages: tuple[str, ...]
+    kind: Literal["personal-changes"] = "personal-changes"
+
+
+_ColumnDoubt = LikelyCodes | IdleLink | RangeBeyondData | PersonalChanges
+_ColumnNote = Coded | Linked | TellingBlanks
+AboutColumns = _ColumnDoubt | _ColumnNote
+
 Doubt = (
     Unfinished
     | WeakModel
@@ -108,10 +168,11 @@ Doubt = (
     | RateMissed
     | GapMayBeLearned
     | WildCells
+    | _ColumnDoubt
     | ModelReads
     | CloneDisagrees
 )
 """Shown as a warning."""
-Note = MayHaveSeenRows | Sampled | RankedAnotherWay
+Note = _ColumnNote | MayHaveSeenRows | Sampled | RankedAnotherWay
 """Shown as a notice."""
 Caution = Doubt | Note

@@ -27,7 +27,9 @@ from whodunit_core.figures import (
 )
 from whodunit_core.model.own import NOTHING_OWN, Generator, Own, adopt, naming
 from whodunit_core.reading.cells import Table
+from whodunit_core.recourse.typical import TypicalPlan
 from whodunit_core.table.dataset import Dataset
+from whodunit_core.table.inferred import ColumnCodes, ColumnLink
 from whodunit_core.table.preparation import prepare
 
 
@@ -56,6 +58,9 @@ class Summary:
     group_excess: GroupExcess | None
     groups: tuple[RowGroup, ...]
     versions: Mapping[str, str]
+    codes: tuple[ColumnCodes, ...] = ()
+    links: tuple[ColumnLink, ...] = ()
+    typical_plan: TypicalPlan | None = None
     by_group: tuple[GroupStanding, ...] = ()
     """Every protected group beside the reference. `gap` is between the objective's two sides."""
     rejections: Rejections | None = None

@@ -54,6 +54,10 @@ def table(audit: OpenAudit, counterfactuals: pd.DataFrame) -> None:
 def examples(audit: OpenAudit) -> None:
     result, method = audit.result, METHODS[audit.result.config.method]
     text.lead(findings.recourse(result.summary))
+    if (typical := result.summary.typical_plan) and (sentence := plans.typical(typical)):
+        text.lead(sentence)
+        with st.expander("What plans ask for, column by column"):
+            text.table(plans.typical_table(typical))
     text.aside(
         f"A counterfactual is {CONCEPTS['counterfactual'].explanation.lower()} "
         f"{method.title}: {method.explanation}"

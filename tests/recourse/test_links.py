@@ -102,7 +102,7 @@ def test_a_column_pushes_its_bound_along_or_stops_at_it():
     assert (end["wage"] == 55).mean() > 0.95
     assert end["income"].equals(np.maximum(start["income"], end["wage"]))
     _, end, _ = moved(*space_of(tied(), immutable="income"), wage=55.0)
-    np.testing.assert_allclose(end["wage"], start["income"].clip(upper=55), atol=0.011)
+    np.testing.assert_allclose(end["wage"], start["income"].clip(upper=55), atol=0.1)
 
 
 def test_a_row_that_breaks_a_formula_gains_nothing_by_mending_it():

@@ -5,6 +5,7 @@ from typing import assert_never
 
 from whodunit_core import cautions
 from whodunit_core.presentation.formatting import number
+from whodunit_core.presentation.inferred import about_columns
 from whodunit_core.presentation.names import strategy_term
 from whodunit_core.result import AuditResult
 
@@ -21,6 +22,8 @@ def with_caution(result: AuditResult, caution: cautions.Caution) -> AuditResult:
 
 def words(caution: cautions.Caution | str) -> str:
     """A string, such as a notice on how a file was read, is its own wording."""
+    if isinstance(caution, cautions.AboutColumns):
+        return about_columns(caution)
     match caution:
         case str():
             return caution
@@ -59,9 +62,9 @@ def words(caution: cautions.Caution | str) -> str:
         case cautions.WildCells(column, inflation, row):
             furthest = f" The furthest is in row {row:,}." if row else ""
             return (
-                f"A few extreme cells in {column!r} make its spread {inflation:,.0f} times as "
-                f"wide, which distorts its costs and the model.{furthest} Blank any that is a "
-                "typing error or a code."
+                f"A few extreme cells in {column!r} would make its spread {inflation:,.1f} times "
+                f"as wide, so they do not count towards its unit of cost.{furthest} Correct any "
+                "that is a typing error, or set it as a code."
             )
         case cautions.Unfinished():
             return "This audit had not finished its checks. Those that are missing are not shown."

@@ -1,7 +1,7 @@
 """What an audit found, in plain sentences. `effects` words what refitting showed."""
 
 from whodunit_core.figures import Convergence, DrillOutcome, Estimate, Gap, GroupExcess
-from whodunit_core.presentation import effects
+from whodunit_core.presentation import effects, plans
 from whodunit_core.presentation.formatting import (
     count,
     estimate,
@@ -36,7 +36,7 @@ def headlines(result: AuditResult) -> list[str]:
 def by_topic(result: AuditResult) -> dict[str, str]:
     """The main findings under short headings, starting with the answer to the audit's question."""
     summary = result.summary
-    cost = {"Recourse": recourse(summary)}
+    cost = {"Recourse": recourse(summary), "Typical plan": plans.typical(summary.typical_plan)}
     groups = {"Gap": main_gap(summary), "Acceptance": group_outcomes(summary)}
     opening = {**groups, **cost} if result.config.traced.gap else {**cost, **groups}
     if not result.config.traced.is_cost:

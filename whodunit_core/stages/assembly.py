@@ -16,7 +16,8 @@ from whodunit_core.model.own import Own
 from whodunit_core.presentation.cautions import words
 from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, Summary
-from whodunit_core.stages.cautions import model_warnings, sampling_notices, wild_cell_warnings
+from whodunit_core.stages.cautions import model_warnings, sampling_notices
+from whodunit_core.stages.column_cautions import column_notices, column_warnings
 from whodunit_core.stages.groups import every_group, group_excess
 from whodunit_core.stages.own_cautions import own_model_notices, own_model_warnings
 from whodunit_core.stages.ranking import by_input_row, score_tables
@@ -45,12 +46,13 @@ def assemble(
     warnings: list[Caution | str] = [
         *model_warnings(fit, start),
         *own_model_warnings(fit),
-        *wild_cell_warnings(dataset),
+        *column_warnings(prepared),
         *(found.message for found in (*leaks, *proxies)),
     ]
     notices: list[Caution | str] = [
         *table.notices,
         *prepared.notices,
+        *column_notices(prepared),
         *own.notices,
         *own_model_notices(fit),
         *sampling_notices(fit, start),
@@ -60,7 +62,10 @@ def assemble(
     by_group = every_group(fit, start.rounds, suspicion)
     summary = Summary(
         usable_rows=len(dataset),
-        features=tuple(feature.name for feature in dataset.features),
+        features=dataset.schema.columns,
+        codes=prepared.inferred.codes,
+        links=prepared.inferred.links,
+        typical_plan=start.typical_plan,
         outcome_names=dataset.outcome_names,
         warnings=tuple(map(words, warnings)),
         notices=tuple(dict.fromkeys(map(words, notices))),

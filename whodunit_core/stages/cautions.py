@@ -1,23 +1,16 @@
 """Warnings about the fitted model, and notices of where a sample stood in for the table."""
 
 from collections.abc import Iterator
-from math import ceil
-
-import numpy as np
 
 from whodunit_core import cautions
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.model.folds import fold_notice
 from whodunit_core.stages.starting_point import StartingPoint
-from whodunit_core.table.dataset import Dataset
 
 WEAK_AUC = 0.65
 CHANCE_AUC = 0.55
 MANY_STUCK = 0.05
 RATE_MISSED = 0.07
-LEAST_CELLS = 30
-WILD_SHARE = 0.005
-WILD_INFLATION = 5
 
 
 def model_warnings(fit: CrossFit, start: StartingPoint) -> Iterator[cautions.Doubt | str]:
@@ -41,20 +34,6 @@ def model_warnings(fit: CrossFit, start: StartingPoint) -> Iterator[cautions.Dou
         yield cautions.RateMissed(rate, wanted)
     if fit.config.protected_is_feature and start.gap and start.gap.significant:
         yield cautions.GapMayBeLearned()
-
-
-def wild_cell_warnings(dataset: Dataset) -> Iterator[cautions.WildCells]:
-    """A code such as 99999 inflates the unit of cost, and hides the column from the model."""
-    for column in np.flatnonzero(~dataset.is_category):
-        cells, feature = dataset.values[:, column], dataset.features[column]
-        known = np.flatnonzero(~np.isnan(cells))
-        if len(known) < LEAST_CELLS:
-            continue
-        order = known[np.argsort(np.abs(cells[known] - np.median(cells[known])))]
-        tame = cells[order[: -ceil(WILD_SHARE * len(known))]].std()
-        if tame and (inflation := cells[known].std() / tame) > WILD_INFLATION:
-            furthest = int(dataset.row_numbers[order[-1]])
-            yield cautions.WildCells(feature.name, float(inflation), furthest)
 
 
 def sampling_notices(fit: CrossFit, start: StartingPoint) -> Iterator[cautions.Note | str]:

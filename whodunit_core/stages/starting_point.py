@@ -12,6 +12,7 @@ from whodunit_core.fairness.standings import count_comparisons
 from whodunit_core.figures import Estimate, Figures, Gap, Importance
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.recourse.methods import Recourse, find_recourse
+from whodunit_core.recourse.typical import TypicalPlan, typical_plan
 from whodunit_core.runtime import Runner
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.verification.intervals import around
@@ -28,6 +29,7 @@ class StartingPoint:
     accepted: Bools
     """For every usable row, by the model that held it out."""
     counterfactuals: pd.DataFrame
+    typical_plan: TypicalPlan | None
     rounds: Rounds
 
 
@@ -55,6 +57,9 @@ def starting_point(fit: CrossFit, runner: Runner) -> StartingPoint:
         importance=_ranked_importance(dataset, np.array(importances)),
         accepted=accepted,
         counterfactuals=counterfactual_table(dataset, rows, recourse),
+        typical_plan=typical_plan(
+            dataset.schema, dataset.values[rows[recourse.found]], recourse.values[recourse.found]
+        ),
         rounds=rounds,
     )
 
@@ -69,11 +74,7 @@ def counterfactual_table(dataset: Dataset, rows: Ints, recourse: Recourse) -> pd
         "whodunit_found": recourse.found[shown],
         "whodunit_cost": recourse.cost[shown],
     }
-    texts = {
-        feature.name: pd.array([feature.show(value) for value in column], dtype="str")
-        for feature, column in zip(dataset.features, values.T, strict=True)
-    }
-    return pd.DataFrame(columns | texts)
+    return pd.concat([pd.DataFrame(columns), dataset.schema.texts(values)], axis=1)
 
 
 def _examine(fit: CrossFit, fold: int) -> tuple[Recourse, Bools, Floats]:

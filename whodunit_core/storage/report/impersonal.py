@@ -13,13 +13,14 @@ from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import pandas as pd
 
-from whodunit_core.cautions import Doubt
+from whodunit_core.cautions import Doubt, IdleLink, Linked
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import Comparison, Gap, Refit
 from whodunit_core.presentation.cautions import words
 from whodunit_core.presentation.formatting import count
 from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, Summary
+from whodunit_core.table.inferred import ColumnLink
 
 Record = TypeVar("Record")
 
@@ -32,6 +33,9 @@ _PRODUCT_KEYS = ("estimator", "strategy")
 _PRODUCT_SENTENCES = {
     (Comparison, "notes"),
     (Gap, "reason"),
+    (IdleLink, "rule"),
+    (Linked, "rule"),
+    (ColumnLink, "rule"),
     (Refit, "caveat"),
     (Summary, "versions"),
 }
@@ -51,6 +55,7 @@ class Scrubber:
             "",
             *result.table.cells.columns,
             *result.summary.features,
+            *(each.column for each in result.summary.importance),
             *result.summary.outcome_names,
             *(sizes.keys() - self._private),
         }

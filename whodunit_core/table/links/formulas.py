@@ -106,7 +106,7 @@ class _Search:
         alone = sum(weight * relation[name] > 0 for weight in relation.values()) == 1
         named = not _DERIVED_WORDS.isdisjoint(words(name))
         place = self._names.index(name)
-        return max(way.slack, 1), -way.fill, not named, way.slack, not alone, way.digits, -place
+        return way.slack, -way.fill, not named, not alone, way.digits, -place
 
     def _verified(self, derived: str, relation: Weights, write: Writer) -> _Verified | None:
         weights = {name: -each / relation[derived] for name, each in relation.items()}
@@ -175,7 +175,7 @@ def _sums(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Te
     large = {name: weights[name] for name in weights if effects[name] > 0.02 * spread}
     tried = set()
     for digits in DIGITS:
-        for chosen in (large, weights):
+        for chosen in (weights, large):
             total: Term | None = None
             for name, weight in sorted(chosen.items(), key=lambda pair: pair[1] < 0):
                 if total is None:
