@@ -6,10 +6,10 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from pandas.testing import assert_series_equal
+from pandas.testing import assert_frame_equal, assert_series_equal
 
 from tests.reading.saving import xls, xlsx
-from tests.table.loans import as_table, loans, noticed, prepared, profile, repeated
+from tests.table.loans import as_csv, as_table, loans, names, noticed, prepared, profile, repeated
 from whodunit_core.table.columns import column_numbers, describe_columns
 
 TYPED = pd.DataFrame(
@@ -145,3 +145,25 @@ def test_ids_are_told_from_amounts(name, cells, kind):
 def test_very_large_numbers_are_amounts_unless_they_stand_alone():
     shown = profile([*SIX_DIGITS * 1.5e12, 3.4e38])
     assert (shown.can_be_feature, shown.distinct, shown.missing) == (True, 60, 1)
+
+
+@pytest.mark.parametrize("save", [lambda frame: frame, pd.DataFrame.to_parquet])
+def test_a_model_is_given_each_column_under_its_own_type(save):
+    own = TYPED.drop(columns=["nullable", "single", "day", "zoned", "month"])
+    own = own.iloc[repeated(0, 1, 2)].reset_index(drop=True)
+    dataset = prepared(save(loans().join(own)), features=tuple(own)).dataset
+    assert_frame_equal(dataset.schema.frame(dataset.values), own)
+    np.testing.assert_array_equal(dataset.schema.values(own), dataset.values)
+
+
+def test_the_first_edition_reads_as_release_1_did():
+    frame = loans(applicant=SIX_DIGITS, mass=SIX_DIGITS * 1.5e12, tag=repeated("b'x'", "b'y'"))
+    then, now = (
+        prepared(as_csv(frame), edition=edition).dataset.features[3:] for edition in (1, 2)
+    )
+    assert (names(then), then[-1].levels) == (["applicant", "tag"], ("b'x'", "b'y'"))
+    assert (names(now), now[-1].levels) == (["mass", "tag"], ("x", "y"))
+    assert (
+        describe_columns(as_table(loans(a=pd.Categorical(repeated(1, 2)))), edition=1)[-1].kind
+        == "integer"
+    )

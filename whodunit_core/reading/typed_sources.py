@@ -72,7 +72,8 @@ def _spell_series(series: pd.Series) -> tuple[pa.ChunkedArray, SourceType]:
     categorical = isinstance(series.dtype, pd.CategoricalDtype)
     dtype = series.cat.categories.dtype if categorical else series.dtype
     cells, source = spell_column(as_arrow(series), str(dtype))
-    if series.dtype == object and source.cell == "text":  # As `pd.read_excel` gives beside "n/a".
+    # Numbers among words, as `pd.read_excel` gives them.
+    if source.cell == "text" and pd.api.types.infer_dtype(series).startswith("mixed"):
         filled = series.notna().to_numpy()
         numbers = series.map(pd.api.types.is_float) | series.map(pd.api.types.is_integer)
         source = mixed_type({"text": filled & ~numbers, "number": filled & numbers})

@@ -130,7 +130,7 @@ def _spelling(result: AuditResult, favourable: bool) -> str | None:
     column = result.config.label
     has_it = result.rows["label"].eq(favourable).to_numpy(bool, na_value=False)
     has_it = has_it & (result.table.cells[column].str.strip() != "").to_numpy()
-    columns = columns_of(result.table)
+    columns = columns_of(result.table, result.config.edition)
     values = columns.values(column, result.config.decimal_marks.get(column))
     if len(np.unique(values.codes[has_it[columns.rows]])) != 1:
         return None

@@ -21,6 +21,8 @@ class Source:
     """The typed cell that each of the feature's values 0, 1, 2, … stands for. None for a number."""
     texts: pd.api.extensions.ExtensionArray | None = None
     """The same cells as text."""
+    unit: pd.Timedelta | None = None
+    """For a column of durations, what the number 1 stands for."""
 
 
 @dataclass(frozen=True)

@@ -82,8 +82,11 @@ class Schema:
         """The inverse of `frame`. A category that the table does not hold becomes NaN."""
         values = np.empty((len(frame), len(self.features)))
         for position, feature in enumerate(self.features):
-            if feature.sources[0].cells is None:
-                cells = pd.to_numeric(frame[feature.sources[0].label], errors="coerce")
+            source = feature.sources[0]
+            if source.unit is not None:
+                values[:, position] = pd.to_timedelta(frame[source.label]) / source.unit
+            elif source.cells is None:
+                cells = pd.to_numeric(frame[source.label], errors="coerce")
                 values[:, position] = _as_written(cells)
             else:
                 values[:, position] = _levels(feature, frame)
@@ -125,6 +128,8 @@ def _typed(source: Source, column: Floats) -> Any:
         cells = source.cells.take(column.astype(np.intp))
         # A bare array of objects would be given a type afresh.
         return pd.Series(cells, dtype=object) if source.dtype == np.dtype(object) else cells
+    if source.unit is not None:
+        return (pd.Series(column) * source.unit).astype(source.dtype).array
     if not isinstance(source.dtype, np.dtype):
         try:
             return pd.array(column, dtype=source.dtype)

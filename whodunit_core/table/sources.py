@@ -26,11 +26,18 @@ class Sources:
         return self._table.cells[name].iloc[self._rows]
 
     def own_dtype(self, name: str) -> Any:
-        """None for a column of a text file."""
-        return None if (own := self._own(name)) is None else own.dtype
+        """None where the file stores no type for the whole column."""
+        source = self._table.types.get(name)
+        if source is None or not (source.dtype or source.cell == "duration"):
+            return None
+        # The shortest cell is a blank, if there is one, and that turns whole numbers into floats.
+        return self._own(name, np.array([self._table.cells[name].str.len().argmin()])).dtype
 
     def number(self, name: str) -> Source:
         dtype = self.own_dtype(name)
+        if dtype is not None and dtype.kind == "m":
+            unit = pd.Timedelta(1, self._table.types[name].unit)
+            return Source(name, self._labels[name], self._places[name], dtype, unit=unit)
         if dtype is None:
             whole = self._table.cells[name].str.fullmatch(r"\s*[-+]?\d{1,18}\s*").all()
             dtype = np.dtype(np.int64 if whole else np.float64)
@@ -46,8 +53,8 @@ class Sources:
         level = distinct // len(spellings)
         commonest = np.lexsort((-counts, level))[np.unique(level, return_index=True)[1]]
         examples = self._rows[first[commonest]]
-        if (own := self._own(name)) is not None:
-            cells = own.iloc[examples]
+        if name in self._table.types:
+            cells = self._own(name, examples)
         else:
             cells = _read([["cell"], *([text] for text in spellings)])["cell"]
             cells = cells.iloc[spelling[examples]]
@@ -60,9 +67,11 @@ class Sources:
         typed = pd.Series(self.category(name, values.astype(float)).cells)
         return pd.Series(typed.tolist()).to_numpy()[values]
 
-    def _own(self, name: str) -> pd.Series | None:
-        typed = self._table.typed
-        return None if typed is None else typed.iloc[:, self._table.cells.columns.get_loc(name)]
+    def _own(self, name: str, positions: Ints) -> pd.Series:
+        table = self._table
+        if table.typed is None:
+            return table.types[name].restore(table.cells[name].iloc[positions])
+        return table.source_column(name).iloc[positions]
 
     @cached_property
     def _labels(self) -> dict[str, Hashable]:
