@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard import session
-from dashboard.parts import progress, text
+from dashboard.parts import progress, saved, text
 
 HERE = Path(__file__).parent
 
@@ -27,6 +27,7 @@ def main() -> None:
     try:
         session.begin()
         with st.container(key="run_status"):
+            saved.announce_repairs()
             progress.audit_status()
         page.run()
     except Exception as error:  # Streamlit's own rerun and stop signals are not Exceptions.

@@ -29,6 +29,8 @@ class Job:
     audit_id: str
     kind: JobKind
     subject: Any = None
+    copies_from: str | None = None
+    """The audit whose decisions a new one starts with."""
     state: JobState = "waiting"
     text: str = "Starting"
     share: float = 0.0

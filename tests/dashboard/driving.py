@@ -21,14 +21,28 @@ def find_browser():
     return next(filter(None, map(shutil.which, BROWSERS)), None)
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def comes_to_listen(port, process):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return True
+        time.sleep(0.1)
+    return False
+
+
 class Server:
     """`whodunit serve`, started outside the clone, with its data in `folder`."""
 
     def __init__(self, folder, **environment):
         self._environment = environment
         self.data, self._log = folder / "data", folder / "server.log"
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self._port = free.getsockname()[1]
+        self._port = free_port()
         self.url = f"http://127.0.0.1:{self._port}"
 
     @property
@@ -45,18 +59,11 @@ class Server:
                 stdout=log,
                 stderr=log,
             )
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not self._listens():
-            assert self._process.poll() is None and time.monotonic() < deadline, self.log
-            time.sleep(0.1)
+        assert comes_to_listen(self._port, self._process), self.log
 
     def kill(self):
         self._process.kill()
         self._process.wait()
-
-    def _listens(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self._port)) == 0
 
 
 class Visitor:

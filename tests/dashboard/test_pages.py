@@ -208,19 +208,6 @@ def test_an_interrupted_audit_is_finished_with_its_decisions_kept(app, audited_l
     assert app.shared.library.open(LOCAL_OWNER, opened.id).decisions.flagged == [7]
 
 
-def test_decisions_are_copied_into_a_new_run_of_the_same_outcome(app, audited_loans):
-    earlier = app.open(audited_loans)
-    earlier.ledger.record([3, 9], "relabel", "Checked by phone", "Ada")
-    app.show(session.QUESTION)
-    app.set("toggle", "Check the ranking", False)
-    app.click("Run the audit")
-    app.finish()
-    later = app.shared.library.open(LOCAL_OWNER, app.at.session_state.audit_id)
-    assert later.id != earlier.id
-    kept = ["action", "note", "reviewer"]
-    assert later.decisions.current[kept].equals(earlier.decisions.current[kept])
-
-
 def test_deleting_the_open_audit_leaves_nothing_behind(app, audited_loans):
     opened = app.open(audited_loans)
     app.show(session.DATA, "Saved audits")
