@@ -4,7 +4,6 @@ A comparison's interval is widened so that all those behind an audit's verdicts 
 the time. A verdict is "worse" or "better" exactly when its interval excludes parity.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -102,19 +101,3 @@ class Remedy:
     no_recourse: Estimate
     doubt: Literal["collapsed", "more stuck", "levelled down"] | None = None
     """Why a narrower gap is no gain."""
-
-
-def widest_gap(groups: Sequence[GroupStanding], sides: Sequence[str] = ()) -> GroupStanding | None:
-    """The group that the objective's `sides` set against the reference, or else the group with the
-    clearest gap in cost, a dearer one first."""
-    others = [group for group in groups if not group.is_reference]
-    names = {group.name for group in groups if group.is_reference}
-    if chosen := [group for group in others if {*names, group.name} == set(sides)]:
-        return chosen[0]
-
-    def clearness(group: GroupStanding) -> tuple[bool, float]:
-        gap = group.cost_gap
-        width = (gap.high or 0) - (gap.low or 0)
-        return group.cost_verdict == "worse", abs(gap.value or 0) / (width or 1)
-
-    return max(others, key=clearness, default=None)

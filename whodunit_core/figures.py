@@ -113,6 +113,11 @@ class Gap:
     def estimate(self) -> Estimate:
         return Estimate(self.value, self.low, self.high)
 
+    @property
+    def is_clear(self) -> bool:
+        """Release 1 could call a gap significant though its interval held zero."""
+        return bool(self.significant and self.estimate.direction())
+
 
 @dataclass(frozen=True)
 class Convergence:

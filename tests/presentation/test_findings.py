@@ -15,7 +15,7 @@ from tests.presentation.handmade import (
 )
 from whodunit_core import config
 from whodunit_core.figures import DrillOutcome, Estimate, Gap, Trust
-from whodunit_core.presentation import effects, findings, formatting, names, tables
+from whodunit_core.presentation import charts, effects, findings, formatting, names, tables
 from whodunit_core.presentation.question import question
 
 BY_GAP = replace(CONFIG, objective="mean-gap")
@@ -98,10 +98,23 @@ def test_a_gap_names_the_group_that_pays_more(gap, dearer, figures):
 def test_a_gap_that_may_be_chance_says_so_first():
     result = handmade(config=BY_GAP, gap=CHANCE_GAP)
     first, second, *_ = findings.headlines(result)
-    assert first.startswith("The groups cannot be told apart")
+    assert first.startswith("“women” and “men” cannot be told apart")
     assert "50% of “women” and 75% of “men”; the ratio is 0.67" in second
     assert "20% for “women” and 0% for “men”" in second
-    assert effects.removal(result).startswith("The groups cannot be told apart")
+    assert effects.removal(result).startswith("“women” and “men” cannot be told apart")
+
+
+def test_no_direction_is_claimed_that_the_interval_does_not_support():
+    stored_by_release_1 = Gap("worst-gap", -0.62, -3.16, 2.22, 0.03, True)
+    assert "cannot be told apart" in findings.gap(stored_by_release_1, SUMMARY)
+
+
+def test_a_worst_gap_is_told_and_charted_by_the_highest_costs():
+    result = handmade(config=replace(BY_GAP, objective="worst-gap"))
+    assert "The highest cost stays at 4.00 for “women”" in effects.removal(result)
+    assert charts.group_costs(result).data[0].y[0] == 4.0
+    lines = tables.comparison(result, result.summary.without_flagged).set_index("Figure")
+    assert lines.loc["Highest cost, women", "After"] == "4.00"
 
 
 def test_an_undefined_gap_gives_its_reason():

@@ -3,14 +3,18 @@ import pytest
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
 from tests.applicants import applicants, fitted
+from whodunit_core.attribution.scores import Scores
 from whodunit_core.caveats import LevelledDown
+from whodunit_core.figures import Convergence
 from whodunit_core.presentation.caveats import worded
 from whodunit_core.runtime import Runner
+from whodunit_core.stages.starting_point import starting_point
 from whodunit_core.verification.anchoring import Start
 from whodunit_core.verification.judgement import judge
 from whodunit_core.verification.measurement import Measurement, Outcome
 from whodunit_core.verification.refitting import compare, measure_start, same_label_shuffle
-from whodunit_core.verification.removal import overlaps
+from whodunit_core.verification.removal import overlaps, top_of_each_fold
+from whodunit_core.verification.row_groups import _held_out_blocks
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +87,33 @@ def test_refits_are_paired_so_that_no_change_changes_nothing(audit):
     comparison = compare(audit, Runner(), measure_start(audit, Runner()), nothing)
     change = comparison.after.change
     assert (change.low, change.high) == pytest.approx((0, 0), abs=1e-3)
+
+
+def test_refits_start_at_the_headline_and_keep_their_paired_change(audit):
+    headline = starting_point(audit, Runner()).figures
+    plain, anchored = measure_start(audit, Runner()), measure_start(audit, Runner(), headline)
+    assert plain.figures().objective.value != pytest.approx(headline.objective.value)
+    found = compare(audit, Runner(), anchored, np.zeros(len(audit.dataset), bool))
+    assert found.before == headline
+    for side, unchanged in zip(headline.groups, found.after.figures.groups, strict=True):
+        assert unchanged.mean_cost.value == pytest.approx(side.mean_cost.value, abs=1e-3)
+    worse = anchored.followed_by(invented(audit))
+    change = invented(audit).figures().objective.value - plain.figures().objective.value
+    assert worse.figures().objective.value == pytest.approx(headline.objective.value + change)
+
+
+def test_each_fold_checks_the_top_of_a_ranking_that_never_saw_its_held_out_rows():
+    by_fold = np.array([[np.nan, np.nan, 1, 2, 3, 4], [9, 8, np.nan, np.nan, 0, 7]])
+    top = top_of_each_fold(Scores(by_fold, Convergence("influence", "settled", 1, None)), 3)
+    assert [np.flatnonzero(fold).tolist() for fold in top] == [[4, 5], [0, 1]]
+
+
+def test_the_check_of_a_group_of_rows_refits_each_block_on_other_rows(audit):
+    blocks = _held_out_blocks(audit, Runner())
+    margins = {blocks.reported(block).margins(audit.dataset.values[:1])[0] for block in range(5)}
+    held_out = np.concatenate([block.held_out_rows for block in blocks.splits])
+    assert len(margins) == 5
+    assert sorted(held_out) == sorted(audit.splits[0].held_out_rows)
 
 
 def test_the_control_moves_rows_within_their_label(audit):

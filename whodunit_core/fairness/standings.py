@@ -7,7 +7,7 @@ recourse dearer for one?
 import numpy as np
 
 from whodunit_core.arrays import Floats
-from whodunit_core.disparities import GroupStanding, Rejections, Verdict
+from whodunit_core.disparities import FOUR_FIFTHS, GroupStanding, Rejections, Verdict
 from whodunit_core.fairness.by_column import Plans, split_gap
 from whodunit_core.fairness.cohort import Cohort
 from whodunit_core.fairness.rounds import Rounds
@@ -15,12 +15,12 @@ from whodunit_core.fairness.unexplained import Unexplained, unexplained_gap
 from whodunit_core.figures import Estimate
 from whodunit_core.recourse.space import Space
 from whodunit_core.table.dataset import Dataset
-from whodunit_core.verification.means import LEAST_PEOPLE, Share
+from whodunit_core.verification.means import LEAST_PEOPLE, Mean, Share
 
 QUESTIONS = 3
 FEW_PEOPLE = 30
-FEW_OUTCOMES = 5
-"""With fewer people, or fewer expected of the rarer outcome, finding no gap says nothing."""
+LARGE_RATIO, LARGE_SHARE, LARGE_COST = 1.5, 0.2, 0.5
+"""With fewer people, or an interval that reaches so large a gap, a group is too small to tell."""
 SAME_RATE, NO_GAP = Estimate(1.0, 1.0, 1.0), Estimate(0.0, 0.0, 0.0)
 
 
@@ -74,17 +74,16 @@ def group_standings(
         sides = groups.against_reference(group).sides(groups.members)
         unexplained = unexplained_gap(dataset, chances, sides, comparisons)
         gap = cohort.mean_gap(reference, comparisons)
-        with_plans = min(each.side.mean.people for each in (cohort, reference))
         return GroupStanding(
             **own,  # type: ignore[arg-type]
             recorded_ratio=rate.over(their_rate, comparisons),
             recorded_verdict=_rate_verdict(rate, their_rate, comparisons),
             unexplained_gap=unexplained.gap,
-            unexplained_verdict=_unexplained_verdict(unexplained, rate, their_rate),
+            unexplained_verdict=_unexplained_verdict(unexplained, float(dataset.labels.mean())),
             modelled_ratio=cohort.acceptance.over(reference.acceptance, comparisons),
             cost_gap=gap.estimate,
             cost_gap_significant=gap.significant,
-            cost_verdict=_verdict(-gap.estimate.direction(), with_plans >= FEW_PEOPLE),
+            cost_verdict=_cost_verdict(gap.estimate, cohort.side.mean, reference.side.mean),
             cost_gap_by_column=()
             if gap.value is None
             else split_gap(Plans(cohort, space), their_plans),
@@ -114,25 +113,37 @@ _AS_ITSELF = {
 }
 
 
-def _verdict(advantage: int, enough: bool) -> Verdict:
+def _verdict(advantage: int, tells: bool) -> Verdict:
     if advantage:
         return "better" if advantage > 0 else "worse"
-    return "no gap found" if enough else "too few"
+    return "no gap found" if tells else "too few"
 
 
 def _rate_verdict(rate: Share, reference: Share, comparisons: int) -> Verdict:
-    """Where nobody of the reference was approved, only the inverse ratio is defined."""
-    if reference.value:
-        advantage = rate.over(reference, comparisons).direction(1)
-    else:
-        advantage = -reference.over(rate, comparisons).direction(1)
-    return _verdict(advantage, _enough(min(rate.people, reference.people), rate, reference))
+    ratio = rate.over(reference, comparisons)
+    if ratio.value is None:  # If nobody of the reference was approved, the inverse is defined.
+        return _verdict(-reference.over(rate, comparisons).direction(1), tells=False)
+    tells = (
+        min(rate.people, reference.people) >= FEW_PEOPLE
+        and FOUR_FIFTHS <= ratio.value <= 1 / FOUR_FIFTHS
+        and _within(ratio, 1 / LARGE_RATIO, LARGE_RATIO)
+    )
+    return _verdict(ratio.direction(1), tells)
 
 
-def _unexplained_verdict(found: Unexplained, *rates: Share) -> Verdict:
-    return _verdict(found.gap.direction(), _enough(found.people, *rates))
+def _unexplained_verdict(found: Unexplained, rate: float) -> Verdict:
+    """Where nearly everyone has one outcome, a few points are a large gap."""
+    large = min(LARGE_SHARE, rate, 1 - rate)
+    tells = found.people >= FEW_PEOPLE and _within(found.gap, -large, large)
+    return _verdict(found.gap.direction(), tells)
 
 
-def _enough(people: float, *rates: Share) -> bool:
-    pooled = np.average([rate.value for rate in rates], weights=[rate.people for rate in rates])
-    return bool(people >= FEW_PEOPLE and people * min(pooled, 1 - pooled) >= FEW_OUTCOMES)
+def _cost_verdict(gap: Estimate, group: Mean, reference: Mean) -> Verdict:
+    large = LARGE_COST * reference.value
+    tells = min(group.people, reference.people) >= FEW_PEOPLE and _within(gap, -large, large)
+    return _verdict(-gap.direction(), tells)
+
+
+def _within(figure: Estimate, least: float, most: float) -> bool:
+    low, high = figure.low, figure.high
+    return low is not None and high is not None and least <= low and high <= most

@@ -4,10 +4,11 @@ import threading
 from collections.abc import Sequence
 
 from whodunit_core.arguments import checked
-from whodunit_core.disparities import Remedy, widest_gap
+from whodunit_core.disparities import Remedy
 from whodunit_core.errors import InputError
 from whodunit_core.fairness.remedies import Change, refit_remedies
 from whodunit_core.model.crossfit import cross_fit
+from whodunit_core.presentation.fairness.causes import focus
 from whodunit_core.result import AuditResult
 from whodunit_core.runtime import Compute, Progress, running
 from whodunit_core.stages.groups import asked_changes, check_remedies
@@ -49,7 +50,7 @@ def _position(result: AuditResult, name: str | None) -> int:
         raise InputError("A remedy needs a protected attribute; audit the table with one.")
     others = [each for at, each in enumerate(groups.names) if at != groups.reference]
     if name is None:
-        first = widest_gap(result.summary.by_group, groups.contrast.names)
+        first = focus(result)
         name = first.name if first else others[0]
     if name not in others:
         raise InputError(

@@ -4,7 +4,7 @@ A change is always set beside its same-label control and its price in accuracy, 
 caveat is never worded as a gain.
 """
 
-from whodunit_core.figures import Comparison, Estimate, Figures, Refit
+from whodunit_core.figures import Comparison, Estimate, Figures, GroupFigures, Refit
 from whodunit_core.presentation.formatting import (
     Format,
     estimate,
@@ -100,11 +100,16 @@ def price(result: AuditResult, before: Figures, after: Figures) -> str:
     if not _is_gap(result) or not after.groups:
         return f"{listing(moves)}."
     # A gap can close because one group is made worse off.
+    worst = result.config.traced.worst
+
+    def cost(side: GroupFigures) -> Estimate:
+        return Estimate(side.worst_cost) if worst else side.mean_cost
+
     costs = [
-        f"{_move(old.mean_cost, new.mean_cost, number)} for “{old.name}”"
+        f"{_move(cost(old), cost(new), number)} for “{old.name}”"
         for old, new in zip(before.groups, after.groups, strict=False)
     ]
-    return f"The mean cost {listing(costs)}. {listing(moves)}."
+    return f"The {'highest' if worst else 'mean'} cost {listing(costs)}. {listing(moves)}."
 
 
 def caveats(result: AuditResult) -> list[str]:
@@ -135,7 +140,8 @@ def trust(result: AuditResult, estimator: str | None = None) -> str | None:
     return (
         f"{level}. Over {found.refits:,} refits, each without a random set of rows, predicted "
         f"and measured objectives agree at Spearman {estimate(spearman)}, where 1 is perfect and "
-        "0 is chance."
+        "0 is chance. That tests sums over many rows, not the place of any one row, and not "
+        "whether a row is wrong."
     )
 
 
@@ -157,18 +163,15 @@ def _join(*sentences: str | None) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _direction(change: Estimate) -> int:
-    """The sign of a change, or 0 unless its interval rules out no change."""
-    if change.low is None or change.high is None:
-        return 0
-    return (change.low > 0) - (change.high < 0)
-
-
 def _chance_gap(result: AuditResult) -> str | None:
     gap = result.summary.gap
-    if _is_gap(result) and gap and gap.significant is False:
-        return "The groups cannot be told apart to begin with, so a change in the gap may be noise."
-    return None
+    if not (_is_gap(result) and gap and gap.value is not None) or gap.is_clear:
+        return None
+    sides = listing([f"“{side.name}”" for side in result.summary.baseline.groups])
+    return (
+        f"{sides} cannot be told apart by {result.config.traced.phrase} to begin with, so a change "
+        "in it may be noise."
+    )
 
 
 def _change(result: AuditResult, action: str, before: Figures, after: Refit) -> str:
@@ -182,10 +185,10 @@ def _change(result: AuditResult, action: str, before: Figures, after: Refit) -> 
     if not OBJECTIVES[objective].is_cost:
         shift = estimate(after.figures.objective)
         return f"{action} shifts the columns' importance by {shift}."
-    direction, change = _direction(after.change), estimate(after.change, signed)
+    direction, change = after.change.direction(), estimate(after.change, signed)
     show = signed if _is_gap(result) else number
     ends = f"from {show(start)} to {show(end)}"
-    if _is_gap(result) and start and end and start * end < 0:
+    if _is_gap(result) and before.objective.direction() * after.figures.objective.direction() < 0:
         ends += ", now against the other group"
     size = f"Its size changes by {change}." if _is_gap(result) else f"The change is {change}."
     if not direction:
@@ -219,14 +222,14 @@ def _against_control(
     difference = f"the difference is {estimate(beyond, signed)}"
     wanted = -1 if result.config.traced.is_cost else 1
     outcome = {wanted: "beats", 0: "is not shown to beat", -wanted: "does less than"}
-    return f"The ranking {outcome[_direction(beyond)]} its control: {difference}."
+    return f"The ranking {outcome[beyond.direction()]} its control: {difference}."
 
 
 def _beyond_control(compared: Comparison) -> str | None:
     beyond = compared.beyond_control
     if caveat(compared.after) or compared.control.collapsed or beyond.value is None:
         return None
-    doubt = "" if _direction(beyond) else ", which may be chance"
+    doubt = "" if beyond.direction() else ", which may be chance"
     return f"Beyond that control, the change is {estimate(beyond, signed)}{doubt}."
 
 

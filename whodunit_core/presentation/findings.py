@@ -2,6 +2,7 @@
 
 from whodunit_core.figures import Convergence, DrillOutcome, Estimate, Gap, GroupExcess
 from whodunit_core.presentation import effects, plans
+from whodunit_core.presentation.fairness import causes, questions
 from whodunit_core.presentation.formatting import (
     count,
     estimate,
@@ -37,18 +38,32 @@ def by_topic(result: AuditResult) -> dict[str, str]:
     """The main findings under short headings, starting with the answer to the audit's question."""
     summary = result.summary
     cost = {"Recourse": recourse(summary), "Typical plan": plans.typical(summary.typical_plan)}
-    groups = {"Gap": main_gap(summary), "Acceptance": group_outcomes(summary)}
+    groups = _about_groups(result)
     opening = {**groups, **cost} if result.config.traced.gap else {**cost, **groups}
     if not result.config.traced.is_cost:
         opening = {"Importance": importance(summary), **opening}
     removal = effects.removal(result)
     topics = {
         **opening,
+        "Whose recourse": causes.whose_recourse(result),
+        "Remedies": causes.what_would_help(summary.remedies),
         "Suspects": suspects(result),
         "Ranking": removal and f"{removal} This tests the ranking; it is no advice to delete rows.",
         "Trust": effects.trust(result),
     }
     return {topic: sentences for topic, sentences in topics.items() if sentences}
+
+
+def _about_groups(result: AuditResult) -> dict[str, str | None]:
+    """Release 1's audits hold no answers by group, but only the gap between two."""
+    summary, group = result.summary, causes.focus(result)
+    if group is None:
+        return {"Gap": main_gap(summary), "Acceptance": group_outcomes(summary)}
+    return {
+        "Gap": main_gap(summary) if result.config.traced.gap else None,
+        **{answer.topic: str(answer) for answer in questions.answers(result)},
+        "Why": causes.why(group, summary.by_group) if group.cost_gap_significant else None,
+    }
 
 
 def recourse(summary: Summary) -> str:
@@ -90,10 +105,11 @@ def gap(found: Gap, summary: Summary) -> str:
         reason = (found.reason or "").removeprefix("The gap is undefined: ")
         reason = reason[:1].upper() + reason[1:]
         return f"The gap in the {what} of recourse is undefined. {reason}".strip()
-    size = estimate(Estimate(found.value, found.low, found.high), signed)
+    size = estimate(found.estimate, signed)
     figures = f"The gap, {groups[0]} minus {groups[1]}, is {size}, {p_value(found.p_value)}."
-    if not found.significant:
-        return f"The groups cannot be told apart by their {what} of recourse. {figures}"
+    if not found.is_clear:
+        sizes = " A larger group tends to hold the dearest case." * abs(found.estimate.direction())
+        return f"{listing(groups)} cannot be told apart by their {what}. {figures}{sizes}"
     dearer = f"{groups[found.value < 0]}, by {number(abs(found.value))}"
     return f"The {what} of recourse is higher for {dearer}. {figures}"
 

@@ -69,7 +69,7 @@ def with_remedies(
     result: AuditResult, fit: CrossFit, start: StartingPoint, schedule: Schedule
 ) -> AuditResult:
     runner = schedule.begin("remedies")
-    return _with(result, remedies=audit_remedies(fit, runner, result.summary, start.rounds))
+    return _with(result, remedies=audit_remedies(fit, runner, result, start.rounds))
 
 
 def _with_scores(result: AuditResult, others: Mapping[str, Scores]) -> AuditResult:

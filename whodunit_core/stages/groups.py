@@ -5,17 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from whodunit_core.disparities import GroupStanding, Remedy, widest_gap
+from whodunit_core.disparities import GroupStanding, Remedy
 from whodunit_core.errors import InputError
 from whodunit_core.fairness.remedies import Change, refit_remedies
 from whodunit_core.fairness.rounds import Rounds
 from whodunit_core.fairness.standings import group_standings
 from whodunit_core.figures import Estimate, GroupExcess
 from whodunit_core.model.crossfit import CrossFit
-from whodunit_core.presentation.fairness.causes import as_setting, excess_message, suggested_rate
+from whodunit_core.presentation.fairness.causes import (
+    as_setting,
+    excess_message,
+    focus,
+    suggested_rate,
+)
 from whodunit_core.presentation.fairness.questions import reference_of
 from whodunit_core.recourse.space import Space
-from whodunit_core.result import Summary
+from whodunit_core.result import AuditResult, Summary
 from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.cells import without_protected
 from whodunit_core.suspicion.rows.doubt import doubt_labels
@@ -92,16 +97,15 @@ def suggested_changes(summary: Summary, group: GroupStanding) -> Iterator[Change
 
 
 def audit_remedies(
-    fit: CrossFit, runner: Runner, summary: Summary, rounds: Rounds
+    fit: CrossFit, runner: Runner, result: AuditResult, rounds: Rounds
 ) -> tuple[Remedy, ...]:
     """Those that were asked for and, in a verified audit that found a gap, those suggested."""
-    config, groups = fit.config, summary.by_group
-    group = widest_gap(groups, fit.dataset.side_names)
+    config, groups, group = fit.config, result.summary.by_group, focus(result)
     if group is None:
         return ()
     changes = list(asked_changes(config.try_without, config.try_acceptance_rates))
     if config.verify and group.cost_gap_significant:
-        changes[:0] = suggested_changes(summary, group)
+        changes[:0] = suggested_changes(result.summary, group)
     if not changes:
         return ()
     # A model that arrived fitted cannot be changed, so its clones stand for "none".

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from whodunit_core.disparities import ColumnGap, GroupStanding, Remedy, widest_gap
+from whodunit_core.disparities import ColumnGap, GroupStanding, Remedy
 from whodunit_core.figures import GroupExcess
 from whodunit_core.presentation.fairness.questions import named, reference_of
 from whodunit_core.presentation.formatting import (
@@ -46,8 +46,8 @@ def whose_recourse(result: AuditResult) -> str | None:
         gap = group.denied_cost_gap
         unsure = ", which may be chance" if gap.value is not None and not gap.direction() else ""
         said.append(
-            f"Their gap, {named(group)} less {named(reference_of(summary.by_group))}, is "
-            f"{estimate(gap, signed)}{unsure}, beside {signed(group.cost_gap.value)}."
+            f"Among them the gap, {named(group)} less {named(reference_of(summary.by_group))}, is "
+            f"{estimate(gap, signed)}{unsure}; among all it is {signed(group.cost_gap.value)}."
         )
     if rate := suggested_rate(summary):
         said.append(
@@ -73,8 +73,20 @@ def as_setting(rate: float) -> float:
 
 
 def focus(result: AuditResult) -> GroupStanding | None:
-    """The group whose gap is explained first."""
-    return widest_gap(result.summary.by_group, [s.name for s in result.summary.baseline.groups])
+    """The group whose gap is explained first.
+
+    It is the one that the user set against the reference, or else has the clearest gap in cost.
+    """
+    groups = result.summary.by_group
+    sides = {side.name for side in result.summary.baseline.groups} if result.config.groups else None
+
+    def precedence(group: GroupStanding) -> tuple[bool, bool, float]:
+        gap = group.cost_gap
+        clearness = abs(gap.value or 0) / ((gap.high or 0) - (gap.low or 0) or 1)
+        chosen = sides == {group.name, reference_of(groups).name}
+        return chosen, group.cost_verdict == "worse", clearness
+
+    return max((each for each in groups if not each.is_reference), key=precedence, default=None)
 
 
 def why(group: GroupStanding, groups: Sequence[GroupStanding]) -> str:
@@ -88,11 +100,11 @@ def why(group: GroupStanding, groups: Sequence[GroupStanding]) -> str:
     clear = [each for each in group.cost_gap_by_column if each.cost_gap.direction() == sign][:3]
     if not clear:
         return f"The gap for {named(group)} cannot be traced to any one column."
-    parts = listing([f"“{each.column}” for {signed(each.cost_gap.value)}" for each in clear])
+    parts = listing([f"{signed(each.cost_gap.value)} from “{each.column}”" for each in clear])
     needs = [need for each in clear if (need := _need(each))]
-    must = f" On average, beside {theirs}, they must {listing(needs)}." if needs else ""
+    must = f" Beside {theirs}, this group must on average {listing(needs)}." if needs else ""
     gap = signed(group.cost_gap.value)
-    return f"Of the gap of {gap} for {named(group)}, changes account thus: {parts}.{must}"
+    return f"The gap for {named(group)} is {gap}, with {parts}.{must}"
 
 
 def amount(value: float | None) -> str:

@@ -44,7 +44,11 @@ def answers(result: AuditResult) -> list[Answer]:
 
 def overall(result: AuditResult) -> str:
     """The three answers in one sentence."""
-    subjects = ("recorded acceptance", "what the columns leave unexplained", "the cost of recourse")
+    subjects = (
+        "in recorded acceptance",
+        "in what the columns leave unexplained",
+        "in the cost of recourse",
+    )
     outcomes = dict(zip(subjects, (each.outcome for each in answers(result)), strict=True))
     groups = f"the groups of {listing([f'“{name}”' for name in result.config.protected_columns])}"
     gaps, alike, small = (
@@ -52,9 +56,9 @@ def overall(result: AuditResult) -> str:
         for wanted in ("gap", "no gap found", "too few")
     )
     parts = {
-        f"a gap was found in {listing(gaps)}": gaps,
-        f"{'none' if gaps else 'no gap'} was found in {_either(alike)}": alike,
-        f"there are too few rows to judge {_either(small)}": small,
+        f"a gap was found {listing(gaps)}": gaps,
+        f"{'none' if gaps else 'no gap'} was found {_either(alike)}": alike,
+        f"there are too few rows to tell of a gap {_either(small)}": small,
     }
     return f"Between {groups}, {'; '.join(part for part, some in parts.items() if some)}."
 
@@ -165,7 +169,7 @@ class _Rates(_Question):
         place = f"{'beyond' if beyond else 'within'} the four-fifths line"
         if not ratio.direction(line):
             place += f", though it may lie {'within' if beyond else 'beyond'} it"
-        return f"The rate of {named(group)} is {estimate(ratio)} of the reference's: {place}."
+        return f"The rate of {named(group)} is {estimate(ratio)} times the reference's: {place}."
 
     def missed(self, low: float, high: float) -> str:
         return f"a rate from {number(low)} to {number(high)} times that of {self.theirs}"
