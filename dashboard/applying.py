@@ -5,20 +5,43 @@ when it has a meaning again.
 """
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from whodunit_core import ColumnRule
+from whodunit_core import AuditConfig, ColumnRule
+from whodunit_core.presentation.formatting import listing
 from whodunit_core.presentation.names import OBJECTIVES
 from whodunit_core.presentation.understanding import NUMERIC_KINDS, ColumnProfile
 
 NO_RULE = asdict(ColumnRule())
+ROLES = ("label", "protected", "person")
+BOUND_TO = {
+    "label": ("favourable", "ignore_outcomes"),
+    "protected": (
+        *("groups", "cut", "bands", "crossed_with", "reference"),
+        *("try_without", "try_acceptance_rates"),
+    ),
+}
+"""Settings that are about one column, and are remembered for each column that has had the role."""
 
+_NAME_COLUMNS = (
+    *("crossed_with", "try_without", "ignore", "immutable", "allow_change"),
+    *("kinds", "decimal_marks", "codes", "rules"),
+)
 _NEEDS_GROUPS = {
     "protected_is_feature": "letting the model see the protected attribute",
     "group_evidence": "letting the protected attribute raise suspicion",
 }
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the table and the user's own model bring to the question."""
+
+    profiles: Mapping[str, ColumnProfile]
+    personal: Sequence[str]
+    model_columns: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -29,15 +52,44 @@ class Applied:
     """A sentence for each choice that does not apply for now."""
 
 
-def apply(
-    chosen: Mapping[str, Any], profiles: Mapping[str, ColumnProfile], unbound: Mapping[str, Any]
-) -> Applied:
-    """`unbound` holds the defaults of the settings that belong to one protected attribute."""
+def editable(config: AuditConfig) -> dict[str, Any]:
+    settings = asdict(config).items()
+    return {name: dict(each) if isinstance(each, dict) else each for name, each in settings}
+
+
+DEFAULTS = editable(AuditConfig(label="", favourable="")) | {"label": None, "favourable": ()}
+
+
+def apply(chosen: Mapping[str, Any], known: Known) -> Applied:
     settings = copy.deepcopy(dict(chosen))
-    reasons = [*_roles(settings), *_groups(settings, profiles, unbound), *_estimator(settings)]
-    features = _features(settings, profiles)
-    reasons += _rules(settings, profiles, features)
+    reasons = [
+        *_absent_columns(settings, known.profiles),
+        *_roles(settings),
+        *_groups(settings, known.profiles),
+        *_estimator(settings),
+        *_model_columns(settings, known.model_columns),
+    ]
+    features = _features(settings, known.profiles)
+    reasons += _rules(settings, known.profiles, features)
+    settings["immutable"] = _fixed(settings, known.personal, features)
     return Applied(settings, features, [f"Set aside for now: {reason}." for reason in reasons])
+
+
+def _absent_columns(settings: dict[str, Any], present: Collection[str]) -> Iterator[str]:
+    """Another header row or encoding gives the columns other names."""
+    absent = []
+    for role in ROLES:
+        if settings[role] is not None and settings[role] not in present:
+            absent.append(settings[role])
+            settings[role] = None
+    for name in _NAME_COLUMNS:
+        held = settings[name]
+        absent += [column for column in held if column not in present]
+        kept = tuple(column for column in held if column in present)
+        settings[name] = {column: held[column] for column in kept} if type(held) is dict else kept
+    if absent:
+        named = listing([f"“{name}”" for name in dict.fromkeys(absent)])
+        yield f"your choices for {named}, since the file as it is read has no such column"
 
 
 def _roles(settings: dict[str, Any]) -> Iterator[str]:
@@ -51,12 +103,10 @@ def _roles(settings: dict[str, Any]) -> Iterator[str]:
         yield f"“{person}” as the person column, since it has another role"
 
 
-def _groups(
-    settings: dict[str, Any], profiles: Mapping[str, ColumnProfile], unbound: Mapping[str, Any]
-) -> Iterator[str]:
+def _groups(settings: dict[str, Any], profiles: Mapping[str, ColumnProfile]) -> Iterator[str]:
     protected = settings["protected"]
     if protected is None:
-        settings.update(unbound)
+        settings.update({name: DEFAULTS[name] for name in BOUND_TO["protected"]})
         for name, choice in _NEEDS_GROUPS.items():
             if settings[name]:
                 settings[name] = False
@@ -72,18 +122,44 @@ def _estimator(settings: dict[str, Any]) -> Iterator[str]:
         yield "your estimator, since it cannot trace this objective"
 
 
-def _features(settings: Mapping[str, Any], profiles: Mapping[str, ColumnProfile]) -> list[str]:
+def _model_columns(settings: dict[str, Any], wanted: Sequence[str]) -> Iterator[str]:
+    """A fitted model names its features. A list from an earlier audit yields to later choices."""
+    if not wanted:
+        settings["features"] = tuple(n for n in settings["features"] if n not in _unused(settings))
+        return
+    settings.update(features=tuple(wanted), protected_is_feature=settings["protected"] in wanted)
+    for name in (name for name in settings["ignore"] if name in wanted):
+        yield f"leaving out “{name}”, since your model was fitted with it"
+    settings["ignore"] = tuple(name for name in settings["ignore"] if name not in wanted)
+
+
+def _unused(settings: Mapping[str, Any]) -> set[str]:
     unused = {settings["label"], settings["person"], *settings["ignore"]}
     if not settings["protected_is_feature"]:
-        unused.add(settings["protected"])
+        unused |= {settings["protected"], *settings["crossed_with"]}
+    return unused
+
+
+def _features(settings: Mapping[str, Any], profiles: Mapping[str, ColumnProfile]) -> list[str]:
+    if settings["features"]:
+        return [name for name in settings["features"] if name in profiles]
+    unused = _unused(settings)
     return [name for name, each in profiles.items() if each.can_be_feature and name not in unused]
+
+
+def _fixed(
+    settings: Mapping[str, Any], personal: Sequence[str], features: list[str]
+) -> tuple[str, ...]:
+    """A personal column is fixed until the user allows its change, or gives it a direction."""
+    directed = (name for name, rule in settings["rules"].items() if rule["direction"] != "any")
+    freed = {*settings["allow_change"], *directed}
+    fixed = dict.fromkeys([*settings["immutable"], *(n for n in personal if n not in freed)])
+    return tuple(name for name in fixed if name in features and name != settings["protected"])
 
 
 def _rules(
     settings: dict[str, Any], profiles: Mapping[str, ColumnProfile], features: list[str]
 ) -> Iterator[str]:
-    changeable = set(features) - {settings["protected"]}
-    settings["immutable"] = tuple(name for name in settings["immutable"] if name in changeable)
     rules = settings["rules"]
     for name, rule in list(rules.items()):
         if name not in features:

@@ -6,24 +6,37 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from dashboard.applying import NO_RULE, Applied, apply
+from dashboard.applying import BOUND_TO, DEFAULTS, NO_RULE, Applied, Known, apply, editable
 from dashboard.memory import Recent
-from whodunit_core import AuditConfig, ColumnRule, InputError, check_data
-from whodunit_core.followups.data_checks import DataChecks
+from dashboard.served_model import NO_MODEL, ServedModel
+from whodunit_core import (
+    AuditConfig,
+    ColumnRule,
+    DataChecks,
+    InputError,
+    Table,
+    check_data,
+    read_table,
+)
 from whodunit_core.presentation.understanding import (
     ColumnProfile,
+    Inferred,
+    PersonalColumn,
     describe_columns,
     guess_favourable,
     guess_roles,
+    infer,
+    model_columns,
+    personal_columns,
 )
-from whodunit_core.reading.cells import Table
-
-BOUND_TO = {"label": ("favourable", "ignore_outcomes"), "protected": ("groups", "cut")}
-"""Settings that are about one column, and are remembered for each column that has had the role."""
 
 _RIVALS = {"favourable": "ignore_outcomes", "ignore_outcomes": "favourable"}
 # These leave the checks on the data as they are.
 _UNCHECKED = ("method", "cost", "estimator", "effort", "orderings", "passes", "scoring", "verify")
+_READING = (
+    *("protected", "crossed_with", "protected_is_feature", "person", "ignore", "features"),
+    *("kinds", "decimal_marks", "codes", "links", "drop_links", "edition"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,14 +45,6 @@ class Mistyped:
 
     text: str
     box: str
-
-
-def _editable(config: AuditConfig) -> dict[str, Any]:
-    settings = asdict(config).items()
-    return {name: dict(each) if isinstance(each, dict) else each for name, each in settings}
-
-
-DEFAULTS = _editable(AuditConfig(label="", favourable=("",))) | {"label": None, "favourable": ()}
 
 
 @dataclass(eq=False)
@@ -53,17 +58,30 @@ class Draft:
     """The audit that was last run from this draft, or that it came from."""
     audited: dict[str, Any] | None = None
     """The settings as they were for that audit."""
+    upload: bytes | None = None
+    """The file, for reading it another way. A saved audit does not hold it."""
+    served: ServedModel = NO_MODEL
     token: str = field(init=False, default_factory=lambda: secrets.token_hex(8))
     _remembered: dict[tuple[str, str | None], dict[str, Any]] = field(default_factory=dict)
-    _checks: Recent[DataChecks] = field(default_factory=lambda: Recent(16))
+    _derived: Recent[Any] = field(default_factory=lambda: Recent(32))
 
     @classmethod
-    def guessed(cls, table: Table) -> "Draft":
-        return cls(table, copy.deepcopy(DEFAULTS) | asdict(guess_roles(table)))
+    def guessed(
+        cls, table: Table, upload: bytes | None = None, served: ServedModel = NO_MODEL
+    ) -> "Draft":
+        settings = copy.deepcopy(DEFAULTS) | asdict(guess_roles(table))
+        settings["model"] = served.name or settings["model"]
+        return cls(table, settings, upload=upload, served=served)
 
     @classmethod
-    def of(cls, table: Table, config: AuditConfig, audit_id: str | None = None) -> "Draft":
-        draft = cls(table, _editable(config))
+    def of(
+        cls,
+        table: Table,
+        config: AuditConfig,
+        audit_id: str | None = None,
+        served: ServedModel = NO_MODEL,
+    ) -> "Draft":
+        draft = cls(table, editable(config), served=served)
         if audit_id:
             draft.mark_run(audit_id)
         return draft
@@ -71,6 +89,21 @@ class Draft:
     def copy(self) -> "Draft":
         settings, remembered = copy.deepcopy((self.settings, self._remembered))
         return replace(self, settings=settings, _remembered=remembered)
+
+    def read_again(self, **options: Any) -> "Draft":
+        """The same choices, for the file read another way. Untouched guesses are made anew."""
+        assert self.upload is not None
+        table = read_table(self.upload, self.table.name, **options)
+        again = Draft(table, self.copy().settings, upload=self.upload, served=self.served)
+        before, guess = guess_roles(self.table), guess_roles(table)
+        if (self.settings["label"], self.settings["favourable"]) == (
+            before.label,
+            before.favourable,
+        ):
+            again.settings.update(label=guess.label, favourable=guess.favourable)
+        if self.settings["protected"] == before.protected:
+            again.settings["protected"] = guess.protected
+        return again
 
     def mark_run(self, audit_id: str) -> None:
         self.audit_id, self.audited = audit_id, copy.deepcopy(self.settings)
@@ -88,7 +121,25 @@ class Draft:
 
     @property
     def applied(self) -> Applied:
-        return apply(self.settings, self.profiles, _defaults("protected"))
+        known = Known(
+            profiles=self.profiles,
+            personal=[each.column for each in self.personal],
+            model_columns=model_columns(self.served.named(self.settings["model"]), self.table),
+        )
+        return apply(self.settings, known)
+
+    @property
+    def personal(self) -> tuple[PersonalColumn, ...]:
+        """Columns such as sex and age, which are fixed unless the user allows their change."""
+        reading = [self.settings[name] for name in ("kinds", "decimal_marks", "edition")]
+        return self._derived.fetch(repr(reading), lambda: personal_columns(self.table, *reading))
+
+    def inferred(self) -> Inferred:
+        """The codes and links among the features. The question need not be complete."""
+        settings = self.applied.settings
+        reading = {name: settings[name] for name in _READING}
+        config = AuditConfig(label=settings["label"] or "", favourable="", **reading)
+        return self._derived.fetch(repr(config), lambda: infer(self.table, config))
 
     @property
     def features(self) -> list[str]:
@@ -120,14 +171,29 @@ class Draft:
         if value is not None:
             self.settings[name][column] = value
 
-    def rule(self, column: str) -> dict[str, Any]:
-        rule = self.settings["rules"].get(column, NO_RULE)
-        return rule | {"direction": "fixed"} if column in self.settings["immutable"] else rule
+    def add_link(self, rule: str) -> None:
+        """Raise InputError, and change nothing, if the columns cannot be linked so."""
+        trial = self.copy()
+        trial.include("drop_links", rule, False)
+        trial.include("links", rule, True)
+        trial.inferred()
+        self.settings = trial.settings
+
+    def fix(self, column: str, fixed: bool) -> None:
+        self.include("immutable", column, fixed)
+        is_personal = any(each.column == column for each in self.personal)
+        self.include("allow_change", column, is_personal and not fixed)
+
+    @property
+    def rules(self) -> dict[str, dict[str, Any]]:
+        """The rule that the user chose for each column that has one."""
+        rules, fixed = self.settings["rules"], self.applied.settings["immutable"]
+        return rules | {name: rules.get(name, NO_RULE) | {"direction": "fixed"} for name in fixed}
 
     def set_rule(self, column: str, part: str, value: Any) -> None:
         """A fixed column goes into `immutable`, so that both controls for it agree."""
         if part == "direction":
-            self.include("immutable", column, value == "fixed")
+            self.fix(column, value == "fixed")
             value = "any" if value == "fixed" else value
         rule = self.settings["rules"].get(column, NO_RULE) | {part: value}
         self.correct("rules", column, None if rule == NO_RULE else rule)
@@ -147,23 +213,23 @@ class Draft:
         for slip in _mistyped(settings):
             raise InputError(f"{slip.box}: “{slip.text}” is not a number. Correct or clear it.")
         rules = {name: _as_rule(name, rule) for name, rule in settings["rules"].items()}
-        return AuditConfig(**settings | {"rules": rules})
+        config = AuditConfig(**settings | {"rules": rules})
+        if lacking := self.served.lacking(config):
+            raise InputError(f"These settings need {lacking}. Or choose a built-in one here.")
+        return config
 
     def checks(self, config: AuditConfig) -> DataChecks:
+        model = self.served.named(config.model)
         key = repr([each for name, each in vars(config).items() if name not in _UNCHECKED])
-        return self._checks.fetch(key, lambda: check_data(self.table, config))
+        return self._derived.fetch(key, lambda: check_data(self.table, config, model=model))
 
     def _move_role(self, role: str, column: str | None) -> None:
         settings = self.settings
         self._remembered[role, settings[role]] = {name: settings[name] for name in BOUND_TO[role]}
-        fresh = _defaults(role)
+        fresh = {name: DEFAULTS[name] for name in BOUND_TO[role]}
         if role == "label" and column is not None:
             fresh["favourable"] = guess_favourable(self.profiles[column])
         settings.update(self._remembered.get((role, column), fresh))
-
-
-def _defaults(role: str) -> dict[str, Any]:
-    return {name: DEFAULTS[name] for name in BOUND_TO[role]}
 
 
 def _mistyped(settings: Mapping[str, Any]) -> Iterator[Mistyped]:

@@ -3,7 +3,7 @@
 import threading
 import tomllib
 import webbrowser
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from dashboard import services, work
 from dashboard.access import Access
 from dashboard.gate import Gate
 from dashboard.parts.text import show_error
+from dashboard.served_model import ServedModel
 from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
 from whodunit_core.runtime import Compute
@@ -23,18 +24,27 @@ PACKAGE = Path(__file__).resolve().parent
 LAST_PORT = 65_535
 
 
-def serve(*, port: int | None, host: str, open_browser: bool, compute: Compute) -> None:
+def serve(
+    *,
+    port: int | None,
+    host: str,
+    open_browser: bool,
+    compute: Compute,
+    warm_up: Callable[[threading.Event], None],
+    model_name: str | None = None,
+    model: Any = None,
+) -> None:
     """Serve until interrupted. Without `port`, the first free one from 8501 is used."""
     if port is not None and not 1 <= port <= LAST_PORT:
         raise InputError(f"The port must be from 1 to {LAST_PORT}; got {port}.")
     access = Access.from_environment(host)
-    shared = services.start(access, compute)
+    shared = services.start(access, compute, ServedModel(model_name, model))
 
     @asynccontextmanager
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
         address = page_address(host, st.get_option("server.port"))
         print(f"Whodunit is at {address} (Ctrl+C stops it)", flush=True)
-        work.start_warm_up(shared)
+        work.start_warm_up(shared, warm_up)
         if open_browser:
             threading.Timer(0.5, webbrowser.open, [address]).start()
         yield

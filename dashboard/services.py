@@ -8,13 +8,15 @@ from dashboard.access import Access
 from dashboard.drafts import Drafts
 from dashboard.jobs import JobQueue
 from dashboard.library import CELLS_KEPT, Library
-from whodunit_core.runtime import Compute
+from dashboard.served_model import NO_MODEL, ServedModel
+from whodunit_core import Compute
 
 
 @dataclass(frozen=True)
 class Services:
     access: Access
     compute: Compute
+    model: ServedModel = NO_MODEL
     library: Library = field(default_factory=Library)
     jobs: JobQueue = field(default_factory=JobQueue)
     drafts: Drafts = field(default_factory=lambda: Drafts(CELLS_KEPT))
@@ -23,9 +25,9 @@ class Services:
 _services: Services | None = None
 
 
-def start(access: Access, compute: Compute) -> Services:
+def start(access: Access, compute: Compute, model: ServedModel = NO_MODEL) -> Services:
     global _services
-    _services = Services(access, compute)
+    _services = Services(access, compute, model)
     return _services
 
 

@@ -36,15 +36,18 @@ def begin() -> None:
         state.audit_id = state.draft.audit_id if state.draft else wanted
         state.draft_lost = bool(token) and state.draft is None
         if state.draft and not (wanted or token):
-            # A widget writes to the address only from its second run.
-            _keep_in_address("audit", "")
-            _keep_in_address("draft_id", "")
-            st.rerun()
-    pending = state.draft is not None and state.draft.pending
-    if pending:
+            # A bound widget writes to the address only from its second run.
+            st.query_params.update({name: value for name, value in _address().items() if value})
+    address = _address()
+    if address["draft_id"]:
         drafts.keep(owner(), state.draft)
-    _keep_in_address("audit", audit_id() or "")
-    _keep_in_address("draft_id", state.draft.token if pending else "")
+    for name, value in address.items():
+        _keep_in_address(name, value)
+
+
+def _address() -> dict[str, str]:
+    draft = st.session_state.draft
+    return {"audit": audit_id() or "", "draft_id": draft.token if draft and draft.pending else ""}
 
 
 def _keep_in_address(name: str, value: str) -> None:
@@ -80,7 +83,9 @@ def audit() -> OpenAudit | None:
 def draft() -> Draft | None:
     """The table and question being worked on: by default, those of the open audit."""
     if st.session_state.draft is None and (opened := audit()):
-        st.session_state.draft = Draft.of(opened.result.table, opened.result.config, opened.id)
+        st.session_state.draft = Draft.of(
+            opened.result.table, opened.result.config, opened.id, services.current().model
+        )
     return st.session_state.draft
 
 

@@ -1,6 +1,7 @@
 """The long tasks, each handed to the job queue. None of this code calls Streamlit."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,24 +13,17 @@ from dashboard.library import OpenAudit
 from dashboard.services import Services
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import DrillOutcome
-from whodunit_core.pipeline import warm_up
 from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, PersonTrace
-from whodunit_core.runtime import running
 from whodunit_core.storage.bundle import Bundle
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 
 DRIVERS_KEPT = 10
 
 
-def start_warm_up(shared: Services) -> None:
+def start_warm_up(shared: Services, warm_up: Callable[[threading.Event], None]) -> None:
     """In the queue, since a run sets thread limits for the whole process and two would clash."""
-
-    def work(job: Job) -> None:
-        with running(cancel=job.cancel):
-            warm_up()
-
-    shared.jobs.submit(Job(owner="", audit_id="", kind="warm-up"), work)
+    shared.jobs.submit(Job(owner="", audit_id="", kind="warm-up"), lambda job: warm_up(job.cancel))
 
 
 def start_audit(
@@ -51,7 +45,8 @@ def start_audit(
             library.publish(owner, audit_id, result, complete=complete)
             job.updates += 1
 
-        publish(core.audit(table, config, on_update=publish, **_controls(shared, job)), True)
+        controls = _controls(shared, job) | {"model": shared.model.named(config.model)}
+        publish(core.audit(table, config, on_update=publish, **controls), True)
 
     shared.jobs.submit(Job(owner, audit_id, "audit", subject=table.name), work)
 
@@ -61,7 +56,8 @@ def start_what_if(shared: Services, audit: OpenAudit) -> None:
     remove, relabel = (tuple(decisions.rows(action)) for action in ("remove", "relabel"))
 
     def work(job: Job) -> None:
-        found = core.what_if(audit.result, remove=remove, relabel=relabel, **_controls(shared, job))
+        result = shared.model.attached_to(audit.result)
+        found = core.what_if(result, remove=remove, relabel=relabel, **_controls(shared, job))
         what_if = WhatIf(found, remove, relabel)
         shared.library.store.save_what_if(audit.id, what_if, owner=audit.owner)
 
@@ -72,7 +68,8 @@ def start_trace(
     shared: Services, audit: OpenAudit, rows: Sequence[int], remove: int, who: str
 ) -> None:
     def work(job: Job) -> PersonTrace:
-        trace = core.trace_person(audit.result, rows, remove=remove, **_controls(shared, job))
+        result = shared.model.attached_to(audit.result)
+        trace = core.trace_person(result, rows, remove=remove, **_controls(shared, job))
         # The queue keeps what a job found, so keep only the ends of the ranking.
         ends = pd.concat([trace.drivers.head(DRIVERS_KEPT), trace.drivers.tail(DRIVERS_KEPT)])
         return replace(trace, drivers=ends[~ends.index.duplicated()])

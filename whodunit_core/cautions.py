@@ -155,7 +155,23 @@ class PersonalChanges:
     kind: Literal["personal-changes"] = "personal-changes"
 
 
-_ColumnDoubt = LikelyCodes | IdleLink | RangeBeyondData | PersonalChanges
+@dataclass(frozen=True)
+class EveryColumnFixed:
+    kind: Literal["every-column-fixed"] = "every-column-fixed"
+
+
+@dataclass(frozen=True)
+class NoGroups:
+    """The protected attribute holds identifiers or free text."""
+
+    column: str
+    distinct: int
+    kind: Literal["no-groups"] = "no-groups"
+
+
+Obstacle = EveryColumnFixed | NoGroups
+"""Settings under which an audit runs, but cannot answer its question."""
+_ColumnDoubt = Obstacle | LikelyCodes | IdleLink | RangeBeyondData | PersonalChanges
 _ColumnNote = Coded | Linked | TellingBlanks
 AboutColumns = _ColumnDoubt | _ColumnNote
 

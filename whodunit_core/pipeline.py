@@ -78,16 +78,22 @@ def audit(
     return as_audit(result)
 
 
-def warm_up() -> None:
+def warm_up(cancel: threading.Event | None = None) -> None:
     """Compile the kernels, or load them from the cache, so that no audit has to wait for it."""
     points = np.random.default_rng(0).normal(size=(60, 2))
     table = table_of(pd.DataFrame({"a": points[:, 0], "b": points[:, 1], "y": points[:, 0] > 0}))
-    for scoring in ("exact", "first-order"):
-        config = AuditConfig(
-            label="y", favourable=("True",), effort="quick", folds=3, orderings=2, scoring=scoring
-        )
-        fit = cross_fit(prepare(table, config).dataset, config, Runner())
-        for method in METHODS.values():
-            method.recourse(Problem.of(fit.splits[0], fit.reported(0)), fit.dataset.values)
-        RANKINGS[BASELINE].score(fit, Runner())
-    score_suspicion(fit.dataset, fit.folds, config, Runner())
+    with running(cancel=cancel):
+        for scoring in ("exact", "first-order"):
+            config = AuditConfig(
+                label="y",
+                favourable=("True",),
+                effort="quick",
+                folds=3,
+                orderings=2,
+                scoring=scoring,
+            )
+            fit = cross_fit(prepare(table, config).dataset, config, Runner())
+            for method in METHODS.values():
+                method.recourse(Problem.of(fit.splits[0], fit.reported(0)), fit.dataset.values)
+            RANKINGS[BASELINE].score(fit, Runner())
+        score_suspicion(fit.dataset, fit.folds, config, Runner())

@@ -1,5 +1,6 @@
 """How a table and each of its columns were read, with the user's corrections."""
 
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
@@ -7,15 +8,20 @@ import streamlit as st
 
 from dashboard import session
 from dashboard.draft import Draft
-from dashboard.parts import profiles, text
+from dashboard.parts import inferences, profiles, text
 from dashboard.parts.controls import mirror
-from whodunit_core.presentation.formatting import count, listing
-from whodunit_core.table.column_typing import NUMERIC_KINDS
-from whodunit_core.table.columns import ColumnProfile, column_numbers
+from whodunit_core import InputError
+from whodunit_core.presentation.formatting import count
+from whodunit_core.presentation.understanding import (
+    NUMERIC_KINDS,
+    ColumnProfile,
+    as_typed,
+    column_numbers,
+    typed_number,
+)
 
 PREVIEW_ROWS = 50
 BARS = 8
-NAMES_SHOWN = 6
 LEFT_OUT = "Left out"
 KINDS = {
     "number": "Number",
@@ -37,21 +43,10 @@ def this_table(draft: Draft) -> None:
                 f"{table.name} has {count(len(table.cells), 'row')} and "
                 f"{count(len(found), 'column')}. The model will use {len(draft.features):,}."
             )
-            text.aside(table.reading)
+            text.aside("Check what was inferred below. Exports keep every column, as typed.")
         if st.button("Next: the question", type="primary", icon=":material/arrow_forward:"):
             session.go(session.QUESTION)
-    for notice in table.notices:
-        text.notice(notice)
-    if unusable := [f"“{name}”" for name, each in found.items() if _is_unusable(draft, each)]:
-        more = len(unusable) - NAMES_SHOWN
-        named = listing(unusable[:NAMES_SHOWN] + ([f"{more:,} more"] if more > 0 else []))
-        text.notice(
-            f"The model will not use {named}; the list says why. Exports keep every column."
-        )
-    if doubtful := _doubtful(draft):
-        text.notice(
-            f"Check the decimal mark of {', '.join(doubtful)}: either would fit.", "warning"
-        )
+    inferences.listed(draft)
     left, right = st.columns([5, 3])
     with left:
         _column_list(draft, found)
@@ -59,16 +54,6 @@ def this_table(draft: Draft) -> None:
         _column_editor(draft, found)
     text.heading(f"The first {count(min(PREVIEW_ROWS, len(table.cells)), 'row')}, as typed")
     st.dataframe(table.cells.head(PREVIEW_ROWS).rename_axis("Row"), height=280)
-
-
-def _is_unusable(draft: Draft, profile: ColumnProfile) -> bool:
-    return not profile.can_be_feature and _role(draft, profile.name, set()) == LEFT_OUT
-
-
-def _doubtful(draft: Draft) -> list[str]:
-    settled = draft.settings["decimal_marks"]
-    found = draft.profiles.values()
-    return [f"“{each.name}”" for each in found if each.ambiguous and each.name not in settled]
 
 
 def _role(draft: Draft, name: str, features: set[str]) -> str:
@@ -88,7 +73,6 @@ def _column_list(draft: Draft, found: dict[str, ColumnProfile]) -> None:
             "Role": _role(draft, each.name, features),
             "Values": each.distinct,
             "Missing": each.missing,
-            "Note": each.note,
         }
         for each in found.values()
     )
@@ -98,7 +82,7 @@ def _column_list(draft: Draft, found: dict[str, ColumnProfile]) -> None:
             st.session_state[f"column_{draft.token}"] = names[position]
 
     st.dataframe(
-        frame if frame["Note"].any() else frame.drop(columns="Note"),
+        frame,
         key=key,
         hide_index=True,
         height=min(38 + 35 * len(frame), 458),
@@ -145,6 +129,8 @@ def _column_editor(draft: Draft, found: dict[str, ColumnProfile]) -> None:
                 MARKS,
                 "Decides whether 1,200 is twelve hundred or one and a fifth.",
             )
+    if profile.kind in NUMERIC_KINDS:
+        _codes(draft, profile)
     st.toggle(
         "Leave out of the model",
         help="The column is still exported, and can still describe a group of rows.",
@@ -153,6 +139,34 @@ def _column_editor(draft: Draft, found: dict[str, ColumnProfile]) -> None:
             f"ignore_{key}", name in settings["ignore"], partial(draft.include, "ignore", name)
         ),
     )
+
+
+def _codes(draft: Draft, profile: ColumnProfile) -> None:
+    name, mark = profile.name, profile.decimal_mark
+    codes = draft.settings["codes"].get(name)
+    if codes is None:
+        with suppress(InputError):  # The list of inferences shows it.
+            codes = next((c.states for c in draft.inferred().codes if c.column == name), None)
+
+    def choose(typed: list[str]) -> None:
+        numbers = {text: typed_number(text, mark) for text in typed}
+        st.session_state.not_codes = [text for text, number in numbers.items() if number is None]
+        draft.correct("codes", name, tuple(n for n in numbers.values() if n is not None))
+
+    chosen = [as_typed(code, mark) for code in codes or ()]
+    common = [as_typed(float(value), mark) for value, _ in profile.commonest]
+    st.multiselect(
+        "Codes",
+        list(dict.fromkeys([*chosen, *common])),
+        accept_new_options=True,
+        select_all=False,
+        placeholder="None",
+        wrap=True,
+        help="Numbers that stand for a state and not an amount, such as −9 for *no file*.",
+        **mirror(f"codes_{draft.token}_{name}", chosen, choose),
+    )
+    for typed in st.session_state.pop("not_codes", ()):
+        text.notice(f"“{typed}” is not a number, so it cannot be a code.", "error")
 
 
 def _correction(

@@ -6,8 +6,9 @@ import streamlit as st
 from dashboard.library import OpenAudit
 from dashboard.parts import controls, text
 from whodunit_core.presentation import findings, plans
+from whodunit_core.presentation.audited import method_term
 from whodunit_core.presentation.formatting import number
-from whodunit_core.presentation.names import CONCEPTS, METHODS
+from whodunit_core.presentation.names import CONCEPTS
 from whodunit_core.table.dataset import Dataset
 
 PAGE_ROWS = 8
@@ -52,7 +53,7 @@ def table(audit: OpenAudit, counterfactuals: pd.DataFrame) -> None:
 
 
 def examples(audit: OpenAudit) -> None:
-    result, method = audit.result, METHODS[audit.result.config.method]
+    result, method = audit.result, method_term(audit.result.config.method)
     text.lead(findings.recourse(result.summary))
     if (typical := result.summary.typical_plan) and (sentence := plans.typical(typical)):
         text.lead(sentence)

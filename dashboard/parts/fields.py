@@ -6,7 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.draft import DEFAULTS, Draft, Mistyped
+from dashboard.applying import DEFAULTS
+from dashboard.draft import Draft, Mistyped
 from dashboard.parts import text
 from dashboard.parts.controls import explained, mirror
 from whodunit_core.presentation.names import Term
@@ -27,12 +28,15 @@ def setting(draft: Draft, name: str) -> dict[str, Any]:
 
 
 def term_choice(draft: Draft, name: str, label: str, terms: Mapping[str, Term]) -> None:
-    """A choice among the product's terms, with the chosen one explained beneath it."""
+    """A choice among the product's terms, with the chosen one explained beneath it.
+
+    Help is Markdown, so it leaves out the user's own code, whose name may come from a file.
+    """
     st.selectbox(
         label,
         list(terms),
         format_func=lambda key: terms[key].title,
-        help=explained(terms),
+        help=explained({key: term for key, term in terms.items() if ":" not in key}),
         **setting(draft, name),
     )
     text.aside(terms[draft.settings[name]].explanation)

@@ -7,8 +7,9 @@ from dashboard.library import OpenAudit
 from dashboard.parts import text, waiting
 from dashboard.parts.controls import explained
 from whodunit_core.presentation import findings
+from whodunit_core.presentation.audited import method_term, which_model
 from whodunit_core.presentation.formatting import count
-from whodunit_core.presentation.names import ESTIMATORS, METHODS, OBJECTIVES
+from whodunit_core.presentation.names import ESTIMATORS, OBJECTIVES
 
 WARNINGS_SHOWN = 2
 
@@ -65,20 +66,26 @@ def checks_missing(audit: OpenAudit) -> str:
     )
 
 
+def can_refit(audit: OpenAudit, follow_up: str) -> bool:
+    """If the audit was made with code that this server lacks, say so in place of the follow-up."""
+    lacking = services.current().model.lacking(audit.result.config)
+    if lacking:
+        text.notice(f"{follow_up} needs {lacking}. Review and export work without it.")
+    return not lacking
+
+
 def _heading(audit: OpenAudit) -> None:
     result, config = audit.result, audit.result.config
     choices = [config.ranked_by, *(name for name in ESTIMATORS if name in result.scores)]
     about = [
         count(len(result.rows), "row"),
         OBJECTIVES[config.objective].title,
-        METHODS[config.method].title,
+        method_term(config.method).title,
     ]
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap="xxsmall"):
             text.subject(result.table.name, about)
-            text.aside(
-                "The findings are about a model that Whodunit fits to this table, not your own."
-            )
+            text.aside(which_model(result))
         st.markdown("Rank by", width="content", help=explained(ESTIMATORS))
         st.selectbox(
             "Rank by",
@@ -92,6 +99,8 @@ def _heading(audit: OpenAudit) -> None:
 
 
 def _offer_to_finish(audit: OpenAudit) -> None:
+    if not can_refit(audit, "This run stopped before its checks ended. Finishing them"):
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         text.notice(
             "This run stopped before its checks ended. The ranking and your decisions are kept."

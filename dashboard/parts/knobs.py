@@ -12,7 +12,9 @@ from dashboard.parts import fields, text
 from dashboard.parts.controls import explained, mirror
 from dashboard.parts.fields import setting, term_choice
 from whodunit_core.config import EFFORTS
+from whodunit_core.presentation.audited import model_term
 from whodunit_core.presentation.names import COSTS, ESTIMATORS, MODELS, OBJECTIVES
+from whodunit_core.presentation.understanding import ColumnProfile
 
 DIRECTIONS = {"any": "Either way", "fixed": "Fixed", "up": "Up only", "down": "Down only"}
 SCORINGS = {"auto": "Automatic", "exact": "Exact", "first-order": "First-order"}
@@ -39,7 +41,8 @@ def _rules(draft: Draft) -> None:
     name = boxes[0].selectbox(
         "Column", features, key=f"ruled_{draft.token}", help="All three methods keep these rules."
     )
-    rule, profile = draft.rule(name), draft.profiles[name]
+    rules, profile = draft.rules, draft.profiles[name]
+    rule = rules.get(name, NO_RULE)
     is_category = profile.kind == "category"
 
     def part(which: str) -> tuple[str, Any, Callable[[Any], None]]:
@@ -75,16 +78,19 @@ def _rules(draft: Draft) -> None:
         )
     text.table(
         pd.DataFrame(
-            [_rule_line(draft, name) for name in features if draft.rule(name) != NO_RULE],
+            [
+                _rule_line(each, rules[name])
+                for name, each in draft.profiles.items()
+                if name in rules
+            ],
             columns=["Column", "May change", "Lowest", "Highest", "Cost weight"],
         )
     )
 
 
-def _rule_line(draft: Draft, name: str) -> list[str]:
-    rule, mark = draft.rule(name), draft.profiles[name].decimal_mark
-    ends = (fields.shown(rule[end], mark) for end in ("low", "high"))
-    return [name, DIRECTIONS[rule["direction"]], *ends, fields.shown(rule["weight"])]
+def _rule_line(column: ColumnProfile, rule: dict[str, Any]) -> list[str]:
+    ends = (fields.shown(rule[end], column.decimal_mark) for end in ("low", "high"))
+    return [column.name, DIRECTIONS[rule["direction"]], *ends, fields.shown(rule["weight"])]
 
 
 def _columns(draft: Draft) -> None:
@@ -125,7 +131,8 @@ def _columns(draft: Draft) -> None:
 def _model(draft: Draft) -> None:
     left, right = st.columns(2)
     with left:
-        term_choice(draft, "model", "Model", MODELS)
+        names = filter(None, (draft.served.name, *MODELS, draft.settings["model"]))
+        term_choice(draft, "model", "Model", {name: model_term(name) for name in names})
         rate = draft.settings["acceptance_rate"]
         fields.number(
             "Acceptance rate, in percent",
@@ -134,6 +141,13 @@ def _model(draft: Draft) -> None:
             lambda given: draft.set("acceptance_rate", _scaled(given, 0.01)),
             placeholder="The model's own",
             help="Moves the model's threshold until it accepts as many people as you do.",
+        )
+        fields.number_setting(
+            draft,
+            "threshold",
+            "Or a threshold, from 0 to 1",
+            placeholder="The model's own",
+            help="A person is accepted when the favourable outcome is at least this likely.",
         )
     with right:
         term_choice(draft, "cost", "Cost of a change", COSTS)

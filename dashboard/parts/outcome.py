@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -35,7 +36,7 @@ _SOUNDS = {
 
 
 def card(draft: Draft) -> None:
-    found = draft.profiles
+    found, label = draft.profiles, draft.applied.settings["label"]
     text.heading("The outcome")
     st.selectbox(
         "Outcome column",
@@ -44,9 +45,9 @@ def card(draft: Draft) -> None:
         required=True,
         placeholder="Choose a column",
         help="What was decided, or what happened, in each row.",
-        **fields.setting(draft, "label"),
+        **mirror(f"label_{draft.token}", label, partial(draft.set, "label")),
     )
-    if (label := draft.settings["label"]) is not None:
+    if label is not None:
         _favourable(draft, found[label])
         _left_out(draft, found[label])
     st.radio(

@@ -79,6 +79,8 @@ def my_decisions(audit: OpenAudit) -> None:
         f"What if you remove {count(remove, 'row')} and relabel {relabel:,}, as you decided?"
     )
     text.aside("The model is refitted with your decisions. Held-out labels stay as uploaded.")
+    if not frame.can_refit(audit, "The refit"):
+        return
     st.button(
         "Refit with my decisions",
         type="primary",

@@ -4,7 +4,9 @@ import streamlit as st
 
 from dashboard.draft import Draft
 from dashboard.parts import fields, text
+from dashboard.parts.controls import mirror
 from dashboard.parts.fields import setting
+from whodunit_core.presentation.audited import method_term
 from whodunit_core.presentation.names import CONCEPTS, METHODS, OBJECTIVES
 from whodunit_core.presentation.understanding import FEW_VALUES, NUMERIC_KINDS, ColumnProfile
 
@@ -22,14 +24,20 @@ def groups(draft: Draft) -> None:
     )
     if protected is not None:
         _groups(draft, found[protected])
-    fields.several(
-        draft,
-        "immutable",
+    fixed = applied.settings["immutable"]
+
+    def choose(chosen: list[str]) -> None:
+        for name in set(chosen).symmetric_difference(fixed):
+            draft.fix(name, name in chosen)
+
+    st.multiselect(
         "What a person cannot change",
         [name for name in applied.features if name != protected],
         placeholder="Nothing is fixed",
         wrap=True,
-        help="No counterfactual alters these columns. Finer rules are folded away below.",
+        help="No plan alters these columns. Sex, race, age, marital status and the like start "
+        "here. Finer rules are folded away below.",
+        **mirror(f"immutable_{draft.token}", fixed, choose),
     )
 
 
@@ -42,7 +50,8 @@ def recourse(draft: Draft) -> None:
     }
     text.heading("What to trace")
     fields.term_choice(draft, "objective", "Objective", objectives)
-    fields.term_choice(draft, "method", "Counterfactual method", METHODS)
+    methods = {name: method_term(name) for name in (*METHODS, settings["method"])}
+    fields.term_choice(draft, "method", "Counterfactual method", methods)
 
 
 def in_words(draft: Draft) -> str:

@@ -5,12 +5,13 @@ import streamlit as st
 from dashboard import services, session
 from dashboard.access import LOCAL_OWNER
 from dashboard.draft import Draft
-from dashboard.parts import text
+from dashboard.parts import file_options, text
 from dashboard.parts.controls import pager
 from sample_data import SAMPLES, Sample
 from whodunit_core.errors import InputError
+from whodunit_core.presentation.audited import method_term
 from whodunit_core.presentation.formatting import count
-from whodunit_core.presentation.names import METHODS, OBJECTIVES
+from whodunit_core.presentation.names import OBJECTIVES
 from whodunit_core.reading import limits
 from whodunit_core.reading.files import read_table
 from whodunit_core.storage import bundle
@@ -36,7 +37,8 @@ def new_table() -> None:
         }
     )
     _uploader(
-        "Upload or drop a table: CSV, TSV, xlsx or Parquet, with one row for each decision",
+        "Upload or drop a table with one row for each decision: CSV or other text, zipped or not, "
+        "Excel, Parquet, Stata, SPSS, SAS or ARFF",
         "table",
         f"Up to {limits.MAX_ROWS:,} rows, {limits.MAX_COLUMNS:,} columns and "
         f"{limits.MAX_CELLS:,} cells. The file goes to the machine that runs Whodunit and "
@@ -107,26 +109,34 @@ def _uploader(label: str, key: str, help_text: str) -> None:
     file = st.file_uploader(label, key=f"upload_{key}_{taken}", help=help_text)
     if file is None:
         return
+    chosen = f"options_{file.file_id}"
+    options = st.session_state.get(chosen, {})
+    as_audit = key == "bundle" or file.name.endswith(bundle.SUFFIX)
     refused, message = st.session_state.get("refusal", (None, ""))
-    if refused != file.file_id:
+    if refused != (file.file_id, options):
         try:
             with st.spinner("Reading the file"):
-                page, tab = _take(file.getvalue(), file.name, as_audit=key == "bundle")
+                page, tab = _take(file.getvalue(), file.name, options, as_audit=as_audit)
         except InputError as error:
             message = str(error)
-            st.session_state.refusal = (file.file_id, message)
+            st.session_state.refusal = ((file.file_id, options), message)
         else:
             st.session_state.files_taken += 1  # A new key lets Streamlit free the upload.
             session.go(page, tab)
     text.notice(message, "error")
+    if not as_audit:
+        file_options.controls(chosen, options, lambda new: st.session_state.update({chosen: new}))
 
 
-def _take(data: bytes, name: str, *, as_audit: bool) -> tuple[str, str]:
-    if as_audit or name.endswith(bundle.SUFFIX):
+def _take(
+    data: bytes, name: str, options: file_options.Options, *, as_audit: bool
+) -> tuple[str, str]:
+    if as_audit:
         store = services.current().library.store
         session.use_audit(store.add(bundle.from_bytes(data), owner=session.owner()))
         return session.SUSPECTS, session.OVERVIEW
-    session.use_draft(Draft.guessed(read_table(data, name)))
+    table = read_table(data, name, **options)
+    session.use_draft(Draft.guessed(table, data, services.current().model))
     return session.DATA, THIS_TABLE
 
 
@@ -145,7 +155,8 @@ def _sample_card(sample: Sample) -> None:
         look = st.button("Look at it first", key=f"look_{sample.key}", type="tertiary")
     if not (audit or look):
         return
-    draft = Draft.of(read_table(sample.path.read_bytes(), sample.path.name), sample.config)
+    table = read_table(sample.path.read_bytes(), sample.path.name)
+    draft = Draft.of(table, sample.config, served=services.current().model)
     if audit:
         session.run(draft)
     session.use_draft(draft)
@@ -160,7 +171,7 @@ def _saved_line(audit: SavedAudit) -> None:
         count(audit.rows, "row"),
         f"outcome “{audit.label}”",
         OBJECTIVES[audit.objective].title,
-        METHODS[audit.method].title,
+        method_term(audit.method).title,
         "" if audit.complete else "running" if running else "checks unfinished",
         "open now" if audit.id == session.audit_id() else "",
     ]

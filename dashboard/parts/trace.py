@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard import services, session, work
 from dashboard.library import OpenAudit
-from dashboard.parts import counterfactuals, detail, figures, jumps, progress, text
+from dashboard.parts import counterfactuals, detail, figures, frame, jumps, progress, text
 from whodunit_core.arrays import Bools, Ints
 from whodunit_core.presentation.formatting import count, number
 from whodunit_core.result import PersonTrace
@@ -25,6 +25,8 @@ def trace(audit: OpenAudit) -> None:
         text.finding(
             "Which training rows make recourse expensive, or cheap, for one rejected person?"
         )
+    if not frame.can_refit(audit, "A trace"):
+        return
     _form(audit, busy=bool(job and job.active))
     progress.follow(session.job("trace"))
     if found:

@@ -7,7 +7,6 @@ import streamlit as st
 from dashboard import services, session
 from dashboard.draft import Draft
 from dashboard.parts import fields, knobs, outcome, roles, sources, text
-from whodunit_core import estimate_seconds
 from whodunit_core.config import EFFORTS, AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.figures import ColumnFinding
@@ -43,7 +42,7 @@ def _checked(draft: Draft) -> AuditConfig | None:
         text.notice(sentence)
     try:
         config = draft.config()
-        with st.spinner("Checking the columns for leaks"):
+        with st.spinner("Checking the columns and the model"):
             checks = draft.checks(config)
     except InputError as error:
         text.notice(str(error), "warning")
@@ -51,6 +50,8 @@ def _checked(draft: Draft) -> AuditConfig | None:
     outcome.sides(draft, checks.outcome)
     for obstacle in checks.obstacles:
         text.notice(obstacle, "error")
+    for warning in checks.warnings:
+        text.notice(warning, "warning")
     for leak in checks.leaks:
         _offer_to_drop(draft, leak, "Leak")
     for proxy in checks.proxies:
@@ -98,14 +99,15 @@ def _start(draft: Draft, config: AuditConfig | None) -> None:
 
 
 def _times(draft: Draft, config: AuditConfig) -> str:
-    rows, columns, compute = len(draft.table.cells), len(draft.features), services.current().compute
+    checks, compute = draft.checks(config), services.current().compute
     times = {
-        effort: _duration(estimate_seconds(rows, columns, replace(config, effort=effort), compute))  # type: ignore[arg-type]
+        effort: _duration(checks.seconds(replace(config, effort=effort), compute))  # type: ignore[arg-type]
         for effort in EFFORTS
     }
     chosen = times.pop(config.effort)
     others = "; ".join(f"{effort}: {time}" for effort, time in times.items())
-    return f"This will take about {chosen} ({others})."
+    basis = ", going by a trial fit of your model" if config.has_own_model else ""
+    return f"This will take about {chosen}{basis} ({others})."
 
 
 def _duration(seconds: float) -> str:

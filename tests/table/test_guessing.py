@@ -15,7 +15,7 @@ def guessed(header, *values):
 
 def test_roles_are_guessed():
     guess = guess_roles(as_table(loans(member=repeated("yes", "no"))))
-    assert guess == Guess("outcome", ("approved",), "sex", ("age",))
+    assert guess == Guess("outcome", ("approved",), "sex")
 
 
 @pytest.mark.parametrize(

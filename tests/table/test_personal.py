@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tests.table.loans import ROWS, as_table, loans, repeated
 from whodunit_core.config import AuditConfig, ColumnRule
 from whodunit_core.table.inference import infer
-from whodunit_core.table.personal import is_exposed, restrained
+from whodunit_core.table.personal import is_exposed
 
 QUESTION = AuditConfig(label="outcome", favourable="approved")
 YEARS = tuple(range(20, 50))
@@ -55,7 +57,5 @@ def test_such_columns_are_fixed_and_age_only_rises_unless_the_user_allows_more()
     )
     personal = infer(table, config).personal
     assert [each.column for each in personal if is_exposed(each, config)] == ["age", "sex"]
-    careful = restrained(config, personal)
-    assert careful.immutable == ("sex",)
-    assert careful.rules == {"age": ColumnRule(direction="up", weight=2)}
+    careful = replace(config, immutable="sex", rules={"age": ColumnRule(direction="up")})
     assert not any(is_exposed(each, careful) for each in personal)

@@ -16,8 +16,9 @@ from whodunit_core.cli.own_code import load_function, load_model
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.followups.batch.checking import check
+from whodunit_core.followups.data_checks import obstacles_to
 from whodunit_core.followups.drill import drill
-from whodunit_core.pipeline import audit
+from whodunit_core.pipeline import audit, warm_up
 from whodunit_core.presentation import changes, findings
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import read_table
@@ -50,11 +51,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _serve(arguments: argparse.Namespace) -> None:
     from dashboard.launch import serve  # Streamlit is slow to import, and only this needs it.
 
+    model = None if arguments.model is None else load_model(arguments.model)
     serve(
         port=arguments.port,
         host=arguments.host,
         open_browser=not arguments.no_browser,
         compute=compute_from(arguments),
+        warm_up=warm_up,
+        model_name=arguments.model,
+        model=model,
     )
 
 
@@ -63,6 +68,8 @@ def _audit(arguments: argparse.Namespace) -> None:
     table = _read(arguments.file, arguments)
     check_folder(arguments.out, table)
     own = _own_code(config)
+    for obstacle in obstacles_to(table, config, own["model"]):
+        print(f"Warning: {_printable(obstacle)}", file=sys.stderr, flush=True)
     with _progress_bar() as progress:
         result = audit(table, config, **own, compute=compute, progress=progress)
         progress("Writing the files", 1.0)

@@ -38,6 +38,7 @@ def build_parser() -> Parser:
     serve.add_argument("--port", type=int, metavar="N", help="default: the first free from 8501")
     serve.add_argument("--host", default="127.0.0.1", metavar="H", help="default: %(default)s")
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    serve.add_argument("--model", metavar="MODULE:FUNCTION", help="your own model, for the pages")
 
     audit = command("audit", "score a table's rows, check the ranking and write the findings")
     _add_question(audit)

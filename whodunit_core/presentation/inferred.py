@@ -51,6 +51,10 @@ def linked(kind: str, columns: Sequence[str], rule: str, exceptions: int) -> str
     return f"{said} The table breaks this in {count(exceptions, 'row')}." if exceptions else said
 
 
+def idle_link(rule: str) -> str:
+    return f"Plans do not keep {rule}, since the model does not use all of its columns."
+
+
 def about_columns(caution: cautions.AboutColumns) -> str:
     match caution:
         case cautions.Coded(column, codes):
@@ -63,7 +67,18 @@ def about_columns(caution: cautions.AboutColumns) -> str:
         case cautions.Linked(link, columns, rule, exceptions):
             return linked(link, columns, rule, exceptions)
         case cautions.IdleLink(rule):
-            return f"Plans do not keep {rule}, since the model does not use all of its columns."
+            return idle_link(rule)
+        case cautions.EveryColumnFixed():
+            return (
+                "Every column that the model uses is fixed, so nobody has any recourse. Let a "
+                "person change at least one."
+            )
+        case cautions.NoGroups(column, distinct):
+            return (
+                f"The protected attribute {column!r} holds identifiers or free text "
+                f"({count(distinct, 'different value')}), not groups of people. Choose another "
+                "column, or change its kind."
+            )
         case cautions.TellingBlanks(column, rows, blank_rate, filled_rate):
             return (
                 f"Blanks in {column!r} predict the outcome: it is favourable in "

@@ -1,24 +1,29 @@
 """What was understood of a table, for the pages that show it before any audit."""
 
 import math
+from typing import Any
 
-from whodunit_core.config import DecimalMark
+import numpy as np
+
+from whodunit_core.config import ColumnKind, DecimalMark
+from whodunit_core.model.own import columns_wanted
 from whodunit_core.reading import limits
+from whodunit_core.reading.cells import Table
 from whodunit_core.table.column_typing import NUMERIC_KINDS, ColumnProfile
 from whodunit_core.table.columns import column_numbers, describe_columns
 from whodunit_core.table.guessing import guess_favourable, guess_roles
 from whodunit_core.table.inference import infer
-from whodunit_core.table.inferred import ColumnCodes, ColumnLink, Inferred, PersonalColumn
+from whodunit_core.table.inferred import Inferred, PersonalColumn
 from whodunit_core.table.kinds import FEW_VALUES
+from whodunit_core.table.links.link import parse_link
 from whodunit_core.table.numbers import read_number, show_number
 from whodunit_core.table.outcome import OutcomeValue
-from whodunit_core.table.personal import restrained
+from whodunit_core.table.personal import personal_columns
+from whodunit_core.table.sources import labels_of
 
 __all__ = [
     "FEW_VALUES",
     "NUMERIC_KINDS",
-    "ColumnCodes",
-    "ColumnLink",
     "ColumnProfile",
     "DecimalMark",
     "Inferred",
@@ -30,8 +35,11 @@ __all__ = [
     "guess_favourable",
     "guess_roles",
     "infer",
+    "kind_as_feature",
     "limits",
-    "restrained",
+    "link_rule",
+    "model_columns",
+    "personal_columns",
     "typed_number",
 ]
 
@@ -44,3 +52,23 @@ def typed_number(text: str, mark: DecimalMark | None = None) -> float | None:
 
 def as_typed(value: float, mark: DecimalMark | None = None) -> str:
     return show_number(value).replace(".", mark or ".")
+
+
+def kind_as_feature(table: Table, profile: ColumnProfile) -> ColumnKind:
+    """The kind that makes a feature of an identifier, a date or free text."""
+    if profile.kind != "id":
+        return "category"
+    return (
+        "integer" if np.isfinite(column_numbers(table, profile.name)).mean() > 0.5 else "category"
+    )
+
+
+def link_rule(typed: str, table: Table) -> str:
+    """The link in the spelling under which it is listed and dropped."""
+    return str(parse_link(typed, table.cells.columns))
+
+
+def model_columns(model: Any, table: Table) -> list[str]:
+    """The table's columns that a fitted model names."""
+    wanted = columns_wanted(model, table)
+    return [name for name, label in labels_of(table).items() if label in wanted]

@@ -17,7 +17,7 @@ from whodunit_core.presentation.cautions import words
 from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.stages.cautions import model_warnings, sampling_notices
-from whodunit_core.stages.column_cautions import column_notices, column_warnings
+from whodunit_core.stages.column_cautions import column_notices, column_warnings, obstacles
 from whodunit_core.stages.groups import every_group, group_excess
 from whodunit_core.stages.own_cautions import own_model_notices, own_model_warnings
 from whodunit_core.stages.ranking import by_input_row, score_tables
@@ -44,6 +44,7 @@ def assemble(
     dataset, config, chosen = fit.dataset, fit.config, scores[fit.config.ranked_by]
     leaks, proxies = find_leaks(dataset, config.seed), find_proxies(dataset, config.seed)
     warnings: list[Caution | str] = [
+        *obstacles(table, prepared),
         *model_warnings(fit, start),
         *own_model_warnings(fit),
         *column_warnings(prepared),

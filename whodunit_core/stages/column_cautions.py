@@ -6,6 +6,8 @@ import numpy as np
 from scipy.stats import fisher_exact
 
 from whodunit_core import cautions
+from whodunit_core.reading.cells import Table
+from whodunit_core.table.columns import columns_of
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.personal import is_exposed
 from whodunit_core.table.preparation import Prepared
@@ -13,6 +15,23 @@ from whodunit_core.table.preparation import Prepared
 FALSE_ALARMS = 0.01
 """The chance that any column's blanks are called telling in a table where none are."""
 LEAST_ODDS_RATIO = 1.5
+
+
+def obstacles(table: Table, prepared: Prepared) -> Iterator[cautions.Obstacle]:
+    config = prepared.config
+    derived = {link.columns[0] for link in prepared.inferred.links if link.kind == "formula"}
+    if config.traced.is_cost and all(
+        each.fixed
+        or each.name in derived
+        or any(config.rule_for(column).direction == "fixed" for column in each.columns)
+        for each in prepared.dataset.features
+    ):
+        yield cautions.EveryColumnFixed()
+    if (name := config.protected) is not None and not config.groups:
+        reading = (name, config.kinds.get(name), config.decimal_marks.get(name))
+        profile = columns_of(table, config.edition).get(*reading).profile
+        if profile.kind in ("id", "text"):
+            yield cautions.NoGroups(name, profile.distinct)
 
 
 def column_warnings(prepared: Prepared) -> Iterator[cautions.Doubt]:

@@ -16,7 +16,7 @@ def _vocabulary(text: str) -> frozenset[str]:
 
 _OUTCOME = _vocabulary("label target outcome decision class result y")
 _PROTECTED = ("sex", "gender", "race", "ethnicity", "religion", "disability", "nationality", "age")
-_IMMUTABLE = frozenset(_PROTECTED) | _vocabulary(
+_PERSONAL = frozenset(_PROTECTED) | _vocabulary(
     "male female birth born native foreign citizenship marital ethnic"
 )
 
@@ -26,21 +26,16 @@ class Guess:
     label: str | None = None
     favourable: tuple[str, ...] = ()
     protected: str | None = None
-    immutable: tuple[str, ...] = ()
 
 
 def guess_roles(table: Table) -> Guess:
     profiles = [profile for profile in describe_columns(table) if profile.kind in FEATURE_KINDS]
     label = _label(profiles)
     others = [profile.name for profile in profiles if profile is not label and profile.distinct > 1]
-    protected = _protected(others)
     return Guess(
         label=label.name if label else None,
         favourable=guess_favourable(label) if label else (),
-        protected=protected,
-        immutable=tuple(
-            name for name in others if name != protected and _IMMUTABLE.intersection(words(name))
-        ),
+        protected=_protected(others),
     )
 
 
@@ -69,7 +64,7 @@ def _label(profiles: list[ColumnProfile]) -> ColumnProfile | None:
         named = bool(header & _OUTCOME) or (few and verdict(profile.name) in ("good", "bad"))
         said = {verdict(value) for value, _ in profile.commonest} if few else set()
         verdicts = len(said & {"good", "bad"}) if "good" in said else 0
-        if header & _IMMUTABLE or not (named or verdicts or profile.distinct == 2):
+        if header & _PERSONAL or not (named or verdicts or profile.distinct == 2):
             return 0, False
         is_last = profile is profiles[-1]
         return 2 * (named + verdicts + is_last) + (profile.distinct <= 2), named

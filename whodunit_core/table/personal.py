@@ -1,13 +1,14 @@
 """Recognises columns such as sex, race, age and marital status, from their names and values."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from whodunit_core.config import AuditConfig
+from whodunit_core.config import AuditConfig, ColumnKind, DecimalMark
+from whodunit_core.reading.cells import Table
 from whodunit_core.reading.text import words
 from whodunit_core.table.column_typing import Column
+from whodunit_core.table.columns import columns_of
 from whodunit_core.table.inferred import PersonalColumn, Trait
 
 FEW_NUMBERS = 20
@@ -79,16 +80,17 @@ def is_exposed(column: PersonalColumn, config: AuditConfig) -> bool:
     return not allowed and config.rule_for(column.column).direction not in restraints
 
 
-def restrained(config: AuditConfig, personal: Iterable[PersonalColumn]) -> AuditConfig:
-    """The settings with each of these columns fixed, or an age up-only, unless it is allowed."""
-    exposed = [each for each in personal if is_exposed(each, config)]
-    fixed = [each.column for each in exposed if not each.may_rise]
-    ages = {
-        each.column: replace(config.rule_for(each.column), direction="up")
-        for each in exposed
-        if each.may_rise
-    }
-    return replace(config, immutable=(*config.immutable, *fixed), rules={**config.rules, **ages})
+def personal_columns(
+    table: Table,
+    kinds: Mapping[str, ColumnKind],
+    decimal_marks: Mapping[str, DecimalMark],
+    edition: int,
+) -> tuple[PersonalColumn, ...]:
+    """Among all columns that could be features, whatever their roles."""
+    columns = columns_of(table, edition)
+    typed = (columns.get(name, kinds.get(name), decimal_marks.get(name)) for name in columns.names)
+    usable = (each for each in typed if each.profile.can_be_feature)
+    return tuple(filter(None, (find_personal(each.profile.name, each) for each in usable)))
 
 
 def _are_ages(numbers: np.ndarray) -> bool:

@@ -1,6 +1,6 @@
 """Checks that the columns which a configuration names exist and can play their roles."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 from whodunit_core.config import AuditConfig
@@ -8,7 +8,7 @@ from whodunit_core.errors import InputError
 from whodunit_core.reading.limits import MAX_ENCODED_WIDTH
 from whodunit_core.table.columns import Columns
 from whodunit_core.table.dataset import Feature
-from whodunit_core.wording import counted, listed, quoted
+from whodunit_core.wording import listed, quoted
 
 
 def check_names(columns: Columns, config: AuditConfig) -> None:
@@ -61,24 +61,3 @@ def check_features(features: Sequence[Feature], config: AuditConfig) -> None:
             f"the limit is {MAX_ENCODED_WIDTH:,}. Ignore some columns; the widest come first: "
             f"{listed(feature.name for feature in widest)}."
         )
-
-
-def find_obstacles(
-    columns: Columns, features: Sequence[Feature], config: AuditConfig
-) -> Iterator[str]:
-    """Settings under which an audit runs, but cannot answer its question."""
-    is_cost = config.objective != "feature-importance"
-    if is_cost and all(config.rule_for(each.name).direction == "fixed" for each in features):
-        yield (
-            "Every column that the model uses is fixed, so nobody has any recourse. Let a person "
-            "change at least one."
-        )
-    if (name := config.protected) is not None and not config.groups:
-        profile = columns.get(name, config.kinds.get(name), config.decimal_marks.get(name)).profile
-        if profile.kind in ("id", "text"):
-            held = "identifiers" if profile.kind == "id" else "names or free text"
-            yield (
-                f"The protected attribute {quoted(name)} holds {held} "
-                f"({counted(profile.distinct, 'different value')}), not groups of people. Choose "
-                "another column, or change its kind."
-            )

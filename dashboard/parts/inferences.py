@@ -1,0 +1,190 @@
+"""One list of everything that was inferred about the table, each with its undo."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+
+import streamlit as st
+
+from dashboard import session
+from dashboard.applying import ROLES
+from dashboard.draft import Draft
+from dashboard.parts import file_options, text
+from dashboard.parts.controls import pager
+from whodunit_core import InputError
+from whodunit_core.presentation import inferred as words
+from whodunit_core.presentation.understanding import (
+    NUMERIC_KINDS,
+    ColumnProfile,
+    Inferred,
+    kind_as_feature,
+    link_rule,
+)
+
+ENTRIES_A_PAGE = 12
+BUTTON_PIXELS = 190
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`key` names the subject, so that a second click cannot land on the entry that moves up."""
+
+    sentence: str
+    key: str = ""
+    undo: str = ""
+    act: Callable[[], None] | None = None
+    doubtful: bool = False
+
+
+def listed(draft: Draft) -> None:
+    text.heading("What was inferred")
+    with st.container(border=True, gap="small"):
+        _file(draft)
+        entries = [*_about_columns(draft), *_about_values(draft), *_corrections(draft)]
+        lines = st.container(gap="xsmall")
+        for entry in entries[pager(len(entries), ENTRIES_A_PAGE, f"inferred_{draft.token}")]:
+            with lines:
+                _line(entry)
+        _new_link(draft)
+
+
+def _line(entry: Entry) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        text.notice(entry.sentence, "warning" if entry.doubtful else "info")
+        if entry.act:
+            key = f"{entry.undo}_{entry.key}"
+            st.button(entry.undo, key=key, on_click=entry.act, width=BUTTON_PIXELS)
+
+
+def _file(draft: Draft) -> None:
+    table = draft.table
+    text.say(" ".join([table.reading, *table.notices]))
+    if draft.upload is None:
+        return
+
+    def read_again(options: file_options.Options) -> None:
+        try:
+            session.use_draft(draft.read_again(**options))
+        except InputError as error:
+            st.session_state.unreadable = f"{error} The table is still read as it was."
+
+    file_options.controls(draft.token, asdict(table.options), read_again, table.opening)
+    if message := st.session_state.pop("unreadable", None):
+        text.notice(message, "error")
+
+
+def _about_columns(draft: Draft) -> Iterator[Entry]:
+    settings = draft.applied.settings
+    for name, profile in draft.profiles.items():
+        if not profile.note:
+            continue
+        said, is_idle = f"“{name}”: {profile.note}", name not in map(settings.get, ROLES)
+        if profile.ambiguous and name not in settings["decimal_marks"]:
+            other = "," if profile.decimal_mark == "." else "."
+            swap = partial(draft.correct, "decimal_marks", name, other)
+            yield Entry(said, name, "Swap the decimal mark", swap, doubtful=True)
+        elif is_idle and _is_set_apart(profile) and name not in settings["kinds"]:
+            yield Entry(said, name, "Make it a feature", partial(_make_feature, draft, name))
+        else:
+            yield Entry(said)
+
+
+def _is_set_apart(profile: ColumnProfile) -> bool:
+    return profile.kind not in (*NUMERIC_KINDS, "category")
+
+
+def _make_feature(draft: Draft, name: str) -> None:
+    draft.correct("kinds", name, kind_as_feature(draft.table, draft.profiles[name]))
+
+
+def _about_values(draft: Draft) -> Iterator[Entry]:
+    try:
+        inferred = draft.inferred()
+    except InputError as error:
+        yield Entry(str(error), doubtful=True)
+        for rule in draft.settings["links"]:
+            forget = partial(draft.include, "links", rule, False)
+            yield Entry(f"The settings hold the link {rule}.", rule, "Remove this link", forget)
+    else:
+        yield from _codes(draft, inferred)
+        yield from _links(draft, inferred)
+    fixed = draft.applied.settings["immutable"]
+    for each in draft.personal:
+        if each.column in fixed:
+            yield Entry(
+                f"“{each.column}” is taken for a person's {words.TRAITS[each.trait]}, so no plan "
+                "changes it.",
+                each.column,
+                "Let plans change it",
+                partial(draft.fix, each.column, False),
+            )
+
+
+def _codes(draft: Draft, inferred: Inferred) -> Iterator[Entry]:
+    for each in inferred.codes:
+        choose = partial(draft.correct, "codes", each.column)
+        if each.states:
+            said = words.coded(each.column, each.states)
+            yield Entry(said, each.column, "Read as amounts", partial(choose, ()))
+        if each.likely:
+            said = words.likely_codes(each.column, each.likely)
+            yield Entry(said, each.column, "Read as a code", partial(choose, each.values), True)
+
+
+def _links(draft: Draft, inferred: Inferred) -> Iterator[Entry]:
+    said = {
+        each.rule: words.linked(each.kind, each.columns, each.rule, each.exceptions)
+        for each in inferred.links
+    } | {rule: words.idle_link(rule) for rule in inferred.idle_links}
+    for rule, sentence in said.items():
+        drop = partial(draft.include, "drop_links", rule, True)
+        yield Entry(sentence, rule, "Drop this link", drop)
+
+
+def _corrections(draft: Draft) -> Iterator[Entry]:
+    """What the user overruled, so that each undo can itself be undone."""
+    settings = draft.applied.settings
+    for name, kind in settings["kinds"].items():
+        back = partial(draft.correct, "kinds", name, None)
+        yield Entry(f"You set the kind of “{name}” to {kind}.", f"kind_{name}", "Restore", back)
+    for name, mark in settings["decimal_marks"].items():
+        said = f"You set the decimal mark of “{name}” to a {'comma' if mark == ',' else 'point'}."
+        back = partial(draft.correct, "decimal_marks", name, None)
+        yield Entry(said, f"mark_{name}", "Restore", back)
+    for name in (name for name, codes in settings["codes"].items() if not codes):
+        back = partial(draft.correct, "codes", name, None)
+        yield Entry(f"You said that “{name}” has no codes.", f"codes_{name}", "Restore", back)
+    for rule in settings["drop_links"]:
+        back = partial(draft.include, "drop_links", rule, False)
+        yield Entry(f"You dropped the link {rule}.", f"link_{rule}", "Restore", back)
+    for name in settings["allow_change"]:
+        back = partial(draft.fix, name, True)
+        yield Entry(f"You let plans change “{name}”.", f"change_{name}", "Restore", back)
+
+
+def _new_link(draft: Draft) -> None:
+    """A form, so that the button takes what is typed. A link that is refused stays in the box."""
+    key = f"link_{draft.token}"
+
+    def add() -> None:
+        try:
+            draft.add_link(link_rule(st.session_state[key], draft.table))
+        except InputError as error:
+            st.session_state.bad_link = str(error)
+        else:
+            st.session_state[key] = ""
+
+    with (
+        st.form(f"new_{key}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"),
+    ):
+        st.text_input(
+            "A link of your own, which every plan must keep",
+            key=key,
+            placeholder="ltv = loan / price",
+            help="Write `c = a / b`, `a <= b` or `one_of(a, b, c)`, with columns, numbers, "
+            "`+ - * /` and brackets. It is parsed, and never run.",
+        )
+        st.form_submit_button("Add the link", on_click=add, width=BUTTON_PIXELS)
+    if message := st.session_state.pop("bad_link", None):
+        text.notice(message, "error")
