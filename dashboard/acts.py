@@ -13,8 +13,8 @@ import numpy as np
 
 from dashboard.library import OpenAudit
 from whodunit_core import InputError
-from whodunit_core.arrays import Bools, Ints
 from whodunit_core.presentation.formatting import count
+from whodunit_core.presentation.records import Bools, Ints
 from whodunit_core.storage.decisions import Decisions, Step, StepAction
 
 ROWS_NAMED = 12

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from whodunit_core.errors import CancelledError, InputError
+from whodunit_core import CancelledError, InputError
 
 JobKind = Literal["audit", "what-if", "trace", "drill", "remedies", "warm-up"]
 JobState = Literal["waiting", "running", "done", "cancelled", "failed"]

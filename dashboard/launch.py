@@ -16,9 +16,8 @@ from dashboard.access import Access
 from dashboard.gate import Gate
 from dashboard.parts.text import show_error
 from dashboard.served_model import ServedModel
-from whodunit_core.errors import InputError
-from whodunit_core.reading import limits
-from whodunit_core.runtime import Compute
+from whodunit_core import Compute, InputError
+from whodunit_core.presentation.understanding import limits
 
 PACKAGE = Path(__file__).resolve().parent
 LAST_PORT = 65_535

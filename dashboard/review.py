@@ -9,7 +9,7 @@ import pandas as pd
 
 from dashboard.library import OpenAudit
 from whodunit_core import AuditResult
-from whodunit_core.arrays import Bools, Ints
+from whodunit_core.presentation.records import Bools, Ints
 
 Scope = Literal["suspects", "flags", "all", "picked"]
 Order = Literal["flags", "size", "raising", "lowering", "suspicion", "row"]

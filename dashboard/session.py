@@ -6,7 +6,7 @@ from dashboard import services, work
 from dashboard.draft import Draft
 from dashboard.jobs import Job, JobKind
 from dashboard.library import OpenAudit
-from whodunit_core.errors import InputError
+from whodunit_core import InputError
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions
 from whodunit_core.storage.store import new_audit_id
 

@@ -11,10 +11,7 @@ import whodunit_core as core
 from dashboard.jobs import Job
 from dashboard.library import OpenAudit
 from dashboard.services import Services
-from whodunit_core.config import AuditConfig
-from whodunit_core.figures import DrillOutcome
-from whodunit_core.reading.cells import Table
-from whodunit_core.result import AuditResult, PersonTrace
+from whodunit_core import AuditConfig, AuditResult, DrillOutcome, PersonTrace, Table
 from whodunit_core.storage.bundle import Bundle
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 

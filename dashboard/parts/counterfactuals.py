@@ -9,7 +9,7 @@ from whodunit_core.presentation import findings, plans
 from whodunit_core.presentation.audited import method_term
 from whodunit_core.presentation.formatting import number
 from whodunit_core.presentation.names import CONCEPTS
-from whodunit_core.table.dataset import Dataset
+from whodunit_core.presentation.records import Dataset
 
 PAGE_ROWS = 8
 NONE_FOUND = "No recourse found"

@@ -9,8 +9,8 @@ from dashboard import acts, panels
 from dashboard.acts import Act, Batch
 from dashboard.library import OpenAudit
 from dashboard.parts import controls, text
-from whodunit_core.arrays import Ints
 from whodunit_core.presentation.formatting import count
+from whodunit_core.presentation.records import Ints
 from whodunit_core.storage.decisions import LONGEST_NOTE
 
 HISTORY_LINES = 15

@@ -9,8 +9,8 @@ import streamlit as st
 from dashboard.library import OpenAudit
 from dashboard.parts import controls, counterfactuals, jumps, profiles, text, thumbnails
 from whodunit_core.presentation.formatting import number, with_error
+from whodunit_core.presentation.records import nearest_rows
 from whodunit_core.storage.decisions import Decision, Decisions
-from whodunit_core.suspicion.rows.similar import nearest_rows
 
 COLUMNS_A_PAGE = 12
 

@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard import services, session, work
 from dashboard.library import OpenAudit
 from dashboard.parts import progress, text
-from whodunit_core.figures import DrillOutcome
+from whodunit_core import DrillOutcome
 from whodunit_core.presentation import findings
 from whodunit_core.presentation.formatting import brief, count, percent
 

@@ -11,9 +11,9 @@ from dashboard.draft import Draft
 from dashboard.parts import fields, text
 from dashboard.parts.controls import explained, mirror
 from dashboard.parts.fields import setting, term_choice
-from whodunit_core.config import EFFORTS
 from whodunit_core.presentation.audited import model_term
 from whodunit_core.presentation.names import COSTS, ESTIMATORS, MODELS, OBJECTIVES
+from whodunit_core.presentation.records import EFFORTS
 from whodunit_core.presentation.understanding import ColumnProfile
 
 DIRECTIONS = {"any": "Either way", "fixed": "Fixed", "up": "Up only", "down": "Down only"}

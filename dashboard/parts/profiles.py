@@ -6,9 +6,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from whodunit_core.arrays import Floats
-from whodunit_core.figures import GroupFigures
 from whodunit_core.presentation.names import GROUP_COLOURS
+from whodunit_core.presentation.records import Floats, GroupFigures
 
 BINS = 24
 HEIGHT = 220

@@ -11,9 +11,9 @@ from dashboard.acts import Act, Batch
 from dashboard.library import OpenAudit
 from dashboard.parts import detail, frame, place, story, text
 from dashboard.review import Page, View, rows_in
-from whodunit_core.arrays import Ints
 from whodunit_core.presentation.formatting import count, listing
 from whodunit_core.presentation.names import CONCEPTS
+from whodunit_core.presentation.records import Ints
 from whodunit_core.storage.decisions import ACTIONS, Decisions
 
 TABS_WITH_UNDO = 20

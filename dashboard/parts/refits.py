@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard import services, session, work
 from dashboard.library import OpenAudit
 from dashboard.parts import controls, figures, frame, jumps, progress, text
-from whodunit_core.figures import Comparison
+from whodunit_core import Comparison
 from whodunit_core.presentation import charts, effects, tables
 from whodunit_core.presentation.formatting import count
 from whodunit_core.presentation.names import strategy_term

@@ -4,9 +4,9 @@ import streamlit as st
 
 from dashboard.library import OpenAudit
 from dashboard.parts import decide, figures, frame, jumps, text
-from whodunit_core.figures import RowGroup
 from whodunit_core.presentation import effects
 from whodunit_core.presentation.formatting import count
+from whodunit_core.presentation.records import RowGroup
 
 
 def row_groups(audit: OpenAudit) -> None:

@@ -8,12 +8,11 @@ from dashboard.draft import Draft
 from dashboard.parts import file_options, text
 from dashboard.parts.controls import pager
 from sample_data import SAMPLES, Sample
-from whodunit_core.errors import InputError
+from whodunit_core import InputError, read_table
 from whodunit_core.presentation.audited import method_term
 from whodunit_core.presentation.formatting import count
 from whodunit_core.presentation.names import OBJECTIVES
-from whodunit_core.reading import limits
-from whodunit_core.reading.files import read_table
+from whodunit_core.presentation.understanding import limits
 from whodunit_core.storage import bundle
 from whodunit_core.storage.store import SavedAudit
 

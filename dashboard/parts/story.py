@@ -8,9 +8,9 @@ import pandas as pd
 from dashboard.library import OpenAudit
 from dashboard.parts import text
 from sample_data import SAMPLES
+from whodunit_core import AuditResult
 from whodunit_core.presentation import effects
 from whodunit_core.presentation.formatting import count, signed
-from whodunit_core.result import AuditResult
 
 
 def planted_rows(audit: OpenAudit) -> pd.Index | None:

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from whodunit_core.arrays import Ints
-from whodunit_core.table.dataset import Feature
+from whodunit_core.presentation.records import Feature, Ints
 
 BARS = 4
 

@@ -7,9 +7,9 @@ import streamlit as st
 from dashboard import services, session, work
 from dashboard.library import OpenAudit
 from dashboard.parts import counterfactuals, detail, figures, frame, jumps, progress, text
-from whodunit_core.arrays import Bools, Ints
+from whodunit_core import PersonTrace
 from whodunit_core.presentation.formatting import count, number
-from whodunit_core.result import PersonTrace
+from whodunit_core.presentation.records import Bools, Ints
 
 SUBGROUP = "A subgroup"
 EXAMPLES = 5

@@ -2,7 +2,7 @@
 
 from dashboard import services, session
 from dashboard.parts import columns, controls, sources, text
-from whodunit_core.errors import InputError
+from whodunit_core import InputError
 
 
 def main() -> None:

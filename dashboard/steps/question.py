@@ -7,10 +7,9 @@ import streamlit as st
 from dashboard import services, session
 from dashboard.draft import Draft
 from dashboard.parts import fields, knobs, outcome, roles, sources, text
-from whodunit_core.config import EFFORTS, AuditConfig
-from whodunit_core.errors import InputError
-from whodunit_core.figures import ColumnFinding
+from whodunit_core import AuditConfig, InputError
 from whodunit_core.presentation.formatting import count
+from whodunit_core.presentation.records import EFFORTS, ColumnFinding
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions
 
 
