@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.presentation.handmade import CONFIG, FLAGGED, ROWS, applicants, handmade
@@ -126,6 +127,7 @@ def test_a_relabelling_outlasts_uploading_the_corrected_table(outcomes, favourab
         dataset = prepare(table, config).dataset
         assert dataset.labels.tolist() == expected.tolist()
         assert dataset.schema.columns == ("income", "job")
+        assert not pd.isna(dataset.outcomes).any()
         assert table.headers.count(exports.RELABELLED_TO) == 1
 
 

@@ -41,7 +41,13 @@ def test_nothing_personal_reaches_the_page():
     private += ["row 31", "row 40"]
     assert [part for part in private if part in full] == private
     assert [part for part in private if part in bare] == []
-    public = [*findings.headlines(result), words(cautions[0]), *COMPARISON.notes, "1 warning"]
+    public = [
+        findings.recourse(result.summary),
+        findings.suspects(result),
+        words(cautions[0]),
+        *COMPARISON.notes,
+        "1 warning",
+    ]
     public += ["extreme cells in 'income'", "A rule on name", "“job” gives", "1 named reviewer"]
     assert [part for part in public if part not in bare] == []
     assert LEFT_OUT not in bare

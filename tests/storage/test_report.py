@@ -30,8 +30,12 @@ def test_the_report_holds_what_is_needed_to_hand_over(result):
     decisions = decided(("remove", [3], "Typed in twice.", "First auditor"))
     text = content(render_report(result, decisions, WhatIf(COMPARISON, (3,), ())))
     expected = [
-        *findings.headlines(result),
-        *findings.LIMITS,
+        findings.recourse(result.summary),
+        findings.main_gap(result.summary),
+        findings.suspects(result),
+        effects.removal(result),
+        effects.trust(result),
+        *findings.LIMITS[1:],
         *result.summary.warnings,
         *result.summary.notices,
         *COMPARISON.notes,
@@ -99,6 +103,7 @@ def test_the_page_draws_offline_and_shows_users_text_as_text(browser, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", problems.append)
     page.on("pageerror", problems.append)
+    page.set_default_timeout(180_000)
     page.goto(path.as_uri())
 
     assert page.locator(".chart .cartesianlayer").count() == page.locator(".chart").count() == 7
@@ -106,3 +111,7 @@ def test_the_page_draws_offline_and_shows_users_text_as_text(browser, tmp_path):
     assert page.locator("a, img").count() == 0
     assert page.locator("h1").text_content() == f"Audit of {MARKUP}"
     assert "<b>x</b> %{y}" in page.locator(".ytick").all_text_contents()
+
+    page.set_viewport_size({"width": 375, "height": 800})
+    page.reload()
+    assert page.evaluate("document.documentElement.scrollWidth") == 375

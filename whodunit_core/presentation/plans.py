@@ -40,7 +40,7 @@ def typical_table(plan: TypicalPlan) -> pd.DataFrame:
         {
             "Column": each.column + " (follows from the others)" * each.derived,
             "Share of plans": percent(each.plans / plan.plans),
-            "Typical change": f"to {each.level}"
+            "Typical change": f"to {each.level or 'another value'}"
             if each.way == "switch"
             else f"{each.way} by {_amount(each.size)}",
             "Middle half": ""
@@ -53,7 +53,8 @@ def typical_table(plan: TypicalPlan) -> pd.DataFrame:
 
 def _asks(change: TypicalChange) -> str:
     if change.way == "switch":
-        return f"change “{change.column}” (most often to “{change.level}”)"
+        commonest = f" (most often to “{change.level}”)" if change.level else ""
+        return f"change “{change.column}”{commonest}"
     return f"{_VERBS[change.way]} “{change.column}” (by about {_amount(change.size)})"
 
 

@@ -2,6 +2,7 @@
 
 from whodunit_core.config import AuditConfig, ColumnRule
 from whodunit_core.presentation.audited import method_term, model_term
+from whodunit_core.presentation.fairness.questions import reference_of
 from whodunit_core.presentation.formatting import listing, percent
 from whodunit_core.presentation.names import COSTS, ESTIMATORS, OBJECTIVES
 from whodunit_core.result import AuditResult
@@ -42,9 +43,13 @@ def _protected(result: AuditResult) -> str:
     config = result.config
     if config.protected is None:
         return "None."
+    columns = " by ".join(f"“{column}”" for column in config.protected_columns)
     groups = " against ".join(f"“{group.name}”" for group in result.summary.baseline.groups)
+    if len(result.summary.by_group) > 2:
+        traced = f"; the ranking traces {groups}" if config.traced.gap else ""
+        groups = f"every group against “{reference_of(result.summary.by_group).name}”{traced}"
     return (
-        f"“{config.protected}”: {groups}. The model "
+        f"{columns}: {groups}. The model "
         f"{'sees' if config.protected_is_feature else 'does not see'} it, and it "
         f"{'may raise' if config.group_evidence else 'is no evidence for'} suspicion."
     )

@@ -17,7 +17,7 @@ from whodunit_core.table.groups import read_groups
 from whodunit_core.table.inference import infer_among
 from whodunit_core.table.inferred import Inferred
 from whodunit_core.table.inputs import Inputs
-from whodunit_core.table.outcome import read_outcome
+from whodunit_core.table.outcome import Outcome, read_outcome
 from whodunit_core.table.roles import check_features, check_names
 from whodunit_core.table.sources import Sources, labels_of
 from whodunit_core.table.states import with_dummies_folded, with_states
@@ -73,7 +73,7 @@ def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()
         label_name=config.label,
         outcome_names=outcome.names,
         protected=groups,
-        outcomes=sources.cells(config.label, _outcome_values(columns, config)[usable]),
+        outcomes=_outcomes(columns, config, sources, outcome),
     )
     left_out = columns.strays | dict.fromkeys(columns.rows[~usable].tolist(), NO_OUTCOME)
     left_out |= dict.fromkeys(columns.rows[outcome.ignored].tolist(), NO_DECISION)
@@ -103,8 +103,17 @@ def _with_features(table: Table, config: AuditConfig, labels: Sequence[Hashable]
     return replace(config, features=names, protected_is_feature=sees_group)
 
 
-def _outcome_values(columns: Columns, config: AuditConfig) -> Ints:
-    return columns.values(config.label, config.decimal_marks.get(config.label)).codes
+def _outcomes(
+    columns: Columns, config: AuditConfig, sources: Sources, outcome: Outcome
+) -> np.ndarray:
+    """A relabelled row whose cell is blank takes the value of another with its outcome."""
+    codes = columns.values(config.label, config.decimal_marks.get(config.label)).codes[
+        outcome.known
+    ]
+    cells, labels = sources.cells(config.label, codes).copy(), outcome.favourable[outcome.known]
+    for side in (labels, ~labels):
+        cells[side & (codes == BLANK)] = cells[np.argmax(side & (codes != BLANK))]
+    return cells
 
 
 def _persons(columns: Columns, name: str | None, usable: Bools) -> Ints:

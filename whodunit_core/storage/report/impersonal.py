@@ -9,6 +9,7 @@ outcomes and large groups.
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
+from types import NoneType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import pandas as pd
@@ -28,6 +29,7 @@ LEFT_OUT = "[left out]"
 FILE_NAME = "TABLE"
 LEAST_NAMED_GROUP = 10
 
+_hints = cache(get_type_hints)
 _PRODUCT_KEYS = ("estimator", "strategy")
 # Sentences that are made from figures and groups' names alone.
 _PRODUCT_SENTENCES = {
@@ -113,7 +115,13 @@ class Scrubber:
         is_ours = (kind, name) in _PRODUCT_SENTENCES
         if is_ours and not any(group in str(value) for group in self._private):
             return value
-        return self._scrubbed(value, self._public | _choices(kind)[name])
+        hint = _hints(kind)[name]
+        scrubbed = self._scrubbed(value, self._public | set(_literals(hint)))
+        return (
+            None
+            if scrubbed == LEFT_OUT and not is_ours and NoneType in get_args(hint)
+            else scrubbed
+        )
 
     def _config(self) -> AuditConfig:
         """The user's own settings, in which only a choice of groups can name a person."""
@@ -143,13 +151,8 @@ def _group_sizes(value: Any) -> Iterator[tuple[str, int]]:
             yield from _group_sizes(getattr(value, each.name))
 
 
-@cache
-def _choices(kind: type) -> dict[str, set[str]]:
-    """For each field, the words that its type spells out."""
-    return {name: set(_literals(hint)) for name, hint in get_type_hints(kind).items()}
-
-
 def _literals(hint: Any) -> Iterator[str]:
+    """The words that a type spells out."""
     if get_origin(hint) is Literal:
         yield from get_args(hint)
     else:

@@ -11,15 +11,29 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from whodunit_core.cautions import Unfinished
-from whodunit_core.presentation import charts, effects, findings, formatting, names, tables
+from whodunit_core.presentation import (
+    charts,
+    effects,
+    findings,
+    formatting,
+    inferred,
+    names,
+    plans,
+    tables,
+)
+from whodunit_core.presentation.audited import which_model
 from whodunit_core.presentation.cautions import with_caution
+from whodunit_core.presentation.fairness import causes, questions
+from whodunit_core.presentation.fairness import tables as group_tables
+from whodunit_core.presentation.memo import memo
 from whodunit_core.presentation.question import question
+from whodunit_core.presentation.review import Review
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.command_line import repeat_command
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 from whodunit_core.storage.report import personal
 from whodunit_core.storage.report.impersonal import LEFT_OUT, Scrubber
-from whodunit_core.storage.report.review import Review, review_of
+from whodunit_core.storage.report.review import review_of
 
 MOST_CHARTED_SUSPECTS = 3_000
 
@@ -31,11 +45,17 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(
+    causes=causes,
     effects=effects,
     findings=findings,
     formatting=formatting,
+    group_tables=group_tables,
+    inferred=inferred,
     names=names,
+    plans=plans,
+    questions=questions,
     tables=tables,
+    which_model=which_model,
     LEFT_OUT=LEFT_OUT,
 )
 
@@ -73,6 +93,7 @@ def _page(
         result=result,
         summary=result.summary,
         review=review,
+        memo=memo(result, review),
         question=question(result),
         charts={name: figure.to_json() for name, figure in figures.items()},
         personal=row_tables,
@@ -86,6 +107,10 @@ def _summary_charts(result: AuditResult) -> dict[str, go.Figure]:
     summary, figures = result.summary, {}
     if summary.importance:
         figures["importance"] = charts.importance(result)
+    if summary.by_group:
+        figures["by_group"] = charts.by_group(summary.by_group)
+    if len(summary.remedies) > 1:
+        figures["remedies"] = charts.remedies(summary.remedies)
     if summary.removal:
         figures["removal"] = charts.removal_curves(result)
         figures["trade_off"] = charts.trade_off(result)

@@ -1,24 +1,9 @@
 """What the report says about a review as a whole. It names no row."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-
-from whodunit_core.figures import Comparison
 from whodunit_core.presentation.formatting import count, listing
+from whodunit_core.presentation.review import Review
 from whodunit_core.result import AuditResult
 from whodunit_core.storage.decisions import ACTIONS, Decisions, WhatIf
-
-
-@dataclass(frozen=True)
-class Review:
-    decided: Mapping[str, int]
-    """The number of rows for each action."""
-    flags_left: int
-    """Flagged rows on which no decision stands."""
-    by_whom: str
-    what_if: Comparison | None
-    outdated: str
-    """Says so, if the decisions have changed since the what-if."""
 
 
 def review_of(
@@ -35,7 +20,7 @@ def review_of(
 
 
 def _by_whom(decisions: Decisions, names: bool) -> str:
-    rows = decisions.current["reviewer"].value_counts().to_dict()
+    rows = dict(decisions.reviewers)
     unnamed = rows.pop("", 0)
     who = [f"{name} ({count(each, 'row')})" for name, each in rows.items()]
     if rows and not names:
