@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -137,6 +138,7 @@ def running(
     torch, abandoned = _torch(), threading.Event()
     signals = (abandoned, cancel) if cancel else (abandoned,)
     with ExitStack() as stack:
+        stack.enter_context(_each_warning_once())
         # One thread a task: the pool fills the cores, and sums are added in one order.
         stack.enter_context(threadpool_limits(1))
         stack.callback(torch.set_num_threads, torch.get_num_threads())
@@ -146,6 +148,20 @@ def running(
         stack.callback(pool.close)
         stack.callback(abandoned.set)
         yield Runner(pool, device=compute.device, progress=progress)
+
+
+@contextmanager
+def _each_warning_once() -> Iterator[None]:
+    """A model that warns would do so in each of hundreds of fits.
+
+    scikit-learn also swaps the process's filters for each tree, so threads can leave them empty,
+    and it then blames its own `delayed`.
+    """
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    for text, each in {str(each.message): each for each in caught}.items():
+        if "sklearn.utils.parallel.delayed" not in text:
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
 
 
 def _torch() -> ModuleType:

@@ -28,7 +28,8 @@ def recourse_of(audit, method="wachter"):
 
 @pytest.mark.parametrize("cost", ["l1", "l2", "changes"])
 @pytest.mark.parametrize("method", METHODS)
-def test_a_counterfactual_keeps_every_rule_and_is_accepted_as_shown(method, cost):
+@pytest.mark.parametrize("model", ["network", "boosted"])
+def test_a_counterfactual_keeps_every_rule_and_is_accepted_as_shown(model, method, cost):
     rules = {
         "income": ColumnRule(high=60),
         "debt": ColumnRule(direction="down"),
@@ -36,7 +37,7 @@ def test_a_counterfactual_keeps_every_rule_and_is_accepted_as_shown(method, cost
     }
     frame = applicants()
     frame.loc[::9, "debt"] = np.nan
-    audit = fitted(frame, cost=cost, rules=rules, immutable="noise")
+    audit = fitted(frame, model=model, cost=cost, rules=rules, immutable="noise")
     problem, start, recourse = recourse_of(audit, method)
     assert recourse.found.mean() > 0.9
     start, end = start[recourse.found], recourse.values[recourse.found]

@@ -21,6 +21,7 @@ from whodunit_core.table.sources import labels_of
 from whodunit_core.wording import quoted
 
 TRIAL_ROWS = 1_000
+TIMED_ROWS = 5_000
 MOST_CLASSES = 20
 """An outcome with more values than this is an amount, and is handed over as 0 and 1."""
 SHOWN_COLUMNS = 12
@@ -141,36 +142,33 @@ def _classes_in(dataset: Dataset) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
 
 def _tried(learner: OwnLearner, dataset: Dataset, generator: Generator | None) -> Own:
     """Ask the model, then time a clone's fit and its answers, on a sample of the table."""
-    sample = dataset.take(_trial_rows(dataset))
-    given, notices = None, ()
-    if is_fitted := _is_fitted(learner.classifier):
-        learner, notices = _with_its_classes(learner, sample)
-    fitted, seconds = learner.classifier, 0.0
-    weights, labels = np.ones((1, len(sample))), sample.labels[None]
+    sample, model = dataset.take(_trial_rows(dataset)), learner.classifier
+    if not _is_fitted(model):
+        return Own(_timed(learner, sample), None, generator)
+    learner, notices = _with_its_classes(learner, sample)
+    given = replace(learner, has_cut_off=True).wrap(model, dataset.values, dataset.labels)
+    learner = _timed(replace(learner, has_cut_off=bool(given.threshold)), sample)
+    return Own(learner, given, generator, notices)
+
+
+def _timed(learner: OwnLearner, sample: Dataset) -> OwnLearner:
     training = Training(
         rows=sample,
         encoder=Encoder.of(sample),
-        weights=weights,
-        labels=labels,
+        weights=np.ones((1, len(sample))),
+        labels=sample.labels[None],
         rng=np.random.default_rng(0),
     )
-    if is_fitted:
-        learner.chances(fitted, sample.values)
-    began = time.perf_counter()
+    asked, began = np.resize(sample.values, (TIMED_ROWS, len(sample.features))), time.perf_counter()
     (clone,) = replace(learner, has_cut_off=True).fit(training)
-    seconds, began = time.perf_counter() - began, time.perf_counter()
-    clone.margins(np.tile(sample.values, (4, 1)))
-    learner = replace(
+    fitted = time.perf_counter()
+    clone.margins(asked)
+    return replace(
         learner,
-        has_cut_off=bool(
-            clone.threshold or (is_fitted and learner.cut_off(fitted, dataset.values))
-        ),
-        seconds_a_fitted_row=seconds / len(sample),
-        seconds_a_margin=(time.perf_counter() - began) / (4 * len(sample)),
+        has_cut_off=learner.has_cut_off or bool(clone.threshold),
+        seconds_a_fitted_row=(fitted - began) / len(sample),
+        seconds_a_margin=(time.perf_counter() - fitted) / TIMED_ROWS,
     )
-    if is_fitted:
-        given = learner.wrap(fitted, dataset.values, dataset.labels)
-    return Own(learner, given, generator, notices)
 
 
 def _trial_rows(dataset: Dataset) -> np.ndarray:

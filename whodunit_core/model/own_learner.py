@@ -101,10 +101,13 @@ def _repeatable_clone(classifier: Any, seed: int) -> Any:
     from sklearn.base import clone
 
     twin = clone(classifier)
-    settings = {}
-    for name, value in twin.get_params().items():
-        if name.rpartition("__")[2] == "random_state" and value is None:
+    settings, own = {}, twin.get_params()
+    for name, value in own.items():
+        step, _, setting = name.rpartition("__")
+        # To scikit-learn None means one thread, and to LightGBM all of them.
+        is_serial = value is None and type(own.get(step, twin)).__module__.startswith("sklearn")
+        if setting == "random_state" and value is None:
             settings[name] = seed
-        elif name.rpartition("__")[2] == "n_jobs":
+        elif setting == "n_jobs" and not is_serial:
             settings[name] = 1
     return twin.set_params(**settings) if settings else twin

@@ -45,8 +45,9 @@ def generated(generator: Generator, problem: Problem, start: Floats) -> tuple[Fl
     if len(offers):
         rows = offers.index.to_numpy(np.intp)
         plans = space.move(start[rows], schema.values(offers))
-        rows, plans = (each[problem.accepts(plans)] for each in (rows, plans))
-        plans = without_padding(problem, start[rows], plans)
+        accepted = problem.accepts(plans)
+        rows = rows[accepted]
+        plans = without_padding(problem, start[rows], plans[accepted])
         order = np.argsort(space.cost(start[rows], plans), kind="stable")
         helped, cheapest = np.unique(rows[order], return_index=True)
         best[helped], found[helped] = plans[order[cheapest]], True

@@ -53,7 +53,7 @@ def find_stops(problem: Problem, start: Floats) -> Stops:
     space = problem.space
     known = np.concatenate([_spread(start), _spread(_near_the_boundary(problem))])
     movable = np.flatnonzero((space.may_rise | space.may_fall) & (space.low <= space.high))
-    grids = [_grid(problem, column) for column in movable]
+    grids = [_grid(problem, column) for column in movable.tolist()]
     columns = np.repeat(movable, [len(grid) for grid in grids])
     stops = _swept(problem, known, columns, np.concatenate([[], *grids]))
     for _ in range(HALVINGS):
