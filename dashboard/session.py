@@ -7,7 +7,6 @@ from dashboard.draft import Draft
 from dashboard.jobs import Job, JobKind
 from dashboard.library import OpenAudit
 from whodunit_core import InputError
-from whodunit_core.storage.decisions import NO_DECISIONS, Decisions
 from whodunit_core.storage.store import new_audit_id
 
 DATA, QUESTION, SUSPECTS, EFFECT, EXPORT = (
@@ -99,12 +98,12 @@ def use_audit(wanted: str | None) -> None:
     st.session_state.update(draft=None, audit_id=wanted, draft_lost=False)
 
 
-def run(asked: Draft, carried: Decisions = NO_DECISIONS) -> None:
+def run(asked: Draft, copy_from: str | None = None) -> None:
     """Queue an audit of the draft, and go to where its ranking will appear."""
     config = asked.config()
     asked.mark_run(new_id := new_audit_id())
     use_draft(asked)
-    work.start_audit(services.current(), owner(), new_id, asked.table, config, carried)
+    work.start_audit(services.current(), owner(), new_id, asked.table, config, copy_from)
     go(SUSPECTS, OVERVIEW)
 
 

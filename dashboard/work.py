@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ import whodunit_core as core
 from dashboard.jobs import Job
 from dashboard.library import OpenAudit
 from dashboard.services import Services
-from whodunit_core import AuditConfig, AuditResult, DrillOutcome, PersonTrace, Table
+from whodunit_core import AuditConfig, AuditResult, DrillOutcome, InputError, PersonTrace, Table
 from whodunit_core.storage.bundle import Bundle
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 
@@ -29,15 +30,22 @@ def start_audit(
     audit_id: str,
     table: Table,
     config: AuditConfig,
-    carried: Decisions = NO_DECISIONS,
+    copy_from: str | None = None,
 ) -> None:
     """The ranking is saved before it is shown, so no decision is made on an unsaved audit."""
     library = shared.library
+    offered = library.store.decisions(copy_from, owner=owner) if copy_from else NO_DECISIONS
+
+    def carried() -> Decisions:
+        """With those made while this run waited, unless the earlier audit is gone by now."""
+        with suppress(InputError):
+            return library.store.decisions(copy_from, owner=owner) if copy_from else offered
+        return offered
 
     def work(job: Job) -> None:
         def publish(result: AuditResult, complete: bool = False) -> None:
             if complete or not job.updates:
-                saved = Bundle(result, carried, complete=complete)
+                saved = Bundle(result, carried(), complete=complete)
                 library.store.add(saved, owner=owner, audit_id=audit_id)
             library.publish(owner, audit_id, result, complete=complete)
             job.updates += 1
@@ -45,7 +53,9 @@ def start_audit(
         controls = _controls(shared, job) | {"model": shared.model.named(config.model)}
         publish(core.audit(table, config, on_update=publish, **controls), True)
 
-    shared.jobs.submit(Job(owner, audit_id, "audit", subject=table.name), work)
+    shared.jobs.submit(
+        Job(owner, audit_id, "audit", subject=table.name, copies_from=copy_from), work
+    )
 
 
 def start_what_if(shared: Services, audit: OpenAudit) -> None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard import services, session, work
 from dashboard.library import OpenAudit
-from dashboard.parts import text, waiting
+from dashboard.parts import saved, text, waiting
 from dashboard.parts.controls import explained
 from whodunit_core.presentation import findings
 from whodunit_core.presentation.audited import method_term, which_model
@@ -22,6 +22,8 @@ def open_audit() -> OpenAudit | None:
         return None
     with st.container():
         _heading(audit)
+        for loss in audit.ledger.log.losses:
+            text.notice(f"{text.local_time(loss.time)}: {loss.message}", "warning")
         if not audit.complete and not (job and job.active):
             _offer_to_finish(audit)
     return audit
@@ -78,6 +80,7 @@ def _heading(audit: OpenAudit) -> None:
     result, config = audit.result, audit.result.config
     choices = [config.ranked_by, *(name for name in ESTIMATORS if name in result.scores)]
     about = [
+        saved.short_name(audit.id),
         count(len(result.rows), "row"),
         OBJECTIVES[config.objective].title,
         method_term(config.method).title,

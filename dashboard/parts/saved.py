@@ -10,8 +10,9 @@ from dashboard import services, session
 from dashboard.access import LOCAL_OWNER
 from dashboard.parts import text
 from dashboard.parts.controls import pager
+from whodunit_core.presentation.audited import method_term
 from whodunit_core.presentation.formatting import count
-from whodunit_core.presentation.names import METHODS, OBJECTIVES
+from whodunit_core.presentation.names import OBJECTIVES
 from whodunit_core.storage.store import SavedAudit
 
 AUDITS_A_PAGE = 8
@@ -66,7 +67,7 @@ def _line(audit: SavedAudit, saved: Sequence[SavedAudit]) -> None:
         count(audit.rows, "row"),
         f"outcome “{audit.label}”",
         OBJECTIVES[audit.objective].title,
-        METHODS[audit.method].title,
+        method_term(audit.method).title,
         *_differences(audit, saved),
         f"{count(len(audit.log.decisions.current), 'row')} decided",
         "" if audit.complete else "running" if running else "checks unfinished",

@@ -3,21 +3,15 @@
 import streamlit as st
 
 from dashboard import services, session
-from dashboard.access import LOCAL_OWNER
 from dashboard.draft import Draft
-from dashboard.parts import file_options, text
-from dashboard.parts.controls import pager
+from dashboard.parts import file_options, saved, text
 from sample_data import SAMPLES, Sample
 from whodunit_core import InputError, read_table
-from whodunit_core.presentation.audited import method_term
 from whodunit_core.presentation.formatting import count
-from whodunit_core.presentation.names import OBJECTIVES
 from whodunit_core.presentation.understanding import limits
 from whodunit_core.storage import bundle
-from whodunit_core.storage.store import SavedAudit
 
 THIS_TABLE = "This table"
-AUDITS_A_PAGE = 8
 
 
 def new_table() -> None:
@@ -78,23 +72,7 @@ def say_if_lost() -> None:
 
 
 def saved_audits() -> None:
-    store, owner = services.current().library.store, session.owner()
-    saved = store.list(owner=owner)
-    text.finding(
-        f"You have {count(len(saved), 'saved audit')}." if saved else "No audit is saved yet."
-    )
-    where = f"Each audit and decision is saved as it happens, in {store.folder}"
-    if owner == LOCAL_OWNER:
-        text.aside(f"{where}.")
-    else:
-        key = "login" if services.current().access.user_header else "browser's cookie"
-        text.aside(
-            f"{where} on the server. They are tied to your {key}; other visitors cannot see them."
-        )
-    lines = st.container()
-    for audit in saved[pager(len(saved), AUDITS_A_PAGE, "saved_page")]:
-        with lines:
-            _saved_line(audit)
+    saved.listing()
     _uploader(
         f"Open a {bundle.SUFFIX} file",
         "bundle",
@@ -160,31 +138,3 @@ def _sample_card(sample: Sample) -> None:
         session.run(draft)
     session.use_draft(draft)
     session.go(session.DATA, THIS_TABLE)
-
-
-def _saved_line(audit: SavedAudit) -> None:
-    job = services.current().jobs.find(session.owner(), audit.id, "audit")
-    running = bool(job and job.active)
-    about = [
-        text.local_time(audit.created),
-        count(audit.rows, "row"),
-        f"outcome “{audit.label}”",
-        OBJECTIVES[audit.objective].title,
-        method_term(audit.method).title,
-        "" if audit.complete else "running" if running else "checks unfinished",
-        "open now" if audit.id == session.audit_id() else "",
-    ]
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        text.subject(audit.name, about)
-        if st.button("Open", key=f"open_{audit.id}"):
-            session.use_audit(audit.id)
-            session.go(session.SUSPECTS, session.OVERVIEW)
-        with st.popover("Delete", key=f"ask_{audit.id}", disabled=running):
-            text.say("This erases the table's copy, the findings and your decisions.")
-            st.button(
-                "Delete for good",
-                key=f"delete_{audit.id}",
-                type="primary",
-                on_click=session.delete,
-                args=(audit.id,),
-            )

@@ -6,11 +6,10 @@ import streamlit as st
 
 from dashboard import services, session
 from dashboard.draft import Draft
-from dashboard.parts import fields, knobs, outcome, roles, sources, text
+from dashboard.parts import carry, fields, knobs, outcome, roles, sources, text
 from whodunit_core import AuditConfig, InputError
 from whodunit_core.presentation.formatting import count
 from whodunit_core.presentation.records import EFFORTS, ColumnFinding
-from whodunit_core.storage.decisions import NO_DECISIONS, Decisions
 
 
 def main() -> None:
@@ -92,9 +91,9 @@ def _start(draft: Draft, config: AuditConfig | None) -> None:
         )
         if config:
             text.aside(_times(draft, config))
-    carried = _decisions_to_carry(config) if config else NO_DECISIONS
+    copy_from = carry.offer(draft, config) if config else None
     if clicked and config:
-        session.run(draft, carried)
+        session.run(draft, copy_from)
 
 
 def _times(draft: Draft, config: AuditConfig) -> str:
@@ -115,22 +114,6 @@ def _duration(seconds: float) -> str:
     if seconds < 5400:
         return f"{seconds / 60:.0f} minutes"
     return f"{seconds / 3600:.1f} hours"
-
-
-def _decisions_to_carry(config: AuditConfig) -> Decisions:
-    """A relabelling means the same only while the outcome does."""
-    earlier = session.audit()
-    if earlier is None or earlier.decisions.current.empty:
-        return NO_DECISIONS
-    asked = earlier.result.config
-    if (asked.label, asked.favourable) != (config.label, config.favourable):
-        return NO_DECISIONS
-    carry = st.checkbox(
-        f"Copy my decisions on {count(len(earlier.decisions.current), 'row')} into the new audit",
-        value=True,
-        help="Each run is a new audit. The earlier one stays under *Saved audits* either way.",
-    )
-    return earlier.decisions if carry else NO_DECISIONS
 
 
 main()
