@@ -70,7 +70,7 @@ def apply(chosen: Mapping[str, Any], known: Known) -> Applied:
         *_model_columns(settings, known.model_columns),
     ]
     features = _features(settings, known.profiles)
-    reasons += _rules(settings, known.profiles, features)
+    reasons += [*_rules(settings, known.profiles, features), *_remedies(settings, features)]
     settings["immutable"] = _fixed(settings, known.personal, features)
     return Applied(settings, features, [f"Set aside for now: {reason}." for reason in reasons])
 
@@ -111,9 +111,22 @@ def _groups(settings: dict[str, Any], profiles: Mapping[str, ColumnProfile]) -> 
             if settings[name]:
                 settings[name] = False
                 yield f"{choice}, since there is none"
-    elif settings["cut"] is not None and profiles[protected].kind not in NUMERIC_KINDS:
-        settings["cut"] = None
+        return
+    is_split = settings["cut"] is not None or settings["bands"]
+    if is_split and profiles[protected].kind not in NUMERIC_KINDS:
+        settings.update(cut=None, bands=())
         yield f"the split of “{protected}”, since it is not read as a number"
+    crossed, taken = settings["crossed_with"], [settings[role] for role in ROLES]
+    settings["crossed_with"] = tuple(name for name in crossed if name not in taken)
+    for name in (name for name in crossed if name in taken):
+        yield f"crossing with “{name}”, since it has another role"
+
+
+def _remedies(settings: dict[str, Any], features: list[str]) -> Iterator[str]:
+    tried = settings["try_without"]
+    settings["try_without"] = tuple(name for name in tried if name in features)
+    for name in (name for name in tried if name not in features):
+        yield f"trying without “{name}”, since the model does not use that column"
 
 
 def _estimator(settings: dict[str, Any]) -> Iterator[str]:

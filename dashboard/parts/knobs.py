@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.applying import NO_RULE
 from dashboard.draft import Draft
-from dashboard.parts import fields, text
+from dashboard.parts import fields, group_controls, text
 from dashboard.parts.controls import explained, mirror
 from dashboard.parts.fields import setting, term_choice
 from whodunit_core.presentation.audited import model_term
@@ -27,6 +27,8 @@ def folded(draft: Draft) -> None:
         "Model and cost": _model,
         "Estimator and checks": _estimator,
     }
+    if draft.applied.settings["protected"] is not None:
+        sections["Remedies for a gap"] = group_controls.remedies
     for title, section in sections.items():
         with st.expander(title, key=f"fold{section.__name__}"):
             section(draft)

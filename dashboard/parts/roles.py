@@ -3,12 +3,10 @@
 import streamlit as st
 
 from dashboard.draft import Draft
-from dashboard.parts import fields, text
+from dashboard.parts import fields, group_controls, text
 from dashboard.parts.controls import mirror
-from dashboard.parts.fields import setting
 from whodunit_core.presentation.audited import method_term
 from whodunit_core.presentation.names import CONCEPTS, METHODS, OBJECTIVES
-from whodunit_core.presentation.understanding import FEW_VALUES, NUMERIC_KINDS, ColumnProfile
 
 
 def groups(draft: Draft) -> None:
@@ -20,10 +18,10 @@ def groups(draft: Draft) -> None:
         "protected",
         "Protected attribute",
         [name for name in found if name != draft.settings["label"]],
-        "Optional. Its two groups are compared. The model does not see it unless you ask.",
+        "Optional. Its groups are compared. The model does not see it unless you ask.",
     )
     if protected is not None:
-        _groups(draft, found[protected])
+        group_controls.controls(draft, found[protected])
     fixed = applied.settings["immutable"]
 
     def choose(chosen: list[str]) -> None:
@@ -52,6 +50,7 @@ def recourse(draft: Draft) -> None:
     fields.term_choice(draft, "objective", "Objective", objectives)
     methods = {name: method_term(name) for name in (*METHODS, settings["method"])}
     fields.term_choice(draft, "method", "Counterfactual method", methods)
+    group_controls.suggest_acceptance_rate(draft)
 
 
 def in_words(draft: Draft) -> str:
@@ -69,29 +68,3 @@ def in_words(draft: Draft) -> str:
 
 def what_recourse_is() -> str:
     return f"{CONCEPTS['recourse'].title}: {CONCEPTS['recourse'].explanation}"
-
-
-def _groups(draft: Draft, profile: ColumnProfile) -> None:
-    settings = draft.settings
-    numeric = profile.kind in NUMERIC_KINDS
-    if numeric and (profile.distinct > 2 or settings["cut"] is not None):
-        fields.number_setting(
-            draft,
-            "cut",
-            "Split at",
-            column=profile,
-            placeholder="The median" if profile.distinct > FEW_VALUES else "Or choose groups below",
-            help="The first group is at or below this number, and the second above it.",
-        )
-        if profile.distinct > FEW_VALUES and not settings["groups"]:
-            return
-    st.multiselect(
-        "Groups to compare",
-        fields.values_of(profile, *settings["groups"]),
-        max_selections=2,
-        select_all=False,
-        accept_new_options=profile.distinct > len(profile.commonest),
-        placeholder="The largest against the rest",
-        help="One value is set against the rest. With two, a gap is the first minus the second.",
-        **setting(draft, "groups"),
-    )

@@ -1,23 +1,25 @@
 """What was understood of a table, for the pages that show it before any audit."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from whodunit_core.config import ColumnKind, DecimalMark
+from whodunit_core.config import AuditConfig, ColumnKind, DecimalMark
 from whodunit_core.model.own import columns_wanted
 from whodunit_core.reading import limits
 from whodunit_core.reading.cells import Table
 from whodunit_core.table.column_typing import NUMERIC_KINDS, ColumnProfile
-from whodunit_core.table.columns import column_numbers, describe_columns
+from whodunit_core.table.columns import column_numbers, columns_of, describe_columns
+from whodunit_core.table.groups import read_groups
 from whodunit_core.table.guessing import guess_favourable, guess_roles
 from whodunit_core.table.inference import infer
 from whodunit_core.table.inferred import Inferred, PersonalColumn
 from whodunit_core.table.kinds import FEW_VALUES
 from whodunit_core.table.links.link import parse_link
 from whodunit_core.table.numbers import read_number, show_number
-from whodunit_core.table.outcome import OutcomeValue
+from whodunit_core.table.outcome import OutcomeValue, read_outcome
 from whodunit_core.table.personal import personal_columns
 from whodunit_core.table.sources import labels_of
 
@@ -32,6 +34,7 @@ __all__ = [
     "as_typed",
     "column_numbers",
     "describe_columns",
+    "group_choices",
     "guess_favourable",
     "guess_roles",
     "infer",
@@ -40,6 +43,7 @@ __all__ = [
     "link_rule",
     "model_columns",
     "personal_columns",
+    "recorded_acceptance",
     "typed_number",
 ]
 
@@ -61,6 +65,21 @@ def kind_as_feature(table: Table, profile: ColumnProfile) -> ColumnKind:
     return (
         "integer" if np.isfinite(column_numbers(table, profile.name)).mean() > 0.5 else "category"
     )
+
+
+def recorded_acceptance(table: Table, config: AuditConfig) -> float:
+    outcome = read_outcome(columns_of(table, config.edition), config)
+    return float(outcome.favourable[outcome.known].mean())
+
+
+def group_choices(table: Table, config: AuditConfig) -> tuple[str, ...]:
+    """The groups that these settings make, whichever of them have been chosen."""
+    columns, unchosen = (
+        columns_of(table, config.edition),
+        replace(config, groups=(), reference=None),
+    )
+    groups, _ = read_groups(columns, unchosen, read_outcome(columns, config).known)
+    return groups.names if groups else ()
 
 
 def link_rule(typed: str, table: Table) -> str:
