@@ -1,7 +1,7 @@
 """The long tasks, each handed to the job queue. None of this code calls Streamlit."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,15 @@ import whodunit_core as core
 from dashboard.jobs import Job
 from dashboard.library import OpenAudit
 from dashboard.services import Services
-from whodunit_core import AuditConfig, AuditResult, DrillOutcome, InputError, PersonTrace, Table
+from whodunit_core import (
+    AuditConfig,
+    AuditResult,
+    DrillOutcome,
+    InputError,
+    PersonTrace,
+    Remedy,
+    Table,
+)
 from whodunit_core.storage.bundle import Bundle
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 
@@ -82,6 +90,18 @@ def start_trace(
         return replace(trace, drivers=ends[~ends.index.duplicated()])
 
     shared.jobs.submit(Job(audit.owner, audit.id, "trace", subject=who), work)
+
+
+def start_remedies(
+    shared: Services, audit: OpenAudit, choices: Mapping[str, Any], earlier: Sequence[Remedy]
+) -> None:
+    """This job replaces the last one, so it carries what that one found as its subject."""
+
+    def work(job: Job) -> tuple[Remedy, ...]:
+        result = shared.model.attached_to(audit.result)
+        return core.try_remedies(result, **choices, **_controls(shared, job))
+
+    shared.jobs.submit(Job(audit.owner, audit.id, "remedies", subject=earlier), work)
 
 
 def start_drill(shared: Services, audit: OpenAudit) -> None:

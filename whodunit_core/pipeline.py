@@ -60,8 +60,7 @@ def audit(
         runner.stage("Reading the columns", until=0.0)
         prepared, own = take_in(table, config, model, generator)
         config = prepared.config
-        features = [feature.name for feature in prepared.dataset.features]
-        check_remedies(features, config.try_without, config.try_acceptance_rates)
+        check_remedies(prepared.dataset, config.try_without, config.try_acceptance_rates)
         schedule = Schedule(runner, table.cells.shape, config, compute, own)
         fit = cross_fit(prepared.dataset, config, schedule.begin("fit"), own)
         start = starting_point(fit, runner)

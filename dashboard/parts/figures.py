@@ -1,8 +1,9 @@
 """The few figures that head a view, each with what must be read beside it."""
 
 from dashboard.parts.text import Tile
-from whodunit_core.figures import Comparison, Estimate, Refit
+from whodunit_core.figures import Comparison, Estimate, Refit, Trust
 from whodunit_core.presentation import effects
+from whodunit_core.presentation.fairness import causes, questions
 from whodunit_core.presentation.formatting import Format, number, percent, score, signed
 from whodunit_core.presentation.names import OBJECTIVES
 from whodunit_core.result import AuditResult, PersonTrace
@@ -27,21 +28,12 @@ def audit(result: AuditResult, estimator: str) -> list[Tile]:
             f"{percent(start.no_recourse.value)} of them have no recourse",
         ),
     ]
-    if gap := summary.gap:
-        groups = " minus ".join(group.name for group in start.groups)
-        size = tile(f"Gap, {groups}", Estimate(gap.value, gap.low, gap.high), signed)
-        if gap.significant is False:
-            size = size._replace(beside="The groups cannot be told apart")
-        shown.insert(0 if result.config.traced.gap else 2, size)
+    if gap := _gap(result):
+        shown.insert(0 if result.config.traced.gap else 2, gap)
     if refit := effects.curve(result, estimator).get(effects.HEADLINE_SHARE):
         title = f"{_what_changes(result)} without top {percent(effects.HEADLINE_SHARE)}"
         shown.append(_change(title, refit))
-    for each in summary.trust:
-        if each.estimator == estimator:
-            trust = tile("How far to trust this ranking", each.spearman)
-            known = each.spearman.value is not None
-            shown.append(trust._replace(figure=f"{trust.figure} of 1") if known else trust)
-    return shown
+    return shown + [_trust(result, each) for each in summary.trust if each.estimator == estimator]
 
 
 def comparison(result: AuditResult, compared: Comparison) -> list[Tile]:
@@ -71,6 +63,33 @@ def trace(found: PersonTrace) -> list[Tile]:
         tile("Without the rows that raise it most", found.cost_after),
         tile("Without random rows with their labels", found.cost_control),
     ]
+
+
+def _gap(result: AuditResult) -> Tile | None:
+    """The objective if it is a gap, and otherwise the clearest gap among the groups."""
+    summary, group = result.summary, causes.focus(result)
+    if summary.gap is None:
+        return None
+    sides = [side.name for side in summary.baseline.groups]
+    gap, significant = summary.gap.estimate, summary.gap.is_clear
+    if group and not result.config.traced.gap:
+        sides = [group.name, questions.reference_of(summary.by_group).name]
+        gap, significant = group.cost_gap, group.cost_gap_significant
+    size = tile(f"Gap, {' minus '.join(sides)}", gap, signed)
+    if gap.value is None or significant:
+        return size
+    return size._replace(beside=f"May be chance; {size.beside}")
+
+
+def _trust(result: AuditResult, trust: Trust) -> Tile:
+    """Named for what was measured: it says nothing of single rows, nor that there is a gap."""
+    shown = tile("Predicts refits without a random tenth", trust.spearman)
+    if trust.spearman.value is None:
+        return shown
+    gap = result.summary.gap
+    of_noise = result.config.traced.gap and gap and not gap.is_clear
+    limit = "The gap itself may be chance" if of_noise else "No test of single rows"
+    return Tile(shown.title, f"{shown.figure} of 1", f"{shown.beside}. {limit}")
 
 
 def _what_changes(result: AuditResult) -> str:

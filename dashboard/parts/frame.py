@@ -39,7 +39,7 @@ def open_with(audit: OpenAudit, sentences: str) -> None:
     """The finding, then the reasons to doubt it. A gap that may be chance comes before both."""
     summary = audit.result.summary
     traces_gap = audit.result.config.traced.gap
-    if traces_gap and summary.gap and not summary.gap.significant:
+    if traces_gap and summary.gap and not summary.gap.is_clear:
         text.notice(findings.gap(summary.gap, summary), "warning")
     text.lead(sentences)
     for warning in summary.warnings[:WARNINGS_SHOWN]:

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.library import OpenAudit
-from dashboard.parts import figures, frame, profiles, text
+from dashboard.parts import fairness, figures, frame, profiles, text
 from dashboard.parts.refits import remembered_chart
 from whodunit_core.presentation import charts, effects, findings, tables
 from whodunit_core.presentation.formatting import brief, percent, score
@@ -13,9 +13,24 @@ from whodunit_core.presentation.question import question
 
 
 def gap(audit: OpenAudit) -> None:
+    summary = audit.result.summary
+    if summary.by_group:
+        fairness.every_group(audit)
+        with st.expander("The gap between two sides", expanded=audit.result.config.traced.gap):
+            text.say(findings.main_gap(summary) or "")
+            _two_sides(audit)
+    else:  # Release 1 compared two groups only.
+        text.lead(findings.main_gap(summary) or "There is no gap to measure.")
+        text.say(findings.group_outcomes(summary) or "")
+        _two_sides(audit)
+        if summary.group_excess:
+            text.notice(findings.group_excess(summary.group_excess))
+    for proxy in summary.proxies:
+        text.notice(proxy.message, "warning")
+
+
+def _two_sides(audit: OpenAudit) -> None:
     result, summary, estimator = audit.result, audit.result.summary, frame.estimator(audit)
-    text.lead(findings.main_gap(summary) or "There is no gap to measure.")
-    text.say(findings.group_outcomes(summary) or "")
     text.table(tables.groups(summary.baseline))
     if summary.other_gap:
         text.aside(findings.gap(summary.other_gap, summary))
@@ -32,10 +47,6 @@ def gap(audit: OpenAudit) -> None:
             text.aside("A gap can close because one group is made worse off. That shows here.")
         else:
             text.aside(frame.checks_missing(audit))
-    if summary.group_excess:
-        text.notice(findings.group_excess(summary.group_excess))
-    for proxy in summary.proxies:
-        text.notice(proxy.message, "warning")
 
 
 def trust(audit: OpenAudit) -> None:
@@ -45,7 +56,7 @@ def trust(audit: OpenAudit) -> None:
         pd.DataFrame(
             {
                 "Ranking": strategy_term(each.estimator).title,
-                "How far to trust it": brief(each.spearman),
+                "Agreement with refits": brief(each.spearman),
                 "Refits": f"{each.refits:,}",
             }
             for each in result.summary.trust

@@ -3,20 +3,22 @@
 from functools import partial
 
 from dashboard import session
-from dashboard.parts import controls, counterfactuals, frame, refits, standing
+from dashboard.parts import controls, counterfactuals, fairness, frame, refits, standing
 
-GAP = "Gap between groups"
+GAP, REMEDIES = "Gap between groups", "Why, and remedies"
 VIEWS = {
     "Removing top rows": refits.removal,
     "Suggested flags": refits.suggested_flags,
     "My decisions": refits.my_decisions,
     GAP: standing.gap,
+    REMEDIES: fairness.why_and_what_would_help,
     "Trust": standing.trust,
     "Counterfactuals": counterfactuals.examples,
     "Model": standing.model,
 }
 
 if audit := frame.open_audit():
-    shown = (title for title in VIEWS if title != GAP or audit.result.summary.gap)
+    needs = {GAP: audit.result.summary.gap, REMEDIES: audit.result.summary.by_group}
+    shown = (title for title in VIEWS if needs.get(title, True))
     controls.tabs("effect", {title: partial(VIEWS[title], audit) for title in shown})
     frame.next_page(session.EXPORT, "export")

@@ -28,7 +28,7 @@ TABS = {
     ],
     session.EFFECT: [
         *("Removing top rows", "Suggested flags", "My decisions", "Gap between groups"),
-        *("Trust", "Counterfactuals", "Model"),
+        *("Why, and remedies", "Trust", "Counterfactuals", "Model"),
     ],
     session.EXPORT: [None],
 }

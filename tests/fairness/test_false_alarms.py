@@ -7,9 +7,10 @@ import pytest
 from scipy.special import expit
 
 from tests.applicants import applicants, fitted
-from whodunit_core.fairness.remedies import reweighing
+from whodunit_core.fairness.remedies import Change, reweighing
 from whodunit_core.fairness.standings import group_standings
 from whodunit_core.fairness.unexplained import unexplained_gap
+from whodunit_core.recourse.methods import find_recourse
 from whodunit_core.recourse.space import Space
 from whodunit_core.runtime import Runner
 from whodunit_core.stages.starting_point import starting_point
@@ -85,6 +86,15 @@ def test_the_variance_of_fitting_counts_where_the_model_sees_the_group():
         return rounds.fitting(first - second).size
 
     assert fitting(protected_is_feature=True) > 2 * fitting() > 0
+
+
+def test_a_column_is_left_out_though_another_is_worked_out_from_it():
+    frame = applicants(200).assign(spare=lambda rows: (rows["income"] - rows["debt"]).round(2))
+    split = fitted(frame, model="logistic", links=("spare = income - debt",)).splits[0]
+    blind, model = Change("leave out", ("spare",))(split)
+    plans = find_recourse(blind, model, blind.held_out.values)
+    assert np.ptp(plans.values[:, split.dataset.schema.position_of("spare")]) == 0
+    assert plans.found.sum() == plans.rejected.sum() > 0
 
 
 def test_reweighing_gives_every_group_the_tables_acceptance_rate(fit):

@@ -141,16 +141,23 @@ def _stuck(cohort: Cohort) -> float:
     return cohort.figures().no_recourse.value or 0.0
 
 
-def _blind_to(split: Split, columns: Sequence[str]) -> Split:
+def _blind_to(split: Split, names: Sequence[str]) -> Split:
     """Every row gets one value in these columns, so even a model that insists on them is blind."""
-    hidden = [j for j, feature in enumerate(split.dataset.features) if feature.name in columns]
+    features = split.dataset.features
+    hidden = [j for j, each in enumerate(features) if {each.name, *each.columns} & set(names)]
+    columns = {column for j in hidden for column in features[j].columns}
+    # No formula or bound holds of a constant.
+    links = tuple(link for link in split.dataset.links if columns.isdisjoint(link.columns))
 
     def blinded(rows: Dataset) -> Dataset:
         values = rows.values.copy()
         values[:, hidden] = split.encoder.fill[hidden]
-        return replace(rows, values=values)
+        return replace(rows, values=values, links=links)
 
-    config = replace(split.config, immutable=(*split.config.immutable, *columns))
     return replace(
-        split, config=config, train=blinded(split.train), held_out=blinded(split.held_out)
+        split,
+        config=replace(split.config, immutable=(*split.config.immutable, *sorted(columns))),
+        dataset=replace(split.dataset, links=links),
+        train=blinded(split.train),
+        held_out=blinded(split.held_out),
     )

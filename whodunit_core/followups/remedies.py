@@ -32,7 +32,7 @@ def try_remedies(
     The first remedy is "none". Several columns are left out one at a time, and then together.
     Without `group`, it is the one that the audit explains first.
     """
-    check_remedies(result.summary.features, leave_out, acceptance_rates)
+    check_remedies(result.dataset, leave_out, acceptance_rates)
     changes = [*asked_changes(leave_out, acceptance_rates), *[Change("reweight")] * bool(reweight)]
     if not changes:
         raise InputError("Choose a column to leave out, reweighting, or an acceptance rate.")

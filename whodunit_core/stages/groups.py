@@ -25,6 +25,7 @@ from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.cells import without_protected
 from whodunit_core.suspicion.rows.doubt import doubt_labels
 from whodunit_core.suspicion.rows.scoring import Suspicion
+from whodunit_core.table.dataset import Dataset
 from whodunit_core.wording import listed, quoted
 
 SUGGESTED_PROXIES = 2
@@ -61,8 +62,9 @@ def group_excess(fit: CrossFit, groups: Sequence[GroupStanding]) -> GroupExcess 
     return replace(excess, message=message)
 
 
-def check_remedies(features: Sequence[str], without: Sequence[str], rates: Sequence[float]) -> None:
-    if unknown := [column for column in without if column not in features]:
+def check_remedies(dataset: Dataset, without: Sequence[str], rates: Sequence[float]) -> None:
+    features = dataset.schema.names
+    if unknown := [name for name in without if name not in (*features, *dataset.schema.columns)]:
         raise InputError(
             f"{quoted(unknown[0])} is not one of the model's columns, so it cannot be left out. "
             f"Choose among {listed(features, 30)}."
