@@ -31,7 +31,7 @@ ZERO_DEVIATIONS = 3.5
 _CONVENTIONAL = re.compile(r"-?(9+[5-9]|9{3,}\d|9+\.9+|8{2,}|7{2,}|6{3,}|1{4,})|9")
 _HONEST_ZEROS = re.compile(
     r"(debt|loss|gain|balance|amount|amt|payment|fee|saving|deposit|loan|mortgage|rent|year|month"
-    r"|day|hour|count|num|number|bonus|tax)e?s?"
+    r"|day|hour|count|num|number|bonus|tax|diff|difference|change|growth)e?s?"
 )
 
 

@@ -11,6 +11,7 @@ EXCEPTIONS = 0.01
 LEAST_VALUES = 5
 LEAST_CLOSE = 15
 """Rows near the bound. With none beyond it, a smooth tail would seldom hold so many."""
+CLOSE_SHARE = 0.03
 CLOSE = 0.15
 """Near the bound is within this share of the usual distance from it."""
 CLIFF = 15
@@ -41,12 +42,13 @@ def _is_tight(lower: Floats, upper: Floats) -> bool:
     # Two zeros say nothing: a column of mostly zeros is below every column of counts.
     telling = ~np.isnan(lower + upper) & (lower != 0)
     lower, upper = lower[telling], upper[telling]
-    room = upper - lower
-    if (room > 0).sum() < LEAST_CLOSE or len(np.unique(lower)) < 2:
+    if (lower < upper).sum() < LEAST_CLOSE:
         return False
-    # Amounts come close in proportion to their size, and dates and scores by their difference.
-    rooms = [room, room / upper] if upper.min() > 0 else [room]
-    close = max(np.sum((each >= 0) & (each <= CLOSE * np.median(each[each > 0]))) for each in rooms)
+    # Sizes come close in proportion, and any two small ones do: the larger half must as well.
+    room = (upper - lower) / (np.maximum(upper, lower) if lower.min() > 0 else 1)
+    room /= np.median(room[room > 0])
+    close = np.sum((room >= 0) & (room <= CLOSE))
+    enough = max(LEAST_CLOSE, CLOSE_SHARE * len(room), CLIFF * np.sum(room < 0))
+    large_and_near = np.sum((lower > np.median(lower)) & (room >= 0) & (room <= 2 * CLOSE))
     by_chance = np.searchsorted(np.sort(upper), lower).mean() / len(upper)
-    enough = max(LEAST_CLOSE, 0.03 * len(room), CLIFF * np.sum(room < 0))
-    return bool(close >= enough and by_chance >= BY_CHANCE)
+    return bool(close >= enough and large_and_near >= enough / 2 and by_chance >= BY_CHANCE)

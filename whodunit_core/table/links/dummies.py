@@ -1,6 +1,7 @@
 """Sets of yes/no columns of which at most one is set: a category that was spread out."""
 
 import re
+import string
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -76,7 +77,7 @@ def _families(names: list[str]) -> Iterator[list[str]]:
     """The columns that share each stem, the widest families first."""
     families = defaultdict(list)
     for name in names:
-        for stem in _stems(name):
+        for stem in dict.fromkeys([*_stems(name), name.rstrip(string.digits)]):
             families[stem].append(name)
     yield from sorted(families.values(), key=len, reverse=True)
 

@@ -1,6 +1,5 @@
 """Columns that are a sum, difference, multiple, product or ratio of others."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError
@@ -15,10 +14,12 @@ from whodunit_core.table.links.link import Link, Term, evaluate, in_order
 from whodunit_core.table.links.relations import LEAST_ROWS, Relations
 
 HELD = 0.85
-HELD_NEARLY_ALWAYS = 0.97
-"""For a formula that needs generous rounding, and for a copy: one's own income is often the
-household's, and yet not derived from it."""
-LEEWAY = 0.1
+HELD_NEARLY_ALWAYS = 0.99
+"""Where chance or habit could make a formula hold in many rows: if it needs generous rounding, if
+its result takes few values, or if it is a copy, as one's own income often is of the household's."""
+FEW_RESULTS = 30
+LEEWAY = 0.15
+UNROUNDED = 1e-6
 LEAST_TELLING_ROWS = 8
 COARSEST = 0.05
 """Rounding of more than this, in the derived column's deviations, could hide any near miss."""
@@ -92,7 +93,7 @@ class _Search:
         return None
 
     def _is_new(self, link: Link) -> bool:
-        if any(each.left == link.left or {*each.columns} == {*link.columns} for each in self.found):
+        if any(each.left == link.left or {*each.columns} >= {*link.columns} for each in self.found):
             return False
         try:
             in_order([*self.found, link])
@@ -106,7 +107,8 @@ class _Search:
         alone = sum(weight * relation[name] > 0 for weight in relation.values()) == 1
         named = not _DERIVED_WORDS.isdisjoint(words(name))
         place = self._names.index(name)
-        return way.slack, -way.fill, not named, not alone, way.digits, -place
+        rounded = self._steps[name] > UNROUNDED * self._spreads[name]
+        return way.slack, -way.fill, rounded, not named, not alone, way.digits, -place
 
     def _verified(self, derived: str, relation: Weights, write: Writer) -> _Verified | None:
         weights = {name: -each / relation[derived] for name, each in relation.items()}
@@ -125,7 +127,8 @@ class _Search:
             choices = [exact, *(slack for slack in wider if slack <= coarsest)]
             level = rounding.least_slack(link, amounts, choices)
             rough = choices[level] > exact + self._steps[derived] / 2
-            least = HELD_NEARLY_ALWAYS if rough or isinstance(right, str) else HELD
+            easy = rough or isinstance(right, str) or len(np.unique(cells)) < FEW_RESULTS
+            least = HELD_NEARLY_ALWAYS if easy else HELD
             if _holds(link, amounts, choices[level], least):
                 fill = np.nanquantile(np.abs(link.gap(amounts)), 0.75) / (choices[level] or 1)
                 return _Verified(link, level, round(float(fill), 1) * (level > 0), place)
@@ -153,42 +156,42 @@ def _is_near(link: Link, amounts: Amounts, coarsest: float) -> bool:
 
 
 def _holds(link: Link, amounts: Amounts, slack: float, least: float) -> bool:
-    """In nearly all rows, and also in those where each column is not at its commonest value."""
+    """In nearly all rows, and also in those that put it to the test.
+
+    These are the rows where a column is not at its commonest value, and those where the result is
+    not simply one of the inputs.
+    """
     misses = np.abs(link.gap(amounts))
     known = np.isfinite(misses)
-    held = misses[known] <= slack
+    held, columns = misses[known] <= slack, [amounts[name][known] for name in link.columns]
     if held.mean() < least:
         return False
-    for name in link.columns:
-        _, value_of, counts = np.unique(
-            amounts[name][known], return_inverse=True, return_counts=True
-        )
-        telling = held[value_of != counts.argmax()]
-        if telling.sum() < LEAST_TELLING_ROWS or telling.mean() < least - LEEWAY:
-            return False
-    return True
+    tests = [cells != _commonest(cells) for cells in columns]
+    if not isinstance(link.right, str):
+        tests += [cells != columns[0] for cells in columns[1:]]
+    return all(
+        held[rows].sum() >= max(LEAST_TELLING_ROWS, (least - LEEWAY) * rows.sum()) for rows in tests
+    )
+
+
+def _commonest(cells: Floats) -> float:
+    values, counts = np.unique(cells, return_counts=True)
+    return float(values[counts.argmax()])
 
 
 def _sums(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Term, bool]]:
-    spread = np.nanstd(amounts[derived])
-    effects = {name: abs(weight) * np.nanstd(amounts[name]) for name, weight in weights.items()}
-    large = {name: weights[name] for name in weights if effects[name] > 0.02 * spread}
     tried = set()
     for digits in DIGITS:
-        for chosen in (weights, large):
-            total: Term | None = None
-            for name, weight in sorted(chosen.items(), key=lambda pair: pair[1] < 0):
-                if total is None:
-                    total = _scaled(name, weight, digits)
-                else:
-                    total = "-" if weight < 0 else "+", total, _scaled(name, abs(weight), digits)
-            if total is None or total in tried:
-                continue
-            tried.add(total)
-            yield total, digits <= 2
-            rest = _median(amounts[derived] - evaluate(total, amounts))
-            for constant in dict.fromkeys(_rounded(abs(rest), each) for each in DIGITS):
-                yield _plus(total, math.copysign(constant, rest)), False
+        if (total := _added(weights, digits)) is None or total in tried:
+            continue
+        tried.add(total)
+        yield total, digits <= 2
+        rest = _median(amounts[derived] - evaluate(total, amounts))
+        for constant in dict.fromkeys(_rounded(rest, each) for each in DIGITS if rest):
+            if max(weights.values()) < 0:
+                yield _added(weights, digits, first=constant) or total, False
+            else:
+                yield ("-" if constant < 0 else "+", total, abs(constant)), False
 
 
 def _products(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Term, bool]]:
@@ -206,10 +209,14 @@ def _products(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tupl
             yield _scaled(product, multiple, digits), digits <= 2
 
 
-def _plus(total: Term, constant: float) -> Term:
-    if isinstance(total, tuple) and total[:2] == ("*", -1):
-        return "-", constant, total[2]
-    return "-" if constant < 0 else "+", total, abs(constant)
+def _added(weights: Weights, digits: int, first: Term | None = None) -> Term | None:
+    total = first
+    for name, weight in sorted(weights.items(), key=lambda pair: pair[1] < 0):
+        if total is None:
+            total = _scaled(name, weight, digits)
+        else:
+            total = "-" if weight < 0 else "+", total, _scaled(name, abs(weight), digits)
+    return total
 
 
 def _scaled(term: Term, weight: float, digits: int) -> Term:

@@ -16,6 +16,9 @@ KEPT_SHARES = (0.97, 0.85, 0.7, 0.85)
 PROMISING = 0.05
 """A fit that misses a fifth of the rows by more, in standard deviations, is no formula."""
 OUTLYING = 8
+WORTH_A_TERM = 1.0
+"""Without a real term the squared error grows by at least this share."""
+RIDGE = 1e-11
 
 
 class Relations:
@@ -42,21 +45,18 @@ class Relations:
         for _ in range(2):
             if not len(terms):
                 return
-            kept = np.ones(len(rows), bool)
-            fits = []
-            for share in (*KEPT_SHARES, 1.0):
-                weights, misses = _fit(rows[:, terms], rows[:, target], kept)
-                fits.append((weights, np.quantile(misses, 0.8)))
-                if share < 1:
-                    kept = misses <= np.quantile(misses, share)
-            if min(miss for _, miss in fits) > PROMISING:
+            kept, fits = np.ones(len(rows), bool), []
+            for share in KEPT_SHARES:
+                fits.append(fit := _Fit(rows[:, terms], rows[:, target], kept))
+                kept = fit.misses <= np.quantile(fit.misses, share)
+            fits.append(_Fit(rows[:, terms], rows[:, target], kept))
+            promising = [fit for fit in (fits[0], fits[-1], fits[1]) if fit.is_promising]
+            if not promising:
                 return
-            for weights, miss in (fits[0], fits[-1], fits[1]):
-                if miss <= PROMISING:
-                    # A term that adds less than the fit misses by is noise.
-                    real = np.abs(weights) > max(miss, 1e-7)
-                    scaled = weights * self._scale[target] / self._scale[terms]
-                    yield dict(zip(terms[real].tolist(), scaled[real].tolist(), strict=True))
+            for fit in promising:
+                needed, weights = fit.needed_terms()
+                scaled = weights * self._scale[target] / self._scale[terms[needed]]
+                yield dict(zip(terms[needed].tolist(), scaled.tolist(), strict=True))
             # The exceptions may have hidden a small term.
             terms = _select(_gram(rows[kept]), target, pool, most)
 
@@ -88,10 +88,26 @@ def _select(gram: Floats, target: int, pool: Bools, most: int) -> Ints:
     return np.array(sorted(terms), np.intp)
 
 
-def _fit(inputs: Floats, target: Floats, kept: Bools) -> tuple[Floats, Floats]:
-    """Least squares on the kept rows: the weights, and how far it misses every row."""
-    inputs, target = inputs - inputs[kept].mean(0), target - target[kept].mean()
-    used = inputs[kept]
-    ridge = 1e-11 * len(used) * np.eye(used.shape[1])
-    weights = np.linalg.solve(used.T @ used + ridge, used.T @ target[kept])
-    return weights, np.abs(target - inputs @ weights)
+class _Fit:
+    """Least squares on the kept rows."""
+
+    def __init__(self, inputs: Floats, target: Floats, kept: Bools) -> None:
+        inputs, target = inputs - inputs[kept].mean(0), target - target[kept].mean()
+        used = inputs[kept]
+        self._gram = used.T @ used / len(used) + RIDGE * np.eye(used.shape[1])
+        self._shared = used.T @ target[kept] / len(used)
+        self.misses = np.abs(target - inputs @ np.linalg.solve(self._gram, self._shared))
+        self._error = np.mean(self.misses[kept] ** 2)
+        self.is_promising = np.quantile(self.misses, 0.8) <= PROMISING
+
+    def needed_terms(self) -> tuple[Ints, Floats]:
+        """Backward elimination: the terms without which the fit is much worse, and their weights."""
+        terms = np.arange(len(self._gram))
+        while len(terms):
+            inverse = np.linalg.inv(self._gram[np.ix_(terms, terms)])
+            weights = inverse @ self._shared[terms]
+            worth = weights**2 / inverse.diagonal()
+            if worth.min() > max(WORTH_A_TERM * self._error, RIDGE):
+                return terms, weights
+            terms = np.delete(terms, worth.argmin())
+        return terms, np.empty(0)
