@@ -78,6 +78,27 @@ def test_columns_that_are_merely_alike_have_no_link():
         assert rules(amounts) == [], seed
 
 
+def test_a_formula_takes_no_term_that_it_can_do_without():
+    amounts = base()
+    amounts["charge"] = (0.085 * amounts["debt"]).round()
+    amounts["tax"] = (0.27 * amounts["income"] / 1000).round(1)
+    assert sorted(rules(amounts)) == ["charge = 0.085 * debt", "tax = 0.00027 * income"]
+
+
+def test_an_unrounded_ratio_is_the_derived_column():
+    amounts = base()
+    assert rules({"x": amounts["debt"] / amounts["income"], **amounts}) == ["x = debt / income"]
+
+
+def test_counts_that_mostly_agree_and_skewed_columns_that_meet_near_zero_have_no_link():
+    rng = np.random.default_rng(4)
+    born = rng.poisson(3, ROWS).astype(float)
+    games = np.ceil(rng.lognormal(2.5, 1.5, ROWS))
+    walks = np.minimum(games, np.ceil(games * rng.uniform(0.1, 0.5, ROWS)))
+    at_home = born + rng.choice([-1, 0, 1], ROWS, p=[0.04, 0.92, 0.04])
+    assert rules({"born": born, "at_home": at_home, "games": games, "walks": walks}) == []
+
+
 def with_dummies(spell=int, prefix="job", drop_first=False):
     frame = loans(ROWS)
     jobs = np.random.default_rng(3).choice(["clerk", "cook", "nurse"], ROWS)

@@ -34,6 +34,8 @@ SHARES = tuple(np.linspace(0, 1, ROWS).round(2))
         ("account_age", YEARS, None),
         ("agePct65up", SHARES, None),
         ("pct_married", SHARES, None),
+        ("PctForeignBorn", SHARES, None),
+        ("foreign_currency", (0, 1), None),
         ("white_collar", (0, 1), None),
         ("paint", ("black", "white", "red"), None),
         ("dwelling", ("single family", "flat"), None),

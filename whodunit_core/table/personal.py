@@ -53,6 +53,7 @@ _BIRTH = _words("birth born dob birthyear yob geburtsjahr")
 _THINGS = _words(
     "account acct loan credit file trade line car vehicle auto house home housing property building"
     " business company firm policy bank banking device phone oldest newest manager"
+    " currency transaction transactions payment payments app"
 )
 """An account has an age, and a customer a relationship with the bank."""
 
@@ -65,7 +66,7 @@ def find_personal(name: str, column: Column) -> PersonalColumn | None:
         if numbers is None or _are_ages(numbers) or header <= _AGE:
             return PersonalColumn(name, "age", may_rise=numbers is not None)
         return None
-    if header & _BIRTH:
+    if header & _BIRTH and (numbers is None or _are_years(numbers)):
         return PersonalColumn(name, "origin" if header & {"country", "place"} else "age")
     if numbers is not None and column.profile.distinct > FEW_NUMBERS:
         return None
@@ -97,9 +98,13 @@ def _are_ages(numbers: np.ndarray) -> bool:
     return len(numbers) > 0 and 1 < np.median(numbers) <= OLDEST
 
 
+def _are_years(numbers: np.ndarray) -> bool:
+    return len(numbers) > 0 and 1800 < np.median(numbers) < 2200
+
+
 def _by_name(header: set[str]) -> Trait | None:
     if header & _THINGS:
-        header = header - {"relationship"}
+        header = header - {"relationship", "foreign", "native"}
     for trait, names in _NAMES.items():
         if header & names or (header - {"is"} and header - {"is"} <= _ALONE.get(trait, set())):
             return trait
