@@ -101,7 +101,7 @@ class _Fit:
         self.is_promising = np.quantile(self.misses, 0.8) <= PROMISING
 
     def needed_terms(self) -> tuple[Ints, Floats]:
-        """Backward elimination: the terms without which the fit is much worse, and their weights."""
+        """Backward elimination: the terms that the fit cannot do without, and their weights."""
         terms = np.arange(len(self._gram))
         while len(terms):
             inverse = np.linalg.inv(self._gram[np.ix_(terms, terms)])
