@@ -97,7 +97,7 @@ def suggest_acceptance_rate(draft: Draft) -> None:
             f"Accept {percent(rate)}, as the table does",
             on_click=draft.set,
             args=("acceptance_rate", rate),
-            help="Sets the acceptance rate under *Model and cost*, where you can also clear it.",
+            help="Sets the rate under *Acceptance and cost*, where you can also clear it.",
         )
 
 

@@ -13,16 +13,19 @@ from dashboard.parts import file_options, text
 from dashboard.parts.controls import pager
 from whodunit_core import InputError
 from whodunit_core.presentation import inferred as words
+from whodunit_core.presentation.formatting import count, listing
 from whodunit_core.presentation.understanding import (
     NUMERIC_KINDS,
     ColumnProfile,
     Inferred,
     kind_as_feature,
     link_rule,
+    stray_rows,
 )
 
 ENTRIES_A_PAGE = 12
 BUTTON_PIXELS = 190
+_QUESTION = ("label", "favourable", "protected")
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,17 @@ class Entry:
     undo: str = ""
     act: Callable[[], None] | None = None
     doubtful: bool = False
+    page: str | None = None
+    """Where the button leads, if the undo is on another page."""
 
 
 def listed(draft: Draft) -> None:
     text.heading("What was inferred")
     with st.container(border=True, gap="small"):
         _file(draft)
-        entries = [*_about_columns(draft), *_about_values(draft), *_corrections(draft)]
+        with st.spinner("Looking for codes and links"):
+            parts = (_about_roles, _about_rows, _about_columns, _about_values, _corrections)
+            entries = [entry for part in parts for entry in part(draft)]
         lines = st.container(gap="xsmall")
         for entry in entries[pager(len(entries), ENTRIES_A_PAGE, f"inferred_{draft.token}")]:
             with lines:
@@ -51,9 +58,11 @@ def listed(draft: Draft) -> None:
 def _line(entry: Entry) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         text.notice(entry.sentence, "warning" if entry.doubtful else "info")
-        if entry.act:
-            key = f"{entry.undo}_{entry.key}"
-            st.button(entry.undo, key=key, on_click=entry.act, width=BUTTON_PIXELS)
+        if not entry.undo:
+            return
+        key = f"{entry.undo}_{entry.key}"
+        if st.button(entry.undo, key=key, on_click=entry.act, width=BUTTON_PIXELS) and entry.page:
+            session.go(entry.page)
 
 
 def _file(draft: Draft) -> None:
@@ -71,6 +80,25 @@ def _file(draft: Draft) -> None:
     file_options.controls(draft.token, asdict(table.options), read_again, table.opening)
     if message := st.session_state.pop("unreadable", None):
         text.notice(message, "error")
+
+
+def _about_roles(draft: Draft) -> Iterator[Entry]:
+    label, favourable, protected = map(draft.applied.settings.get, _QUESTION)
+    said = [f"The outcome is “{label}”."] if label else []
+    if label and favourable:
+        said.append(f"Favourable: {listing([f'“{value}”' for value in favourable])}.")
+    if protected:
+        said.append(f"The protected attribute is “{protected}”.")
+    if said:
+        yield Entry(" ".join(said), "roles", "Change", page=session.QUESTION)
+
+
+def _about_rows(draft: Draft) -> Iterator[Entry]:
+    for cause, rows in stray_rows(draft.table, draft.settings["edition"]).items():
+        first = f"{'' if len(rows) == 1 else 'the first is '}row {rows[0]:,}"
+        yield Entry(
+            f"{count(len(rows), 'row')} left out as {cause} ({first}), but kept for export."
+        )
 
 
 def _about_columns(draft: Draft) -> Iterator[Entry]:

@@ -11,8 +11,7 @@ from dashboard.draft import Draft
 from dashboard.parts import fields, group_controls, text
 from dashboard.parts.controls import explained, mirror
 from dashboard.parts.fields import setting, term_choice
-from whodunit_core.presentation.audited import model_term
-from whodunit_core.presentation.names import COSTS, ESTIMATORS, MODELS, OBJECTIVES
+from whodunit_core.presentation.names import COSTS, ESTIMATORS, OBJECTIVES
 from whodunit_core.presentation.records import EFFORTS
 from whodunit_core.presentation.understanding import ColumnProfile
 
@@ -24,7 +23,7 @@ def folded(draft: Draft) -> None:
     sections = {
         "Rules for each column: direction, range and cost": _rules,
         "Columns and evidence": _columns,
-        "Model and cost": _model,
+        "Acceptance and cost": _model,
         "Estimator and checks": _estimator,
     }
     if draft.applied.settings["protected"] is not None:
@@ -133,8 +132,6 @@ def _columns(draft: Draft) -> None:
 def _model(draft: Draft) -> None:
     left, right = st.columns(2)
     with left:
-        names = filter(None, (draft.served.name, *MODELS, draft.settings["model"]))
-        term_choice(draft, "model", "Model", {name: model_term(name) for name in names})
         rate = draft.settings["acceptance_rate"]
         fields.number(
             "Acceptance rate, in percent",

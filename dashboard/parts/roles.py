@@ -5,8 +5,8 @@ import streamlit as st
 from dashboard.draft import Draft
 from dashboard.parts import fields, group_controls, text
 from dashboard.parts.controls import mirror
-from whodunit_core.presentation.audited import method_term
-from whodunit_core.presentation.names import CONCEPTS, METHODS, OBJECTIVES
+from whodunit_core.presentation.audited import method_term, model_term
+from whodunit_core.presentation.names import CONCEPTS, METHODS, MODELS, OBJECTIVES
 
 
 def groups(draft: Draft) -> None:
@@ -47,6 +47,8 @@ def recourse(draft: Draft) -> None:
         if settings["protected"] or not term.gap or name == settings["objective"]
     }
     text.heading("What to trace")
+    models = filter(None, (draft.served.name, *MODELS, settings["model"]))
+    fields.term_choice(draft, "model", "Model", {name: model_term(name) for name in models})
     fields.term_choice(draft, "objective", "Objective", objectives)
     methods = {name: method_term(name) for name in (*METHODS, settings["method"])}
     fields.term_choice(draft, "method", "Counterfactual method", methods)

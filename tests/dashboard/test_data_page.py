@@ -53,6 +53,14 @@ def test_each_inference_has_an_undo_that_the_command_repeats(app):
     assert app.config == guessed
 
 
+def test_the_list_names_a_totals_row_and_leads_to_the_roles(app):
+    upload(app, as_csv(mortgages()) + b"Total,,,,,,,\n")
+    assert f"1 row left out as a totals row (row {ROWS + 1})" in app.text
+    assert "The outcome is “outcome”. Favourable: “approved”." in app.text
+    app.click("Change")
+    assert "drive the cost of reaching" in app.text
+
+
 def test_a_link_and_a_code_of_the_users_own(app):
     upload(app, as_csv(mortgages()))
     for typed, links in (("loan <= open('x')", ()), ("loan<=2*price", ("loan <= 2 * price",))):

@@ -7,6 +7,7 @@ import pytest
 from dashboard import session
 from dashboard.access import LOCAL_OWNER
 from tests.dashboard.loans import CONFIG, ROWS, loans
+from whodunit_core import ColumnRule
 
 
 def can_run(app):
@@ -71,6 +72,28 @@ def test_an_upload_outlasts_the_opening_of_a_saved_audit(app, audited_loans):
     app.show(session.DATA, "Not yet run")
     app.click("Continue")
     assert "has 150 rows" in app.text and app.config.seed == 7
+
+
+def test_a_range_beyond_the_table_is_a_warning_above_run(app):
+    app.ask(loans(), replace(CONFIG, rules={"a.b": ColumnRule(low=200_000)}))
+    assert "the model has seen nothing there" in app.text and can_run(app)
+
+
+def test_finishing_the_checks_takes_no_later_change_from_the_data_page(
+    app, audited_loans, monkeypatch
+):
+    asked = []
+    monkeypatch.setattr(
+        "whodunit_core.audit", lambda _table, config, **_: asked.append(config) or audited_loans
+    )
+    opened = app.open(audited_loans, complete=False)
+    app.show(session.DATA, "This table")
+    app.set("selectbox", "Read as", "integer")
+    app.show(session.EFFECT)
+    app.click("Finish the checks")
+    app.finish()
+    assert app.config.kinds == {"id": "integer"}
+    assert asked == [audited_loans.config] and asked[0].kinds == opened.result.config.kinds == {}
 
 
 def test_a_draft_that_a_restart_took_is_said_to_be_gone(app):

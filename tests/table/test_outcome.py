@@ -4,6 +4,7 @@ import pytest
 
 from tests.table.loans import ROWS, loans, noticed, prepared, repeated
 from whodunit_core import AuditConfig, ColumnRule, InputError, check_data
+from whodunit_core.cli.main import main
 
 MIXED = loans(outcome=repeated("approved", "declined", "withdrawn", "Approved with conditions"))
 
@@ -77,3 +78,15 @@ def test_an_identifier_as_the_protected_attribute_is_named():
     with_groups = checked(frame, protected="sex")
     assert with_groups.obstacles == ()
     assert "'client' holds identifiers" in checked(frame, protected="client").obstacles[0]
+
+
+def test_the_command_names_an_obstacle_before_it_runs(tmp_path, monkeypatch, capsys):
+    def stop(*_args, **_options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("whodunit_core.cli.main.audit", stop)
+    loans().to_csv(file := tmp_path / "loans.csv", index=False)
+    fixed = [f"--immutable={name}" for name in ("income", "age", "city", "sex")]
+    question = ["--label=outcome", "--favourable=approved", *fixed, f"--out={tmp_path / 'out'}"]
+    main(["audit", str(file), *question])
+    assert "Warning: Every column that the model uses is fixed" in capsys.readouterr().err

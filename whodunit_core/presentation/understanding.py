@@ -1,6 +1,7 @@
 """What was understood of a table, for the pages that show it before any audit."""
 
 import math
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -44,6 +45,7 @@ __all__ = [
     "model_columns",
     "personal_columns",
     "recorded_acceptance",
+    "stray_rows",
     "typed_number",
 ]
 
@@ -80,6 +82,14 @@ def group_choices(table: Table, config: AuditConfig) -> tuple[str, ...]:
     )
     groups, _ = read_groups(columns, unchosen, read_outcome(columns, config).known)
     return groups.names if groups else ()
+
+
+def stray_rows(table: Table, edition: int) -> dict[str, list[int]]:
+    """The numbers of the rows that hold no decision, by what they are, such as "a totals row"."""
+    rows = defaultdict(list)
+    for position, cause in columns_of(table, edition).strays.items():
+        rows[cause].append(position + 1)
+    return rows
 
 
 def link_rule(typed: str, table: Table) -> str:
