@@ -1,12 +1,12 @@
 """The few figures that head a view, each with what must be read beside it."""
 
 from dashboard.parts.text import Tile
-from whodunit_core.figures import Comparison, Estimate, Refit, Trust
+from whodunit_core import AuditResult, Comparison, Estimate, PersonTrace
 from whodunit_core.presentation import effects
 from whodunit_core.presentation.fairness import causes, questions
 from whodunit_core.presentation.formatting import Format, number, percent, score, signed
 from whodunit_core.presentation.names import OBJECTIVES
-from whodunit_core.result import AuditResult, PersonTrace
+from whodunit_core.presentation.records import Refit, Trust
 
 
 def tile(title: str, figure: Estimate, show: Format = number) -> Tile:
