@@ -46,7 +46,7 @@ def overview(audit: OpenAudit) -> None:
             [*map(findings.convergence, result.summary.convergence), *result.summary.notices]
         )
     with st.expander("What this audit cannot tell you"):
-        text.bullets(findings.LIMITS)
+        text.bullets(findings.limits(result))
 
 
 def _scatter(audit: OpenAudit, estimator: str) -> None:

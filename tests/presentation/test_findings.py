@@ -119,7 +119,7 @@ def test_a_worst_gap_is_told_and_charted_by_the_highest_costs():
 
 def test_an_undefined_gap_gives_its_reason():
     sentence = findings.gap(SUMMARY.other_gap, SUMMARY)
-    assert sentence.endswith("undefined. A group has no rejected member.")
+    assert sentence == "A group has no rejected member."
 
 
 def test_a_removal_claim_comes_with_its_control_and_its_price():

@@ -35,7 +35,7 @@ def test_the_report_holds_what_is_needed_to_hand_over(result):
         findings.suspects(result),
         effects.removal(result),
         effects.trust(result),
-        *findings.LIMITS[1:],
+        *findings.limits(result),
         *result.summary.warnings,
         *result.summary.notices,
         *COMPARISON.notes,

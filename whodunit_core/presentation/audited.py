@@ -24,12 +24,18 @@ def which_model(result: AuditResult) -> str:
             f"The plans and headline figures are those of {_yours(config)}, as it was fitted. The "
             "ranking and the refits use clones of it, fitted to this table."
         )
+    return f"The findings on recourse are about {the_model(result)}."
+
+
+def the_model(result: AuditResult) -> str:
+    config = result.config
+    if result.summary.model_arrived_fitted:
+        return f"{_yours(config)}, as it was fitted"
     if config.has_own_model:
-        return f"The findings are about {_yours(config)}, fitted afresh to this table."
+        return f"{_yours(config)}, fitted afresh to this table"
     return (
-        f"The findings are about a model that Whodunit fitted to this table "
-        f"({MODELS[config.model].title.lower()}), not about the model or people who made the "
-        "decisions."
+        f"a model that Whodunit fitted to this table ({MODELS[config.model].title.lower()}), not "
+        "about the model or people who made the decisions"
     )
 
 

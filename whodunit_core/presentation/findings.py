@@ -2,6 +2,7 @@
 
 from whodunit_core.figures import Convergence, DrillOutcome, Estimate, Gap, GroupExcess
 from whodunit_core.presentation import effects, plans
+from whodunit_core.presentation.audited import which_model
 from whodunit_core.presentation.fairness import causes, questions
 from whodunit_core.presentation.formatting import (
     count,
@@ -13,12 +14,11 @@ from whodunit_core.presentation.formatting import (
     score,
     signed,
 )
+from whodunit_core.presentation.kinds import counted
 from whodunit_core.presentation.names import strategy_term
 from whodunit_core.result import AuditResult, Summary
 
 LIMITS = (
-    "The findings are about a model that Whodunit fitted to this table, not about the model or "
-    "the people that made the decisions.",
     "A flag is a reason to look at a row, not proof that it is wrong. Some faults leave no trace, "
     "so a row without a flag is not proved right.",
     "Influence says what a row does to the objective. Deleting correct rows to improve a figure "
@@ -28,6 +28,10 @@ LIMITS = (
     "A mean cost covers only the rejected rows for which recourse was found. Read it beside the "
     "share rejected and the share with none found.",
 )
+
+
+def limits(result: AuditResult) -> list[str]:
+    return [which_model(result), *LIMITS]
 
 
 def headlines(result: AuditResult) -> list[str]:
@@ -102,9 +106,7 @@ def gap(found: Gap, summary: Summary) -> str:
     what = "worst-case cost" if found.kind == "worst-gap" else "mean cost"
     groups = [f"“{group.name}”" for group in summary.baseline.groups]
     if found.value is None or len(groups) != 2:
-        reason = (found.reason or "").removeprefix("The gap is undefined: ")
-        reason = reason[:1].upper() + reason[1:]
-        return f"The gap in the {what} of recourse is undefined. {reason}".strip()
+        return found.reason or f"The gap in the {what} of recourse is undefined."
     size = estimate(found.estimate, signed)
     figures = f"The gap, {groups[0]} minus {groups[1]}, is {size}, {p_value(found.p_value)}."
     if not found.is_clear:
@@ -141,7 +143,7 @@ def suspects(result: AuditResult) -> str:
     flags = int(result.rows["flag"].sum())
     flagged = count(flags, "row")
     if total:
-        each = listing([_of_kind(rows, kind) for kind, rows in kinds.items()])
+        each = listing([counted(rows, kind) for kind, rows in kinds.items()])
         verb = "is a suspect" if total == 1 else "are suspects"
         found = f"{total:,} of {usable:,} usable rows ({percent(total / usable)}) {verb}: {each}."
     else:
@@ -153,11 +155,6 @@ def suspects(result: AuditResult) -> str:
     if not flags:
         return f"{found} The evidence is too weak to suggest a flag."
     return f"{found} A flag is suggested for {flagged}; it is a reason to look, not proof."
-
-
-def _of_kind(rows: int, kind: str) -> str:
-    """Some kinds are nouns, and take a plural."""
-    return f"{rows:,} {kind}" if kind.endswith("ed") else count(rows, kind)
 
 
 def importance(summary: Summary) -> str | None:

@@ -13,6 +13,7 @@ from whodunit_core.presentation.charts.canvas import (
     short,
     translucent,
 )
+from whodunit_core.presentation.kinds import kind_of
 from whodunit_core.presentation.names import NEUTRAL_COLOUR, strategy_colour
 from whodunit_core.result import AuditResult
 
@@ -23,13 +24,6 @@ MOST_WITHOUT_WEBGL = 6_000
 
 _NO_INFLUENCE = "There is nothing to draw: every row's influence is undefined."
 _INFLUENCE = "Influence (positive raises the objective)"
-# Matched by a word, since a kind's wording follows the kind of outcome.
-_KIND_MARKERS = {
-    "poison": ("#CC79A7", "diamond"),
-    "duplicate": ("#56B4E9", "square"),
-    "surprising": ("#E69F00", "triangle-up"),
-}
-_DOUBTED_MARKER = ("#D55E00", "circle")
 
 
 def influence_against_suspicion(
@@ -147,6 +141,5 @@ def _row_numbers(index: pd.Index) -> list[list[int]]:
 def _marker(kind: str) -> dict[str, object]:
     if not kind:
         return {"color": translucent(NEUTRAL_COLOUR, 0.45), "size": 5}
-    matches = (marker for word, marker in _KIND_MARKERS.items() if word in kind)
-    colour, symbol = next(matches, _DOUBTED_MARKER)
+    _, colour, symbol = kind_of(kind)
     return {"color": translucent(colour, 0.85), "symbol": symbol, "size": 7}

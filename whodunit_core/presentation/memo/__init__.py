@@ -6,7 +6,7 @@ that gives its figures, and each next step by an answer, so that no two sentence
 
 from dataclasses import dataclass
 
-from whodunit_core.presentation.audited import which_model
+from whodunit_core.presentation.audited import the_model
 from whodunit_core.presentation.formatting import count, listing
 from whodunit_core.presentation.memo.answers import findings
 from whodunit_core.presentation.memo.finding import Finding
@@ -42,4 +42,5 @@ def _examined(result: AuditResult) -> str:
         said.append(f"Groups of people were compared by {columns}.")
     else:
         said.append("No groups of people were compared, so this says nothing about fairness.")
-    return " ".join(filter(None, [*said, which_model(result)]))
+    said.append(f"What is said of “the model” is about {the_model(result)}.")
+    return " ".join(filter(None, said))

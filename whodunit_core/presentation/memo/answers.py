@@ -46,8 +46,8 @@ def _recourse(summary: Summary) -> Finding:
     with_plan = percent(1 - (figures.no_recourse.value or 0))
     said = [
         f"It rejects {percent(figures.rejected.value)} of rows, and for {with_plan} of those a "
-        "change was found that it would accept. Such a change is called recourse, and its size is "
-        "its cost.",
+        "plan of changes was found that it would accept. Such a plan is called recourse, and its "
+        "size is its cost.",
         plans.typical(summary.typical_plan),
     ]
     return Finding(question, " ".join(filter(None, said)), "True of the model", agrees)
@@ -66,6 +66,8 @@ def _suspects(result: AuditResult) -> Finding:
         answer += f" The evidence is {enough} of them."
     if not suspects:
         return Finding(question, answer, "Not ruled out", "Some faults leave no trace.")
+    if groups := [each for each in result.summary.groups if each.kind == "suspicious"]:
+        answer += f" They cluster by {first_few(groups[0].columns, 'columns')}."
     return Finding(question, answer, "A reason to look", "Only a row's source can prove it wrong.")
 
 
@@ -75,12 +77,12 @@ def _effect_of_flags(result: AuditResult) -> Iterator[Finding]:
         return
     question = f"Do the flagged rows change {objective.phrase}?"
     if compared is None:
-        yield Finding(question, "The model was not refitted without them.", "Not checked", "")
+        yield Finding(question, "The model was not fitted again without them.", "Not checked", "")
     elif effects.caveat(compared.after) or compared.after.change.value is None:
-        answer = "The model that was refitted without them gives no sound comparison."
+        answer = "The model that was fitted again without them gives no sound comparison."
         yield Finding(question, answer, "Cannot tell", "")
     elif not (direction := compared.after.change.direction()):
-        answer = "Refitting the model without them makes no clear difference."
+        answer = "Fitting the model again without them makes no clear difference."
         yield Finding(question, answer, "Not ruled out", "A small effect could have been missed.")
     else:
         show = signed if objective.gap else number

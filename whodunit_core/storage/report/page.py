@@ -21,7 +21,6 @@ from whodunit_core.presentation import (
     plans,
     tables,
 )
-from whodunit_core.presentation.audited import which_model
 from whodunit_core.presentation.cautions import with_caution
 from whodunit_core.presentation.fairness import causes, questions
 from whodunit_core.presentation.fairness import tables as group_tables
@@ -55,7 +54,6 @@ _TEMPLATES.globals.update(
     plans=plans,
     questions=questions,
     tables=tables,
-    which_model=which_model,
     LEFT_OUT=LEFT_OUT,
 )
 

@@ -21,7 +21,9 @@ def tables(result: AuditResult, decisions: Decisions) -> dict[str, pd.DataFrame]
 
 
 def _suspects(result: AuditResult) -> pd.DataFrame:
-    first = result.review_queue()[:SUSPECTS]
+    queue = result.review_queue()
+    is_flagged = result.rows["flag"].loc[queue].to_numpy()
+    first = queue[is_flagged].append(queue[~is_flagged])[:SUSPECTS]
     rows, scores = result.rows.loc[first], result.influence.loc[first]
     return pd.DataFrame(
         {
