@@ -15,6 +15,12 @@ class WeakModel:
 
 
 @dataclass(frozen=True)
+class NearlyPerfect:
+    auc: float
+    kind: Literal["nearly-perfect"] = "nearly-perfect"
+
+
+@dataclass(frozen=True)
 class NoRejections:
     kind: Literal["no-rejections"] = "no-rejections"
 
@@ -178,6 +184,7 @@ AboutColumns = _ColumnDoubt | _ColumnNote
 Doubt = (
     Unfinished
     | WeakModel
+    | NearlyPerfect
     | NoRejections
     | ManyWithoutRecourse
     | NothingToRank

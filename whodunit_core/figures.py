@@ -162,7 +162,9 @@ class ColumnFinding:
     column: str
     through: Literal["values", "blanks"]
     strength: float
-    message: str
+    message: str = ""
+    together_with: str | None = None
+    """The other column, if it takes two."""
 
 
 @dataclass(frozen=True)
@@ -173,6 +175,22 @@ class GroupExcess:
     outcome: str
     excess_rows: Estimate
     message: str
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """Why a rule was chosen, among the `rows` that were searched and meet `rule`.
+
+    `observed` is the share of them with a surprising outcome (or with `outcome`), or that look
+    forged; or their share of all influence in one direction. `expected` is what would be usual.
+    """
+
+    kind: Literal["flips", "copies", "raises", "lowers"]
+    rule: str
+    rows: int
+    observed: float
+    expected: float
+    outcome: str | None = None
 
 
 @dataclass(frozen=True)
@@ -188,6 +206,8 @@ class RowGroup:
     mean_suspicion: float
     total_influence: float | None
     check: Comparison | None = None
+    grounds: Grounds | None = None
+    """None for a slice with damaged cells, and in an audit that release 1 saved."""
 
 
 @dataclass(frozen=True)

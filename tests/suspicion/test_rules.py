@@ -70,7 +70,7 @@ def test_rules_find_where_influence_lies_and_overlap_little():
     assert up.members == tuple(frame.index[raising] + 1)
     assert down.members == tuple(frame.index[lowering] + 1)
     assert up.total_influence == pytest.approx(raising.sum(), rel=0.1)
-    assert "lower the objective" in down.evidence
+    assert (up.grounds.kind, down.grounds.kind) == ("raises", "lowers")
 
 
 def test_the_beam_finds_the_best_of_all_pairs_of_conditions():

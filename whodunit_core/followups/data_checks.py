@@ -15,9 +15,9 @@ from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import table_of
 from whodunit_core.runtime import Compute
 from whodunit_core.stages.column_cautions import column_notices, column_warnings, obstacles
+from whodunit_core.stages.faults import leaks_in, proxies_in
 from whodunit_core.stages.intake import take_in
 from whodunit_core.stages.schedule import step_seconds
-from whodunit_core.suspicion.columns.leaks import find_leaks, find_proxies
 from whodunit_core.table.columns import columns_of
 from whodunit_core.table.inferred import ColumnCodes, ColumnLink
 from whodunit_core.table.outcome import OutcomeValue, read_outcome
@@ -57,8 +57,8 @@ def check_data(data: pd.DataFrame | Table, config: AuditConfig, *, model: Any = 
     prepared, own = take_in(table, config.with_built_in_parts(), model)
     dataset = prepared.dataset
     return DataChecks(
-        leaks=find_leaks(dataset, config.seed),
-        proxies=find_proxies(dataset, config.seed),
+        leaks=leaks_in(dataset, config.seed),
+        proxies=proxies_in(dataset, config.seed),
         notices=(*prepared.notices, *map(words, column_notices(prepared))),
         warnings=tuple(map(words, column_warnings(prepared))),
         codes=prepared.inferred.codes,

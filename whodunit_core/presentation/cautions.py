@@ -37,6 +37,12 @@ def words(caution: cautions.Caution | str) -> str:
                 f"The model is too weak to audit with confidence (held-out AUC {number(auc)}): "
                 "these columns explain little of the outcome."
             )
+        case cautions.NearlyPerfect(auc):
+            return (
+                f"The model is nearly perfect (held-out AUC {auc:.3f}). Unless a fixed rule on "
+                "these columns made the decisions, some of them probably leak the outcome: look "
+                "for any that were recorded after it."
+            )
         case cautions.NoRejections():
             return "The model rejects no held-out row, so the cost of recourse is undefined."
         case cautions.ManyWithoutRecourse(rows, rejected):

@@ -4,30 +4,27 @@ import platform
 from collections.abc import Mapping
 from importlib.metadata import version
 
-import numpy as np
 import pandas as pd
 
 from whodunit_core.attribution.scores import Scores
 from whodunit_core.cautions import Caution
 from whodunit_core.fairness.standings import compare_rejections
-from whodunit_core.figures import RowGroup
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.model.own import Own
 from whodunit_core.presentation.cautions import words
+from whodunit_core.presentation.faults import bad_batch
 from whodunit_core.reading.cells import Table
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.stages.cautions import model_warnings, sampling_notices
 from whodunit_core.stages.column_cautions import column_notices, column_warnings, obstacles
+from whodunit_core.stages.faults import leaks_in, proxies_in, row_groups
 from whodunit_core.stages.groups import every_group, group_excess
 from whodunit_core.stages.own_cautions import own_model_notices, own_model_warnings
 from whodunit_core.stages.ranking import by_input_row, score_tables
 from whodunit_core.stages.starting_point import StartingPoint
-from whodunit_core.suspicion.batches.rules import find_rules
-from whodunit_core.suspicion.columns.leaks import find_leaks, find_proxies
 from whodunit_core.suspicion.rows.scoring import Suspicion
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.preparation import Prepared
-from whodunit_core.verification.row_groups import DISCOVERY_FOLD
 
 LIBRARIES = ("whodunit", "numpy", "pandas", "scipy", "scikit-learn", "torch", "numba", "pyarrow")
 
@@ -42,13 +39,15 @@ def assemble(
     suspicion: Suspicion,
 ) -> AuditResult:
     dataset, config, chosen = fit.dataset, fit.config, scores[fit.config.ranked_by]
-    leaks, proxies = find_leaks(dataset, config.seed), find_proxies(dataset, config.seed)
+    leaks, proxies = leaks_in(dataset, config.seed), proxies_in(dataset, config.seed)
+    groups = row_groups(table, fit, chosen, suspicion)
     warnings: list[Caution | str] = [
         *obstacles(table, prepared),
         *model_warnings(fit, start),
         *own_model_warnings(fit),
         *column_warnings(prepared),
         *(found.message for found in (*leaks, *proxies)),
+        *(bad_batch(group) for group in groups if group.kind == "suspicious"),
     ]
     notices: list[Caution | str] = [
         *table.notices,
@@ -83,7 +82,7 @@ def assemble(
         group_excess=group_excess(fit, by_group),
         by_group=by_group,
         rejections=compare_rejections(dataset, start.rounds),
-        groups=_row_groups(fit, chosen, suspicion),
+        groups=groups,
         versions={"python": platform.python_version()}
         | {name: version(name) for name in LIBRARIES},
     )
@@ -125,9 +124,3 @@ def _flag_by_influence(rows: pd.DataFrame, rank: pd.Series, count: int) -> None:
     rows["flag"] = (rank <= count).fillna(False).astype(bool)
     reason = f"Among the top {count:,} by influence, which is no sign that the row is wrong. "
     rows.loc[rows["flag"], "reason"] = (reason + rows.loc[rows["flag"], "reason"]).str.rstrip()
-
-
-def _row_groups(fit: CrossFit, chosen: Scores, suspicion: Suspicion) -> tuple[RowGroup, ...]:
-    discovery = fit.training_side(DISCOVERY_FOLD)
-    influence = chosen.by_fold[DISCOVERY_FOLD, discovery].astype(np.float64)
-    return tuple(find_rules(fit.dataset, discovery, influence, suspicion, fit.config.seed))

@@ -9,6 +9,7 @@ from whodunit_core.stages.starting_point import StartingPoint
 
 WEAK_AUC = 0.65
 CHANCE_AUC = 0.55
+NEARLY_PERFECT_AUC = 0.99
 MANY_STUCK = 0.05
 RATE_MISSED = 0.07
 
@@ -19,6 +20,8 @@ def model_warnings(fit: CrossFit, start: StartingPoint) -> Iterator[cautions.Dou
     like_chance = auc is None or auc < CHANCE_AUC or (low is not None and low <= 0.5)
     if like_chance or (auc is not None and auc < WEAK_AUC):
         yield cautions.WeakModel(auc, bool(like_chance))
+    elif auc is not None and auc >= NEARLY_PERFECT_AUC:
+        yield cautions.NearlyPerfect(auc)
     if not figures.rejected_rows:
         yield cautions.NoRejections()
     elif figures.no_recourse_rows > MANY_STUCK * figures.rejected_rows:

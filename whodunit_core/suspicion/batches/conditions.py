@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats
+from whodunit_core.figures import Grounds
 from whodunit_core.runtime import checkpoint
 from whodunit_core.suspicion.cells import commonest
 from whodunit_core.table.dataset import Dataset, Feature
@@ -53,7 +54,11 @@ class Candidate:
 
     merit: float
     rule: Rule
-    evidence: str
+    grounds: Grounds
+
+
+def spelt(rule: Rule) -> str:
+    return " and ".join(map(str, rule))
 
 
 def covered(rule: Rule, dataset: Dataset) -> Bools:

@@ -1,18 +1,19 @@
 """A few readable rules whose rows are jointly suspicious or jointly influential."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.figures import RowGroup
+from whodunit_core.figures import Grounds, RowGroup
 from whodunit_core.suspicion.batches.conditions import (
     Candidate,
     RuleSearch,
     column_conditions,
     covered,
     outcome_is,
+    spelt,
 )
 from whodunit_core.suspicion.batches.suspicious import bad_batches, copy_clusters
 from whodunit_core.suspicion.cells import at_most, number_contents
@@ -34,11 +35,17 @@ Kind = Literal["suspicious", "influential"]
 
 
 def find_rules(
-    dataset: Dataset, discovery: Ints, influence: Floats, suspicion: Suspicion, seed: int
+    dataset: Dataset,
+    discovery: Ints,
+    influence: Floats,
+    suspicion: Suspicion,
+    seed: int,
+    known: Sequence[Bools] = (),
 ) -> list[RowGroup]:
     """Search the rows at `discovery`, whose `influence` is given. Suspicious rules come first.
 
-    A rule's members are all the rows that it covers, searched or not.
+    A rule's members are all the rows that it covers, searched or not. None repeats a `known`
+    set of rows. Its `evidence` is left for the caller to word.
     """
     searched = _sample(dataset, discovery, seed)
     seen, influence = dataset.take(discovery[searched]), np.nan_to_num(influence)
@@ -52,7 +59,7 @@ def find_rules(
         *bad_batches(seen, blind.without(seen.label_name)),
         *copy_clusters(seen, blind, suspicion.copied[discovery[searched]]),
     ]
-    taken: list[Bools] = []
+    taken = [rows[discovery[searched]] for rows in known if rows[discovery[searched]].any()]
     chosen: list[tuple[Kind, Candidate]] = [
         ("suspicious", found) for found in _distinct(suspicious, seen, taken, MOST_SUSPICIOUS)
     ]
@@ -66,12 +73,13 @@ def find_rules(
         inside = covered(found.rule, dataset)
         groups.append(
             RowGroup(
-                rule=" and ".join(map(str, found.rule)),
+                rule=spelt(found.rule),
                 columns=tuple(dict.fromkeys(condition.feature.name for condition in found.rule)),
                 rows=int(inside.sum()),
                 members=tuple(dataset.row_numbers[inside].tolist()),
                 kind=kind,
-                evidence=found.evidence,
+                evidence="",
+                grounds=found.grounds,
                 mean_suspicion=float(suspicion.score[inside].mean()),
                 total_influence=float(influence[inside[discovery]].sum()),
             )
@@ -93,16 +101,12 @@ def _movers(seen: Dataset, search: RuleSearch, influence: Floats, sign: int) -> 
     if not push.any() or not influence.std():
         return
     standard = (sign * (influence - influence.mean()) / influence.std()).clip(-FARTHEST, FARTHEST)
-    verb, way = ("raise", "upward") if sign > 0 else ("lower", "downward")
+    verb: Literal["raises", "lowers"] = "raises" if sign > 0 else "lowers"
     for merit, rule in search.best(standard, lambda n, total: total.clip(0) ** 2 / (2 * n + 1)):
         inside = covered(rule, seen)
         if sign * influence[inside].sum() > 0:
-            evidence = (
-                f"They {verb} the objective: they are {inside.mean():.1%} of the rows searched, "
-                f"and carry {push[inside].sum() / push.sum():.0%} of all {way} influence. That is "
-                "no sign that they are wrong."
-            )
-            yield Candidate(merit, rule, evidence)
+            shares = float(push[inside].sum() / push.sum()), float(inside.mean())
+            yield Candidate(merit, rule, Grounds(verb, spelt(rule), int(inside.sum()), *shares))
 
 
 def _distinct(

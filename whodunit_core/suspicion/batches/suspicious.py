@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from whodunit_core.arrays import Floats
+from whodunit_core.figures import Grounds
 from whodunit_core.runtime import checkpoint
 from whodunit_core.suspicion.batches.conditions import (
     FEWEST_ROWS,
@@ -16,6 +17,7 @@ from whodunit_core.suspicion.batches.conditions import (
     RuleSearch,
     covered,
     outcome_is,
+    spelt,
 )
 from whodunit_core.suspicion.batches.slices import (
     CONTEXT_SPREADS,
@@ -55,11 +57,10 @@ def copy_clusters(seen: Dataset, search: RuleSearch, copied: Floats) -> list[Can
         inside = covered(rule, seen)
         if copied[inside].mean() < CLUSTER_SHARE / 2:
             continue
-        evidence = (
-            f"Of {inside.sum():,} such rows that were searched, {copied[inside].mean():.0%} look "
-            f"like copies of other rows, against {copied[~inside].mean():.0%} elsewhere."
+        shares = float(copied[inside].mean()), float(copied[~inside].mean())
+        found.append(
+            Candidate(merit, rule, Grounds("copies", spelt(rule), int(inside.sum()), *shares))
         )
-        found.append(Candidate(merit, rule, evidence))
     return found
 
 
@@ -102,20 +103,14 @@ def _batch(seen: Dataset, rule: Rule, margin: Floats, merit: float, flips: Flips
     inside = covered(rule, seen)
     chance, labels = expit(margin[inside]), seen.labels[inside]
     if flips.up == flips.down or len(rule) == 3:
-        what = "go against what the other columns point to"
-        found, expected = (labels != (chance > 0.5)).sum(), np.minimum(chance, 1 - chance).sum()
+        found, expected = labels != (chance > 0.5), np.minimum(chance, 1 - chance)
+        outcome, members = None, rule
     else:
         label = flips.up > 0
-        what = f"have the outcome {seen.outcome_names[label]!r}"
-        found, expected = (labels == label).sum(), (chance if label else 1 - chance).sum()
-    evidence = (
-        f"Of {inside.sum():,} searched rows with {' and '.join(map(str, rule))}, {found:,} {what}, "
-        f"where about {expected:,.0f} would be expected. Their outcomes may have been recorded "
-        "wrongly, or they may really differ in a way that the other columns do not record."
-    )
-    if flips.up != flips.down and len(rule) < 3:
-        rule = (*rule, outcome_is(seen, flips.up > 0))
-    return Candidate(merit, rule, evidence)
+        found, expected = labels == label, chance if label else 1 - chance
+        outcome, members = seen.outcome_names[label], (*rule, outcome_is(seen, label))
+    shares = float(found.mean()), float(expected.mean())
+    return Candidate(merit, members, Grounds("flips", spelt(rule), len(labels), *shares, outcome))
 
 
 def _total(_sizes: Floats, totals: Floats) -> Floats:

@@ -108,8 +108,9 @@ def _rounded(alteration: Alteration) -> Alteration:
 
 
 def spread_of(numbers: Floats) -> float:
-    """A standard deviation that one wild value does not inflate."""
-    return float(numbers.clip(*np.quantile(numbers, [0.005, 0.995])).std() or numbers.std() or 1.0)
+    """A standard deviation that one wild value cannot inflate by much."""
+    tame = numbers.clip(*np.quantile(numbers, [0.005, 0.995])).std()
+    return float(min(numbers.std(), 2 * tame or np.inf) or 1.0)
 
 
 def _alterations(

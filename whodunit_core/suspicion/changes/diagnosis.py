@@ -25,6 +25,7 @@ MOSTLY = 0.75
 SURGE = 5.0
 """A value that is this many times as common as it was counts as new."""
 LEAST_CODES, LEAST_BLANKS = 0.002, 0.01
+CREEP = 0.15
 NAMED_VALUES = 5
 FEWEST_OLD = 30
 """A slice with fewer old rows is described beside all the old rows."""
@@ -98,7 +99,10 @@ class Examination:
         account = best_account(new, old, self.marked[numbers], self.field.tick)
         if account and account.alteration.kind == "fill":
             value = account.alteration.size
-            return self._surge("fill", self.new == value, self.old == value, LEAST_CODES)
+            # A common value that has merely crept, as 390 does to 413, is no new one.
+            crept = (np.abs(self.old - value) <= CREEP * abs(value)) & ~np.isin(self.old, self.new)
+            former = [value, *commonest(self.old[crept], 1)]
+            return self._surge("fill", self.new == value, np.isin(self.old, former), LEAST_CODES)
         spread = spread_of(self.field.old[is_number(self.field.old)])
         medians = {"observed": float(np.median(new)), "expected": float(np.median(old))}
         if account and account.share >= MOSTLY:

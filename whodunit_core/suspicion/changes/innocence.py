@@ -1,6 +1,7 @@
 """Differences that a sound table shows too: from its order, from time, or from its structure."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 from scipy.stats import rankdata
@@ -20,6 +21,8 @@ FOLLOWS_TIME = 0.5
 UNLIKE = 0.25
 """A slice whose other columns are this far from the rest's is another kind of row, not a fault."""
 RARE_ELSEWHERE, COMMON_INSIDE = 0.02, 0.2
+SIMPLE_SLICE = 4
+"""The most values and runs that it may take to name a slice, with no reference."""
 SAMPLE = 20_000
 
 
@@ -56,7 +59,8 @@ def moves_with_time(change: Change, field: Field, periods: Sequence[Field]) -> b
 def is_structure(change: Change, part: Slice, fields: Sequence[Field]) -> bool:
     """With no reference, only a stark fault in rows that are otherwise like the rest is told."""
     if change.kind == "unit":
-        stark = not 1 / FAR_FACTOR < (change.size or 1) < FAR_FACTOR
+        least = FAR_FACTOR if len(change.members) == change.slice_rows else 2 * FAR_FACTOR
+        stark = change.size == -1 or not 1 / least < abs(change.size or 1) < least
     elif change.kind in ("fill", "blanks", "text"):
         observed, expected = change.observed or 0.0, change.expected or 0.0
         stark = (expected <= RARE_ELSEWHERE and observed >= COMMON_INSIDE) or (
@@ -64,22 +68,30 @@ def is_structure(change: Change, part: Slice, fields: Sequence[Field]) -> bool:
         )
     else:
         stark = change.kind in ("swapped", "shifted", "offset")
-    if not (change.serious and stark and part.where):
+    simple = 0 < sum(len(each.values) or 1 for each in part.where) <= SIMPLE_SLICE
+    if not (change.serious and stark and simple):
         return True
     for field in fields:
         if field.name in change.columns:
-            if _varies_anyway(field, part, fields):
+            if varies_anyway(field, part, fields):
                 return True
         elif field.name not in part.columns and field.role != "period" and _unlike(field, part.new):
             return True
     return False
 
 
+def measures_something(number: Field, fields: Sequence[Field]) -> bool:
+    """Whether several columns vary with a number, as none would with a branch's number."""
+    rows = slice(None, None, 1 + len(number.new) // 2_000)
+    related = (f for f in fields if _explained(f.new[rows], number.new[rows]) > 0.05)
+    return len(list(islice(related, 4))) == 4
+
+
 def _unlike(field: Field, rows: Bools) -> bool:
     return differs(field.new[rows], field.new[~rows], UNLIKE)
 
 
-def _varies_anyway(field: Field, part: Slice, fields: Sequence[Field]) -> bool:
+def varies_anyway(field: Field, part: Slice, fields: Sequence[Field]) -> bool:
     """Whether the other rows, too, differ in this column along whatever makes the slice."""
     rest, names = field.new[~part.new], part.columns
     by_level = (_explained(rest, each.new[~part.new]) for each in fields if each.name in names)

@@ -15,12 +15,14 @@ from whodunit_core.suspicion.changes.marks import Marked, Marks, cell_marks
 from whodunit_core.suspicion.changes.moves import find_move
 from whodunit_core.suspicion.changes.narrowing import narrow
 from whodunit_core.suspicion.changes.scan import Candidate, Scan
-from whodunit_core.suspicion.changes.slicers import Slice, slicers_of
+from whodunit_core.suspicion.changes.slicers import Slice, Slicer, slicers_of
 
 FALSE_ALARMS = 0.01
 """A bound on the chance that a sound batch has any change that passes the test."""
 DRIFT = 0.25
 """In standard deviations: how far a column may move before that is any evidence at all."""
+STARK = 1.0
+"""The same between a slice and the rest of its table, which often differ honestly."""
 MOST_SLICERS = 32
 ROUNDS = 5
 """The most times that one column is examined."""
@@ -32,8 +34,8 @@ TESTS_A_COLUMN = 2
 class _Progress:
     """How far the search of one column has come."""
 
-    rounds: int = 0
     drift: float = DRIFT
+    rounds: int = 0
     excused: tuple[str | None, ...] = ()
     """Columns, or None for the order of rows, along which it differs for an innocent reason."""
     drifted: Bools | np.bool_ = np.False_
@@ -47,8 +49,11 @@ class Search:
         self.batch, self.label = batch, label
         self.fields = {field.name: field for field in batch.fields}
         self.alignments = [] if batch.alone else list(self._align())
-        slicers = slicers_of(list(self.fields.values()), batch.alone)
-        self._slicers = [slicer for slicer in slicers if slicer.name not in never_by]
+        self._slicers = [
+            slicer
+            for slicer in slicers_of(list(self.fields.values()), batch.alone)
+            if slicer.name not in never_by and not (batch.alone and self._is_a_measure(slicer))
+        ]
         self._price = float(np.log(TESTS_A_COLUMN * max(1, len(self.compared))))
 
     @property
@@ -57,7 +62,8 @@ class Search:
 
     def in_cells(self) -> Iterator[Change]:
         """Changes that show in one column's cells, without a look at the rest of their rows."""
-        progress = {field.name: _Progress() for field in self.compared if self._is_searched(field)}
+        drift = STARK if self.batch.alone else DRIFT
+        progress = {f.name: _Progress(drift) for f in self.compared if self._is_searched(f)}
         found = {name: self._scan_cells(name, each) for name, each in progress.items()}
         stale: set[str] = set()
         while found := {name: each for name, each in found.items() if self.passes(each)}:
@@ -137,6 +143,10 @@ class Search:
                     expected=float(then),
                 )
 
+    def _is_a_measure(self, slicer: Slicer) -> bool:
+        field = self.fields[slicer.name]
+        return field.role == "amount" and innocence.measures_something(field, self.batch.fields)
+
     def _is_searched(self, field: Field) -> bool:
         return not self.batch.alone or (field.role == "amount" and field.name != self.label)
 
@@ -150,6 +160,9 @@ class Search:
 
     def _examine(self, name: str, found: Candidate, progress: _Progress) -> Change | None:
         field = self.fields[name]
+        if self.batch.alone and innocence.varies_anyway(field, found.rows, self.batch.fields):
+            progress.excused += found.rows.columns
+            return None
         part = self.narrow(found, name)
         if self.only_rearranged(part, found.marked):
             progress.excused += found.rows.columns

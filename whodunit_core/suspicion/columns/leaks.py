@@ -1,53 +1,45 @@
 """Columns that give away the outcome, or stand in for the protected attribute.
 
-A column's strength is the AUC of a small tree that sees that column alone, on rows that the tree
-was not fitted on. Being held out, it gives no credit to a column for merely having many values.
-
-A column also tells if it is filled in, blank, or away from its usual value for much of one side
-and next to none of the other, as "amount recovered" is for defaults. Its AUC may then be modest.
+A column tells if its held-out AUC is high. It also tells if it is filled in, blank, or away from
+its usual value for much of one side and next to none of the other, as "amount recovered" is for
+defaults. Its AUC may then be modest.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
-from scipy.stats import rankdata
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.metrics import roc_auc_score
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.figures import ColumnFinding
 from whodunit_core.runtime import checkpoint
-from whodunit_core.suspicion.cells import commonest, number_contents
+from whodunit_core.suspicion.cells import commonest
+from whodunit_core.suspicion.columns.pairs import best_pair
+from whodunit_core.suspicion.columns.strength import held_out_auc, sample_sides
 from whodunit_core.table.categories import BLANK_LEVEL
 from whodunit_core.table.dataset import Dataset, Feature
 
 LEAK_AUC = 0.97
 BLANK_LEAK_AUC = 0.9
 """Lower, since a blank is seldom a cause of the outcome, and often its result."""
+PAIR_LEAK_AUC = 0.98
+"""Higher, since two honest columns tell more than one, and the pair was picked from many."""
+PAIR_ROWS_A_SIDE = 20
 PROXY_AUC = 0.8
 ONE_SIDED_MANY, ONE_SIDED_FEW, ONE_SIDED_ROWS = 0.4, 0.005, 100
-ROWS_A_SIDE = 2_000
-FEWEST_A_SIDE = 5
-SPLITS = 3
-
-Through = Literal["values", "blanks"]
 
 
 def find_leaks(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:
-    """Features that tell the outcome almost without fail, the strongest first."""
-    rows = np.arange(len(dataset))
-    found = _telling_columns(dataset, rows, dataset.labels, LEAK_AUC, BLANK_LEAK_AUC, seed)
-    return tuple(
-        ColumnFinding(
-            name,
-            through,
-            strength,
-            f"{_subject(name, through)} gives away {dataset.label_name!r} (AUC {strength:.2f} on "
-            "its own). If it was recorded after the outcome, or the outcome was worked out from "
-            "it, leave it out.",
-        )
-        for name, through, strength in found
-    )
+    """Features that tell the outcome almost without fail, the strongest first.
+
+    A pair is looked for only while no column does so alone, as any pair with that one would.
+    """
+    sample = sample_sides(dataset, np.arange(len(dataset)), dataset.labels, seed)
+    found = _telling_columns(dataset, sample, dataset.labels, LEAK_AUC, BLANK_LEAK_AUC)
+    if any(leak.strength >= LEAK_AUC for leak in found):
+        return found
+    return (*_telling_pair(dataset.take(sample)), *found)
 
 
 def leaking_context(dataset: Dataset, seed: int) -> set[str]:
@@ -57,57 +49,49 @@ def leaking_context(dataset: Dataset, seed: int) -> set[str]:
     """
     context = replace(dataset, features=dataset.context, values=dataset.context_values)
     numbers = {column.name for column in dataset.context if not column.is_category}
+    sample = sample_sides(context, np.arange(len(dataset)), dataset.labels, seed)
     return {
         leak.column
-        for leak in find_leaks(context, seed)
+        for leak in _telling_columns(context, sample, dataset.labels, LEAK_AUC, BLANK_LEAK_AUC)
         if leak.strength >= BLANK_LEAK_AUC or leak.through == "blanks" or leak.column in numbers
     }
 
 
 def find_proxies(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:
     """Features that tell the two protected groups apart, the strongest first."""
-    rows = np.flatnonzero(dataset.sides >= 0)
-    found = _telling_columns(dataset, rows, dataset.sides == 0, PROXY_AUC, PROXY_AUC, seed)
-    return tuple(
-        ColumnFinding(
-            name,
-            through,
-            strength,
-            f"{_subject(name, through)} stands in for {dataset.protected_columns[0]!r} (AUC "
-            f"{strength:.2f} on its own), so a model can treat the groups differently without "
-            "being told who is in which.",
-        )
-        for name, through, strength in found
-        if name not in dataset.protected_columns
-    )
-
-
-def _subject(name: str, through: Through) -> str:
-    return f"The column {name!r}" if through == "values" else f"Whether {name!r} is blank"
+    first_side = dataset.sides == 0
+    sample = sample_sides(dataset, np.flatnonzero(dataset.sides >= 0), first_side, seed)
+    found = _telling_columns(dataset, sample, first_side, PROXY_AUC, PROXY_AUC)
+    return tuple(each for each in found if each.column not in dataset.protected_columns)
 
 
 def _telling_columns(
-    dataset: Dataset, rows: Ints, target: Bools, least: float, least_blank: float, seed: int
-) -> list[tuple[str, Through, float]]:
-    rng = np.random.default_rng(seed)
-    rows = rows[np.argsort(number_contents(dataset.values)[rows], kind="stable")]
-    sides = [rng.permutation(rows[target[rows] == side])[:ROWS_A_SIDE] for side in (False, True)]
-    if min(map(len, sides)) < FEWEST_A_SIDE:
-        return []
-    sample = np.concatenate(sides)
-    target = target[sample]
-    found: list[tuple[str, Through, float]] = []
+    dataset: Dataset, sample: Ints, target: Bools, least: float, least_blank: float
+) -> tuple[ColumnFinding, ...]:
+    if not len(sample):
+        return ()
+    target, found = target[sample], []
     for feature, column in zip(dataset.features, dataset.values[sample].T, strict=True):
         checkpoint()
         blank, usual = _blanks(feature, column), np.isin(column, commonest(column, 1))
-        by_blanks = 0.5 + abs(_auc(blank.astype(float), target) - 0.5)
-        by_values = _auc(_held_out_guess(feature, column, target), target)
+        by_blanks = 0.5 + abs(float(roc_auc_score(target, blank)) - 0.5) if blank.any() else 0.5
+        by_values = held_out_auc(column, target, levels=feature.is_category)
         blanks_tell = by_blanks >= least_blank or _one_sided(blank, target)
         if blanks_tell and by_blanks >= by_values - 0.02:
-            found.append((feature.name, "blanks", by_blanks))
+            found.append(ColumnFinding(feature.name, "blanks", by_blanks))
         elif blanks_tell or by_values >= least or _one_sided(usual, target):
-            found.append((feature.name, "values", by_values))
-    return sorted(found, key=lambda finding: -finding[2])
+            found.append(ColumnFinding(feature.name, "values", by_values))
+    return tuple(sorted(found, key=lambda finding: -finding.strength))
+
+
+def _telling_pair(sample: Dataset) -> Iterator[ColumnFinding]:
+    """Named after the later column, which is the likelier to have been recorded later."""
+    if min(sample.labels.sum(), (~sample.labels).sum()) < PAIR_ROWS_A_SIDE:
+        return
+    pair = best_pair(sample.amounts, sample.is_category, sample.labels)
+    if pair and pair[2] >= PAIR_LEAK_AUC:
+        earlier, later = (sample.features[place].name for place in pair[:2])
+        yield ColumnFinding(later, "values", pair[2], together_with=earlier)
 
 
 def _one_sided(mark: Bools, target: Bools) -> bool:
@@ -123,29 +107,3 @@ def _one_sided(mark: Bools, target: Bools) -> bool:
 def _blanks(feature: Feature, column: Floats) -> Bools:
     blank = [level for level in feature.placeholders if BLANK_LEVEL in feature.levels[level]]
     return np.isnan(column) | np.isin(column, blank)
-
-
-def _held_out_guess(feature: Feature, column: Floats, target: Bools) -> Floats:
-    split = np.arange(len(target)) % SPLITS
-    guess = np.empty(len(target))
-    for held_out in (split == part for part in range(SPLITS)):
-        predict = _by_level if feature.is_category else _by_tree
-        guess[held_out] = predict(column[~held_out], target[~held_out], column[held_out])
-    return guess
-
-
-def _by_level(seen: Floats, target: Bools, unseen: Floats) -> Floats:
-    levels = int(max(seen.max(), unseen.max())) + 1
-    hits = np.bincount(seen.astype(int), target, levels) + target.mean()
-    return (hits / (np.bincount(seen.astype(int), minlength=levels) + 1))[unseen.astype(int)]
-
-
-def _by_tree(seen: Floats, target: Bools, unseen: Floats) -> Floats:
-    # Ranks, since the tree works in single precision, which merges large neighbouring values.
-    ranks = np.unique(np.concatenate([seen, unseen]), return_inverse=True)[1][:, None]
-    tree = DecisionTreeRegressor(max_leaf_nodes=12, min_samples_leaf=3, random_state=0)
-    return tree.fit(ranks[: len(seen)], target).predict(ranks[len(seen) :])
-
-
-def _auc(guess: Floats, target: Bools) -> float:
-    return float((rankdata(guess)[target].mean() - (target.sum() + 1) / 2) / (~target).sum())
