@@ -75,6 +75,15 @@ def test_a_models_own_columns_are_the_features_whatever_they_hold(as_file):
     assert prepare(table, result.config).dataset.features == dataset.features
 
 
+def test_a_model_that_was_fitted_on_numbers_as_strings_gets_those_strings():
+    frame = loans(100, term=repeated("36", "60", "12", rows=100))
+    frame["pay"] = frame["income"].map("${:,.2f}".format)
+    frame["age"] = frame["age"].astype(object)
+    dataset = prepare(as_table(frame), QUESTION, ["term", "pay", "age"]).dataset
+    assert_round_trip(dataset, frame[["term", "pay"]].assign(age=frame["age"].astype(float)))
+    assert [each.fixed for each in dataset.features] == [False, True, False]
+
+
 @pytest.mark.parametrize(("wanted", "message"), [("incme", "Did you mean"), ("outcome", "both")])
 def test_a_model_that_wants_other_columns_is_refused(wanted, message):
     with pytest.raises(InputError, match=message):

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from whodunit_core.arrays import Bools, Ints
-from whodunit_core.config import AuditConfig
+from whodunit_core.config import AuditConfig, ColumnKind
 from whodunit_core.errors import InputError
 from whodunit_core.reading.cells import Table
+from whodunit_core.reading.limits import MAX_LEVELS
 from whodunit_core.reading.text import BLANK, says_missing
 from whodunit_core.table.columns import Columns, columns_of
 from whodunit_core.table.dataset import Dataset
@@ -100,7 +101,21 @@ def _with_features(table: Table, config: AuditConfig, labels: Sequence[Hashable]
             f"{quoted(config.label)} cannot be both the outcome and one of the model's columns."
         )
     sees_group = not set(names).isdisjoint(config.protected_columns)
-    return replace(config, features=names, protected_is_feature=sees_group)
+    kinds = {**_numbers_held_as_text(table, config, names), **config.kinds}
+    return replace(config, features=names, protected_is_feature=sees_group, kinds=kinds)
+
+
+def _numbers_held_as_text(
+    table: Table, config: AuditConfig, names: Sequence[str]
+) -> dict[str, ColumnKind]:
+    """A model that was fitted on strings such as "36" must be given those strings again."""
+    kinds: dict[str, ColumnKind] = {}
+    for name in names:
+        if (stored := table.types.get(name)) and stored.cell == "text" and stored.dtype:
+            column = columns_of(table, config.edition).get(name)
+            if column.numbers is not None:
+                kinds[name] = "category" if column.profile.distinct <= MAX_LEVELS else "text"
+    return kinds
 
 
 def _outcomes(
