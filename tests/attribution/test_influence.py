@@ -29,7 +29,7 @@ def test_the_response_is_the_derivative_of_a_refit(monkeypatch):
         weights = 1 + nudge * np.eye(len(train))[rows]
         start = np.zeros_like(model.parameters)
         copies = fitting.fit(model.architecture, torch.tensor(points), train.labels, weights, start)
-        return copies @ np.append(points[0], 1)
+        return np.array([each.parameters for each in copies]) @ np.append(points[0], 1)
 
     assert predicted[rows] == pytest.approx(first_margin(0.5) - first_margin(-0.5), rel=0.05)
 

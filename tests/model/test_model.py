@@ -5,8 +5,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from tests.applicants import applicants, fitted
-from whodunit_core.model.fitting import fit, weight_decay
+from whodunit_core.model import fitting
+from whodunit_core.model.fitting import weight_decay
 from whodunit_core.model.network import Architecture, Linearisation
+
+
+def fit(*arguments):
+    return np.array([optimum.parameters for optimum in fitting.fit(*arguments)])
 
 
 @pytest.fixture
@@ -68,6 +73,23 @@ def test_a_row_of_weight_zero_has_no_say(problem):
         fit(architecture, points, each, kept[None], start) for each in (labels, labels ^ ~kept)
     )
     assert np.array_equal(one, other)
+
+
+def test_a_refit_from_the_full_model_ends_where_one_from_scratch_does():
+    audit = fitted(applicants())
+    split, full = audit.splits[0], audit.models[0][0]
+    rows, poor = split.held_out.values, split.train.values[:, 0] < 52
+    kept = np.array([split.train.labels | poor, np.arange(len(poor)) % 50 > 0])
+    for cold, warm in zip(split.refit(kept), split.refit(kept, near=full), strict=True):
+        moved = np.abs(cold.margins(rows) - full.margins(rows)).mean()
+        assert np.abs(cold.margins(rows) - warm.margins(rows)).mean() < 0.1 * moved
+
+
+def test_margins_in_numpy_equal_pytorchs():
+    audit = fitted(applicants())
+    model, rows = audit.models[0][0], audit.dataset.values
+    expected = model.linearised(model.points(rows)).margins[0].numpy()
+    assert model.margins(rows) == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_network_learns_a_curve_that_a_line_cannot():

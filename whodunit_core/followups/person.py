@@ -119,7 +119,8 @@ def _refit(shared: tuple[CrossFit, Ints, Bools], fold: int) -> list[Recourse]:
     split = fit.splits[fold]
     kept = ~removed[split.train_rows]
     controls = [kept[same_label_shuffle(split, draw)] for draw in range(CONTROLS)]
-    models = [fit.models[fold][0], *split.refit(np.stack([kept, *controls]))]
+    starting = fit.models[fold][0]
+    models = [starting, *split.refit(np.stack([kept, *controls]), near=starting)]
     return [find_recourse(split, model, fit.dataset.values[people]) for model in models]
 
 

@@ -4,9 +4,11 @@ The loss is the cross-entropy averaged within each class and then over the two c
 weight decay. Balancing again after every change means that removing rejections cannot make the
 model lenient merely by shifting the base rate.
 
-The decay pulls towards the starting point. Pulled towards zero, a network of three layers dies
+The decay pulls towards the starting weights, its anchor. Pulled towards zero, a network of three layers dies
 on a weak signal, and its many equivalent optima make it slow to fit.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -16,9 +18,11 @@ from torch.nn.functional import softplus
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.model.lbfgs import minimise
 from whodunit_core.model.network import Architecture, Linearisation
+from whodunit_core.model.whitening import Whitening
 
 TOLERANCE = 5e-4
 MAX_STEPS = 300
+ROUGH_STEPS = 10
 ROWS_AT_ONCE = 8_000
 """Copies are batched up to this many rows in all, which keeps a batch within the CPU's cache."""
 DECAY_SCALE = 0.35
@@ -44,46 +48,78 @@ def balanced(weights: Floats, labels: Bools) -> Floats:
     return (weights / (2 * np.where(totals > 0, totals, 1))).astype(np.float32)
 
 
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """A fit's parameters and the shape of the loss around them. A refit starts from here."""
+
+    parameters: Floats
+    whitening: Whitening
+
+
 def fit(
-    architecture: Architecture, points: Tensor, labels: Bools, weights: Floats, start: Floats
-) -> Floats:
-    """Return (copies, parameters), one copy for each row of `weights`, all fitted from `start`.
-
-    `labels` is (rows,), or (copies, rows) where the copies' labels differ.
-    """
-    device = points.device
-    signs = np.broadcast_to(np.where(labels, 1, -1), weights.shape).astype(np.float32)
-    shares = balanced(weights, labels)
-    decay = weight_decay(architecture, len(points), device)
-    batches = -(-weights.size // ROWS_AT_ONCE)
-    fitted = [
-        _fit_batch(
-            architecture,
-            points,
-            torch.as_tensor(signs[copies], device=device),
-            torch.as_tensor(shares[copies], device=device),
-            decay,
-            torch.as_tensor(start, device=device).repeat(len(copies), 1),
-        )
-        for copies in np.array_split(np.arange(len(weights)), min(batches, len(weights)))
-    ]
-    return torch.cat(fitted).cpu().numpy()
-
-
-def _fit_batch(
     architecture: Architecture,
     points: Tensor,
-    signs: Tensor,
-    shares: Tensor,
-    decay: Tensor,
-    start: Tensor,
-) -> Tensor:
-    def evaluate(parameters: Tensor, copies: Tensor) -> tuple[Tensor, Tensor]:
-        model = Linearisation(architecture, parameters, points)
-        against, share = -signs[copies], shares[copies]
-        drift = parameters - start[:1]
-        wrongness, shrinkage = against * model.margins, decay * drift
+    labels: Bools,
+    weights: Floats,
+    anchor: Floats,
+    near: Optimum | None = None,
+) -> list[Optimum]:
+    """One copy for each row of `weights`, all with their decay towards `anchor`.
+
+    `labels` is (rows,), or (copies, rows) where the copies' labels differ. `near` changes where
+    the search begins, and not the loss or the tolerance at which it ends.
+    """
+    signs = np.broadcast_to(np.where(labels, 1, -1), weights.shape).astype(np.float32)
+    tensors = (
+        torch.as_tensor(each, device=points.device)
+        for each in (signs, balanced(weights, labels), anchor)
+    )
+    loss = _Loss(
+        architecture, points, *tensors, weight_decay(architecture, len(points), points.device)
+    )
+    near = near or loss.roughly_minimised()
+    batches = min(len(weights), -(-weights.size // ROWS_AT_ONCE))
+    copies = torch.arange(len(weights), device=points.device).tensor_split(batches)
+    fitted = np.concatenate([loss.minimised(near, each, MAX_STEPS) for each in copies])
+    return [Optimum(parameters, near.whitening) for parameters in fitted]
+
+
+@dataclass(frozen=True, eq=False)
+class _Loss:
+    architecture: Architecture
+    points: Tensor
+    signs: Tensor
+    shares: Tensor
+    anchor: Tensor
+    decay: Tensor
+
+    def roughly_minimised(self) -> Optimum:
+        """A few steps of the first copy, after which the loss has about its final shape."""
+        first = torch.zeros(1, dtype=torch.long, device=self.points.device)
+        start = self._shape_at(self.anchor.cpu().numpy())
+        return self._shape_at(self.minimised(start, first, ROUGH_STEPS)[0])
+
+    @torch.inference_mode()
+    def minimised(self, near: Optimum, copies: Tensor, max_steps: int) -> Floats:
+        origin, whiten = self.anchor.new_tensor(near.parameters), near.whitening
+        unit = whiten.decay**-0.5
+
+        def evaluate(moves: Tensor, among: Tensor) -> tuple[Tensor, Tensor]:
+            loss, gradient = self._at(origin.add(whiten(moves), alpha=unit), copies[among])
+            return loss, whiten(gradient).mul_(unit)
+
+        start = origin.new_zeros(len(copies), len(origin))
+        moves = minimise(evaluate, start, tolerance=TOLERANCE * unit, max_steps=max_steps)
+        return origin.add(whiten(moves), alpha=unit).cpu().numpy()
+
+    def _at(self, parameters: Tensor, copies: Tensor) -> tuple[Tensor, Tensor]:
+        model = Linearisation(self.architecture, parameters, self.points)
+        against, share = -self.signs[copies], self.shares[copies]
+        drift = parameters - self.anchor
+        wrongness, shrinkage = against * model.margins, self.decay * drift
         loss = (share * softplus(wrongness)).sum(1) + (shrinkage * drift).sum(1) / 2
         return loss, model.pull(share * against * wrongness.sigmoid()) + shrinkage
 
-    return minimise(evaluate, start, tolerance=TOLERANCE, max_steps=MAX_STEPS)
+    def _shape_at(self, parameters: Floats) -> Optimum:
+        at, decay = self.anchor.new_tensor(parameters), float(self.decay[0, 0])
+        return Optimum(parameters, Whitening.at(self.architecture, at, self.points, decay))

@@ -68,6 +68,8 @@ class Training:
     rng: np.random.Generator
     """The same for every copy, so that copies differ only through their rows."""
     device: str = "cpu"
+    near: Fitted | None = None
+    """A model of nearly these rows, from the same seed, which a learner may start from."""
 
     @property
     def examples(self) -> Bools:

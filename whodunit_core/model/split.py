@@ -55,7 +55,12 @@ class Split:
         return self.refit(np.ones((1, len(self.train)), bool), seed)[0]
 
     def refit(
-        self, weights: Bools | Floats, seed: int = 0, labels: Bools | None = None
+        self,
+        weights: Bools | Floats,
+        seed: int = 0,
+        labels: Bools | None = None,
+        *,
+        near: Fitted | None = None,
     ) -> list[Fitted]:
         """Fit a model on each row of (copies, training rows). One seed gives one starting point."""
         training = Training(
@@ -65,6 +70,7 @@ class Split:
             labels=np.broadcast_to(self.train.labels if labels is None else labels, weights.shape),
             rng=self.rng("start", seed),
             device=self.device,
+            near=near,
         )
         models = self.learner.fit(training)
         return [with_cut_off(model, self.config, self.train.values) for model in models]

@@ -9,11 +9,13 @@ import numpy as np
 from numba import njit
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.recourse.problem import Path, Problem, column_appeal, least_effort
+from whodunit_core.recourse.problem import SAFE_MARGIN, Path, Problem, column_appeal, least_effort
 from whodunit_core.recourse.space import Space
 
 WORTH_A_COLUMN = 0.002
 """A plan that changes one more column must save at least this much."""
+AIM = 5 * SAFE_MARGIN
+CORRECTIONS = 5
 
 
 def greedy_change(problem: Problem, start: Floats, slopes: Floats) -> tuple[Floats, Bools]:
@@ -22,12 +24,40 @@ def greedy_change(problem: Problem, start: Floats, slopes: Floats) -> tuple[Floa
     appeal, levels = column_appeal(problem, start, slopes)
     wanted = np.where(space.is_category, levels, np.where(appeal > 0, space.high, space.low))
     (best, found), *others = (
-        least_effort(problem, _path(space, start, appeal, far), start)
-        for far in space.furthest(start, wanted)
+        _least_gain(problem, start, appeal, far) for far in space.furthest(start, wanted)
     )
     for plan, accepted in others:
         better = accepted & (~found | (space.cost(start, plan) < space.cost(start, best)))
         best[better], found = plan[better], found | accepted
+    return best, found
+
+
+def _least_gain(
+    problem: Problem, start: Floats, appeal: Floats, far: Floats
+) -> tuple[Floats, Bools]:
+    """Ask for the margin that is lacking, corrected by how far the last plan's gain fell short.
+
+    That settles in a few steps, where a blind bisection, the fall-back, takes fifteen.
+    """
+    path, lacking = _path(problem.space, start, appeal, far), AIM - problem.model.margins(start)
+    best, demand = start.copy(), lacking
+    low, high = np.zeros(len(start)), np.full(len(start), np.inf)
+    for _ in range(CORRECTIONS):
+        plans = path(demand)
+        margins = problem.model.margins(plans)
+        accepted = margins > SAFE_MARGIN
+        best[accepted] = plans[accepted]
+        low, high = np.where(accepted, low, demand), np.where(accepted, demand, high)
+        planned = (problem.space.sizes(start, plans) * np.abs(appeal)).sum(1)
+        wanted = lacking * planned / np.maximum(margins + lacking - AIM, planned / 4 + 1e-9)
+        wanted = np.where(accepted, np.minimum(wanted, demand), np.maximum(wanted, demand + AIM))
+        if (accepted & (demand - wanted < AIM)).all():
+            break
+        demand = np.where((low < wanted) & (wanted <= high), wanted, (low + high) / 2)
+    found = np.isfinite(high)
+    if len(rest := np.flatnonzero(~found)):
+        path = _path(problem.space, start[rest], appeal[rest], far[rest])
+        best[rest], found[rest] = least_effort(problem, path, start[rest])
     return best, found
 
 

@@ -97,5 +97,5 @@ def _observe_start(fit: CrossFit, fold: int) -> list[Outcome]:
 def _refit(fit: CrossFit, task: tuple[int, int, Edits]) -> list[Outcome]:
     fold, seed, edits = task
     split, starting = fit.splits[fold], fit.models[fold][seed]
-    models = split.refit(~edits.removed, seed, split.train.labels ^ edits.relabelled)
+    models = split.refit(~edits.removed, seed, split.train.labels ^ edits.relabelled, near=starting)
     return [observe(split, model, split.held_out, starting) for model in models]

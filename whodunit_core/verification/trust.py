@@ -46,7 +46,8 @@ def _random_refits(fit: CrossFit, fold: int) -> tuple[Bools, Floats]:
     tenth = np.tile(np.arange(rows) < REMOVED_SHARE * rows, (count, 1))
     removed = split.rng("trust").permuted(tenth, axis=1)
     outcomes = [
-        observe(split, model, probes, starting) for model in [starting, *split.refit(~removed)]
+        observe(split, model, probes, starting)
+        for model in [starting, *split.refit(~removed, near=starting)]
     ]
     values = np.array([objective_of(fit.config.traced, seen, probes.sides) for seen in outcomes])
     # Along the starting gap's sign, which is what a sum of scores predicts.

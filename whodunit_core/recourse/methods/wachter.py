@@ -1,6 +1,6 @@
 """Wachter, Mittelstadt and Russell's counterfactual: the cheapest change that is accepted.
 
-Each round solves the problem for the model's tangent plane and bisects against the true model.
+Each round solves the problem for the model's tangent plane and corrects it against the true model.
 The next round takes the tangent at that answer, and the cheapest answer is kept. A model
 without gradients is probed instead.
 """
@@ -18,6 +18,7 @@ from whodunit_core.recourse.probing import probe_for_plans
 from whodunit_core.recourse.problem import Problem
 
 ROUNDS = 3
+SETTLED = 0.002
 TILTS = 8
 TILT_SIZE = 2.5
 """In boundary widths, shared among the inputs: about how far a refit tilts the model."""
@@ -31,12 +32,16 @@ def wachter(problem: Problem, start: Floats) -> tuple[Floats, Bools]:
     best, best_cost = start.copy(), np.full(len(start), np.inf)
     # Far from the boundary a row's own tangent can point the wrong way; the typical one does not.
     slopes = np.tile(problem.typical_slopes, (len(start), 1))
+    rows = np.arange(len(start))
     for _ in range(1 if model.architecture.is_linear else ROUNDS):
-        latest, found = along_tangent(problem, start, slopes)
-        cost = np.where(found, problem.space.cost(start, latest), np.inf)
-        cheaper = cost < best_cost
-        best[cheaper], best_cost[cheaper] = latest[cheaper], cost[cheaper]
-        slopes = model.slopes_at(model.encoder.encode(latest))
+        latest, found = along_tangent(problem, start[rows], slopes)
+        cost = np.where(found, problem.space.cost(start[rows], latest), np.inf)
+        cheaper, unsettled = cost < best_cost[rows], ~np.isclose(cost, best_cost[rows], SETTLED)
+        best[rows[cheaper]], best_cost[rows[cheaper]] = latest[cheaper], cost[cheaper]
+        rows, latest = rows[unsettled | ~found], latest[unsettled | ~found]
+        if not len(rows):
+            break
+        slopes = model.slopes_at(model.points(latest))
     return best, np.isfinite(best_cost)
 
 
