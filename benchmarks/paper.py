@@ -26,7 +26,11 @@ LINES = {
 
 def curves(table: str, method: str, objective: str) -> pd.DataFrame:
     case = load(table).asking(
-        favourable=(FAVOURABLE[table],), method=method, objective=objective, continuous=True
+        scoring="exact",
+        favourable=(FAVOURABLE[table],),
+        method=method,
+        objective=objective,
+        continuous=True,
     )
     points = pd.DataFrame(
         {

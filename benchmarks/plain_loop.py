@@ -56,4 +56,4 @@ def _figure(kind: int, margins: Tensor, sides: Tensor) -> float:
     if not len(first) or not len(second):
         return np.nan
     gap = first.max() - second.max() if kind == WORST_GAP else first.mean() - second.mean()
-    return abs(gap.item())
+    return gap.item()

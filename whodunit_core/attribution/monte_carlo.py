@@ -18,14 +18,11 @@ from whodunit_core.attribution.walk import (
     walking_model,
 )
 from whodunit_core.attribution.workload import Workload
-from whodunit_core.config import AuditConfig
 from whodunit_core.model.crossfit import CrossFit
 from whodunit_core.model.split import Split
 from whodunit_core.runtime import Runner
 
 PROBES = 256
-EXACT_ROWS = 3_000
-"""The largest table that `scoring="auto"` scores exactly."""
 FULL_BUDGET_ROWS = 10_000
 
 
@@ -39,13 +36,13 @@ def draw_probes(split: Split, kind: int, ordering: int) -> Probes:
     return Probes(split.encoder.encode(train.values[rows]), sides[rows], kind)
 
 
-def follow(name: str, kind: int, fit: CrossFit, runner: Runner) -> Scores:
+def follow(name: str, kind: int, fit: CrossFit, runner: Runner, patience: int = 1) -> Scores:
+    """`patience` multiplies the effort's orderings, but not a number that the user chose."""
     config = fit.config
-    first_order = not (
-        _is_exact(config, len(fit.dataset)) or walking_model(fit.splits[0]).is_linear
-    )
+    first_order = config.scoring != "exact" and not walking_model(fit.splits[0]).is_linear
     credits = partial(_credits, kind=kind, first_order=first_order)
-    scores = sample_orderings(name, credits, fit, runner, ordering_budget(fit, FULL_BUDGET_ROWS))
+    budget = config.orderings or patience * ordering_budget(fit, FULL_BUDGET_ROWS)
+    scores = sample_orderings(name, credits, fit, runner, budget)
     notice = f"Each Monte-Carlo ordering is scored on a fresh sample of at most {PROBES} rows"
     if first_order:
         notice += f", to first order, with a gradient renewed every {REFRESH_STEPS} steps"
@@ -57,12 +54,8 @@ def follow(name: str, kind: int, fit: CrossFit, runner: Runner) -> Scores:
 
 
 def kernel_seconds(work: Workload) -> float:
-    exact = _is_exact(work.config, work.rows)
+    exact = work.config.scoring == "exact"
     return work.steps(FULL_BUDGET_ROWS) * (1.6e-5 if exact else 8e-6 * work.width)
-
-
-def _is_exact(config: AuditConfig, rows: int) -> bool:
-    return config.scoring == "exact" or (config.scoring == "auto" and rows <= EXACT_ROWS)
 
 
 def _credits(fit: CrossFit, fold: int, orderings: range, *, kind: int, first_order: bool) -> Floats:

@@ -2,6 +2,8 @@
 
 A rejected probe's cost is its logit proxy (Sharma et al. 2021): how far its margin is below zero.
 `sides` holds each probe's group, or its label for accuracy. An undefined figure is NaN.
+A gap is signed: its size would turn round each time that a walk takes it through zero, and the
+credits of those orderings would cancel the others'.
 """
 
 import numpy as np
@@ -30,7 +32,7 @@ def figure(kind: int, margins: Floats, sides: Ints) -> float:
         rows_1, rejected_1, _, _ = _tally(margins, sides, 1)
         return (rejected_0 / rows_0 + 1 - rejected_1 / rows_1) / 2 if rows_0 and rows_1 else np.nan
     first = _cost(kind, margins, sides, 0)
-    return first if kind == MEAN else abs(first - _cost(kind, margins, sides, 1))
+    return first if kind == MEAN else first - _cost(kind, margins, sides, 1)
 
 
 @njit(nogil=True, cache=True)
@@ -39,10 +41,9 @@ def figure_slopes(kind: int, margins: Floats, sides: Ints, slopes: Floats) -> No
     slopes[:] = 0
     if np.isnan(figure(kind, margins, sides)):
         return
-    first_is_worse = kind == MEAN or _cost(kind, margins, sides, 0) > _cost(kind, margins, sides, 1)
     for side in range(1 if kind == MEAN else 2):
         rows, rejected, total, worst = _tally(margins, sides, side)
-        sign = 1 if first_is_worse == (side == 0) else -1
+        sign = 1 - 2 * side
         for probe, margin in enumerate(margins):
             if sides[probe] != side:
                 continue

@@ -4,8 +4,8 @@ The loss is the cross-entropy averaged within each class and then over the two c
 weight decay. Balancing again after every change means that removing rejections cannot make the
 model lenient merely by shifting the base rate.
 
-The decay pulls towards the starting weights, its anchor. Pulled towards zero, a network of three layers dies
-on a weak signal, and its many equivalent optima make it slow to fit.
+The decay pulls towards the starting weights, its anchor. Pulled towards zero, a network of three
+layers dies on a weak signal, and its many equivalent optima make it slow to fit.
 """
 
 from dataclasses import dataclass
