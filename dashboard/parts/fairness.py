@@ -48,7 +48,7 @@ def why_and_what_would_help(audit: OpenAudit) -> None:
         text.lead(causes.why(others[name], groups))
     text.table(tables.by_column(others[name]))
     text.aside(
-        "Means over rejected rows that have a plan, with 95% intervals. Plans take the cheapest "
+        "Means over rejected rows that have a plan, with intervals. Plans take the cheapest "
         "way, so a column can make the gap without being its cause."
     )
     remedies.view(audit, others[name])

@@ -64,6 +64,8 @@ def in_words(draft: Draft) -> str:
     between = "between groups"
     if settings["protected"]:
         between = f"between the groups of “{settings['protected']}”"
+        if len(settings["groups"]) == 2:
+            between = "between “{}” and “{}”".format(*settings["groups"])
     asked = OBJECTIVES[settings["objective"]].aim.format(goal=goal, between=between)
     return f"Which of the {len(draft.table.cells):,} rows drive {asked}?"
 

@@ -129,7 +129,7 @@ def test_points_selected_in_the_chart_open_with_their_text_unchanged(new_visitor
     expect(foreign).to_have_count(0)
     user.go_to("Effect")
     user.tab("Gap between groups")
-    expect(user.page.locator(".legendtext").get_by_text(GROUPS[0], exact=True)).to_be_visible()
+    expect(user.page.locator(".ytick").get_by_text(GROUPS[0]).first).to_be_visible()
     expect(foreign).to_have_count(0)
     user.go_to("Data")
     user.choose("Check or correct a column", IMAGE_HEADER)

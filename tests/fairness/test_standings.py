@@ -64,6 +64,10 @@ def test_the_excess_names_the_penalised_group_and_unequal_treatment(result):
     assert "unequal treatment" in excess.message
 
 
+def test_a_proxy_for_one_group_among_several_is_found(result):
+    assert [proxy.column for proxy in result.summary.proxies] == ["district"]
+
+
 def test_a_gap_has_one_figure_everywhere(result, groups):
     summary, poorer = result.summary, groups[POORER]
     assert summary.gap.estimate == poorer.cost_gap

@@ -10,13 +10,14 @@ from whodunit_core.recourse.space import Space
 from whodunit_core.verification.means import Mean, Variance, difference_variance
 
 MOST_COLUMNS = 6
+LEAST_PART = 0.005
 
 
 class Plans:
     """One cohort's plans. Arrays are (rounds, rows, features), and NaN without a plan."""
 
     def __init__(self, cohort: Cohort, space: Space) -> None:
-        rounds = cohort.rounds
+        self.cohort, rounds = cohort, cohort.rounds
         rows = cohort.rows & np.isfinite(rounds.costs).any(0)
         start, self.persons = rounds.rows.values[rows], rounds.rows.persons[rows]
         ends = [each.recourse.values[rows] for each in rounds.each]
@@ -27,28 +28,37 @@ class Plans:
         self.costs = costs * alone / alone.sum(-1, keepdims=True).clip(min=1e-12)
         moves = np.nan_to_num(np.array(ends) - start)
         self.changes = np.where(space.is_category, moves != 0, moves) + 0 * costs
-        self.features = rounds.rows.features
+
+    def by_round(self, values: Floats) -> Floats:
+        """The mean of a column's values in each round, had its total cost been the usual one."""
+        totals = np.nansum(self.costs, axis=(1, 2))
+        return self.cohort.side.mean.value * np.nansum(values, 1) / totals.clip(min=1e-12)
 
 
-def split_gap(group: Plans, reference: Plans) -> tuple[ColumnGap, ...]:
-    """The parts of all columns add up to the gap. Their intervals are plain 95% ones."""
+def split_gap(group: Plans, reference: Plans, comparisons: int) -> tuple[ColumnGap, ...]:
+    """The parts of all columns add up to the gap. One that is the whole gap has its interval."""
     parts = np.nanmean(group.costs, (0, 1)) - np.nanmean(reference.costs, (0, 1))
-    largest = np.argsort(-np.abs(parts), kind="stable")[:MOST_COLUMNS]
-    return tuple(_column_gap(group, reference, column) for column in largest if parts[column])
+    sizes = np.abs(parts)
+    largest = np.argsort(-sizes, kind="stable")[:MOST_COLUMNS]
+    largest = largest[sizes[largest] > LEAST_PART * sizes.sum()]
+    return tuple(_part(group, reference, column, comparisons) for column in largest)
 
 
-def _column_gap(group: Plans, reference: Plans, column: int) -> ColumnGap:
+def _part(group: Plans, reference: Plans, column: int, comparisons: int) -> ColumnGap:
+    rounds = group.cohort.rounds
+
     def gap(mine: Floats, theirs: Floats) -> Estimate:
-        means = Mean.of(mine, group.persons), Mean.of(theirs, reference.persons)
-        # Which column a plan uses turns on the fit, so a part varies more than the whole gap.
-        with np.errstate(invalid="ignore"):
-            by_round = _round_means(mine) - _round_means(theirs)
-        variance = difference_variance(*means)
-        if len(by_round) > 1 and np.isfinite(by_round).all():
+        first, second = Mean.of(mine, group.persons), Mean.of(theirs, reference.persons)
+        variance = difference_variance(first, second) + rounds.fitting(
+            first.value * group.cohort.relative_costs
+            - second.value * reference.cohort.relative_costs
+        )
+        if len(mine) > 1:  # Which column a plan uses turns on the fit.
+            by_round = group.by_round(mine) - reference.by_round(theirs)
             variance += Variance(float(by_round.var(ddof=1)), len(by_round) - 1)
-        return variance.around(means[0].value - means[1].value)
+        return variance.around(first.value - second.value, comparisons)
 
-    feature = group.features[column]
+    feature = rounds.rows.features[column]
     changes = group.changes[..., column], reference.changes[..., column]
     return ColumnGap(
         column=feature.name,
@@ -58,7 +68,3 @@ def _column_gap(group: Plans, reference: Plans, column: int) -> ColumnGap:
         reference_change=float(np.nanmean(changes[1])),
         extra_change=gap(*changes),
     )
-
-
-def _round_means(values: Floats) -> Floats:
-    return np.nansum(values, 1) / np.isfinite(values).sum(1)

@@ -7,7 +7,7 @@ recourse dearer for one?
 import numpy as np
 
 from whodunit_core.arrays import Floats
-from whodunit_core.disparities import FOUR_FIFTHS, GroupStanding, Rejections, Verdict
+from whodunit_core.disparities import FOUR_FIFTHS, ColumnGap, GroupStanding, Rejections, Verdict
 from whodunit_core.fairness.by_column import Plans, split_gap
 from whodunit_core.fairness.cohort import Cohort
 from whodunit_core.fairness.rounds import Rounds
@@ -74,6 +74,9 @@ def group_standings(
         sides = groups.against_reference(group).sides(groups.members)
         unexplained = unexplained_gap(dataset, chances, sides, comparisons)
         gap = cohort.mean_gap(reference, comparisons)
+        parts: tuple[ColumnGap, ...] = ()
+        if gap.value is not None:
+            parts = split_gap(Plans(cohort, space), their_plans, comparisons)
         return GroupStanding(
             **own,  # type: ignore[arg-type]
             recorded_ratio=rate.over(their_rate, comparisons),
@@ -84,9 +87,7 @@ def group_standings(
             cost_gap=gap.estimate,
             cost_gap_significant=gap.significant,
             cost_verdict=_cost_verdict(gap.estimate, cohort.side.mean, reference.side.mean),
-            cost_gap_by_column=()
-            if gap.value is None
-            else split_gap(Plans(cohort, space), their_plans),
+            cost_gap_by_column=parts,
             denied_cost_gap=cohort.denied.mean_gap(reference.denied, comparisons).estimate,
         )
 

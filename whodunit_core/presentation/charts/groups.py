@@ -34,14 +34,14 @@ class _Panel:
 
 
 _PANELS = (
-    _Panel("1. Acceptance<br>ratio", lambda g: (g.recorded_verdict, g.recorded_ratio), number),
+    _Panel("1. Ratio<br>of rates", lambda g: (g.recorded_verdict, g.recorded_ratio), number),
     _Panel(
-        "2. Unexplained,<br>in points",
+        "2. Points<br>unexplained",
         lambda g: (g.unexplained_verdict, g.unexplained_gap),
         points,
         scale=100,
     ),
-    _Panel("3. Extra cost<br>of recourse", lambda g: (g.cost_verdict, g.cost_gap), signed),
+    _Panel("3. Extra<br>cost", lambda g: (g.cost_verdict, g.cost_gap), signed),
 )
 
 
@@ -63,6 +63,7 @@ def by_group(groups: Sequence[GroupStanding]) -> go.Figure:
                 figure.add_annotation(x=0.5, xref=axis, y=place, yref="y", **note)
         figure.update_xaxes(title_text=panel.title, zeroline=column > 1, row=1, col=column)
         figure.update_xaxes(range=_span(groups, panel, is_ratio=column == 1), row=1, col=column)
+    figure.update_xaxes(title_font_size=12)
     _add_ratio_lines(figure)
     reference = reference_of(groups)
     labels = [short(each.name, 24) + "<br>(reference)" * (each is reference) for each in groups]

@@ -35,8 +35,10 @@ def whose_recourse(result: AuditResult) -> str | None:
     if found is None or not found.by_model or not found.recorded:
         return None
     denied = "denied" if result.config.outcome_kind == "decision" else "unfavourable"
+    evaluated = summary.baseline.rows
+    sample = f"In a sample of {evaluated:,}, of" if evaluated < summary.usable_rows else "Of"
     said = [
-        f"Of the {count(found.by_model, 'row')} that the model rejects, {found.by_both:,} "
+        f"{sample} the {count(found.by_model, 'row')} that the model rejects, {found.by_both:,} "
         f"({percent(found.by_both / found.by_model)}) were really {denied}; it accepts "
         f"{found.recorded - found.by_both:,} of the {found.recorded:,} that were.",
         f"Among the rows that both reject, the mean cost is {estimate(found.denied_cost)}, beside "
@@ -97,14 +99,20 @@ def why(group: GroupStanding, groups: Sequence[GroupStanding]) -> str:
     if not group.cost_gap_significant:
         return f"No gap was found for {named(group)}, so its split by column may be chance."
     sign = group.cost_gap.direction()
-    clear = [each for each in group.cost_gap_by_column if each.cost_gap.direction() == sign][:3]
+    largest = [each for each in group.cost_gap_by_column if sign * (each.cost_gap.value or 0) > 0]
+    clear = [each for each in largest if each.cost_gap.direction()][:3]
+    gap = f"the gap of {signed(group.cost_gap.value)}"
     if not clear:
-        return f"The gap for {named(group)} cannot be traced to any one column."
-    parts = listing([f"{signed(each.cost_gap.value)} from “{each.column}”" for each in clear])
+        first = f" The largest is that of “{largest[0].column}”." if largest else ""
+        return f"No one column's part in {gap} for {named(group)} is clear.{first}"
+    parts = listing([f"{signed(each.cost_gap.value)} comes from “{each.column}”" for each in clear])
     needs = [need for each in clear if (need := _need(each))]
-    must = f" Beside {theirs}, this group must on average {listing(needs)}." if needs else ""
-    gap = signed(group.cost_gap.value)
-    return f"The gap for {named(group)} is {gap}, with {parts}.{must}"
+    if not needs:
+        return f"Of {gap} for {named(group)}, {parts}."
+    return (
+        f"Beside {theirs}, the rejected in {named(group)} must on average {listing(needs)}. "
+        f"Of {gap}, {parts}."
+    )
 
 
 def amount(value: float | None) -> str:

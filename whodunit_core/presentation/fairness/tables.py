@@ -64,7 +64,7 @@ def by_column(group: GroupStanding) -> pd.DataFrame:
     """The parts add up to the gap."""
     lines = [_column(part) for part in group.cost_gap_by_column]
     parts = sum(part.cost_gap.value or 0 for part in group.cost_gap_by_column)
-    if abs(rest := (group.cost_gap.value or 0) - parts) > 1e-6:
+    if abs(rest := (group.cost_gap.value or 0) - parts) >= 0.0005:
         lines.append({"Column": "All others", "Part of the gap": signed(rest)})
     return pd.DataFrame(lines).fillna("")
 

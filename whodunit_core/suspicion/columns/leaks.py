@@ -27,6 +27,7 @@ PAIR_LEAK_AUC = 0.98
 """Higher, since two honest columns tell more than one, and the pair was picked from many."""
 PAIR_ROWS_A_SIDE = 20
 PROXY_AUC = 0.8
+PROXY_GROUPS, PROXY_ROWS = 6, 100
 ONE_SIDED_MANY, ONE_SIDED_FEW, ONE_SIDED_ROWS = 0.4, 0.005, 100
 
 
@@ -58,11 +59,25 @@ def leaking_context(dataset: Dataset, seed: int) -> set[str]:
 
 
 def find_proxies(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:
-    """Features that tell the two protected groups apart, the strongest first."""
-    first_side = dataset.sides == 0
-    sample = sample_sides(dataset, np.flatnonzero(dataset.sides >= 0), first_side, seed)
-    found = _telling_columns(dataset, sample, first_side, PROXY_AUC, PROXY_AUC)
-    return tuple(each for each in found if each.column not in dataset.protected_columns)
+    """Features that tell protected groups apart, the strongest first."""
+    strongest: dict[str, ColumnFinding] = {}
+    found = []
+    for sides in _sides_to_tell_apart(dataset):
+        sample = sample_sides(dataset, np.flatnonzero(sides >= 0), sides == 0, seed)
+        found += _telling_columns(dataset, sample, sides == 0, PROXY_AUC, PROXY_AUC)
+    for each in sorted(found, key=lambda finding: -finding.strength):
+        strongest.setdefault(each.column, each)
+    return tuple(each for name, each in strongest.items() if name not in dataset.protected_columns)
+
+
+def _sides_to_tell_apart(dataset: Dataset) -> Iterator[Ints]:
+    """The contrast, and the larger groups against the reference: pooled, one can hide."""
+    yield dataset.sides
+    if (groups := dataset.protected) and len(groups.names) > 2:
+        sizes = np.bincount(groups.members)
+        for group in np.argsort(-sizes, kind="stable")[:PROXY_GROUPS].tolist():
+            if group != groups.reference and sizes[[group, groups.reference]].min() >= PROXY_ROWS:
+                yield groups.against_reference(group).sides(groups.members)
 
 
 def _telling_columns(
