@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from whodunit_core import CancelledError, InputError
 
-JobKind = Literal["audit", "what-if", "trace", "drill", "remedies", "warm-up"]
+JobKind = Literal["audit", "what-if", "trace", "drill", "remedies", "check", "warm-up"]
 JobState = Literal["waiting", "running", "done", "cancelled", "failed"]
 
 FINISHED_JOBS_KEPT = 200

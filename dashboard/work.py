@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -15,6 +15,7 @@ from dashboard.services import Services
 from whodunit_core import (
     AuditConfig,
     AuditResult,
+    BatchCheck,
     DrillOutcome,
     InputError,
     PersonTrace,
@@ -25,6 +26,7 @@ from whodunit_core.storage.bundle import Bundle
 from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 
 DRIVERS_KEPT = 10
+ROWS_KEPT = 100
 
 
 def start_warm_up(shared: Services, warm_up: Callable[[threading.Event], None]) -> None:
@@ -109,6 +111,29 @@ def start_drill(shared: Services, audit: OpenAudit) -> None:
         return core.drill(audit.result.table, audit.result.config, **_controls(shared, job))
 
     shared.jobs.submit(Job(audit.owner, audit.id, "drill"), work)
+
+
+@dataclass(frozen=True, eq=False)
+class CheckedBatch:
+    batch: str
+    reference: str
+    result: BatchCheck
+    first_rows: Sequence[pd.DataFrame]
+    """Of each finding. The queue keeps what a job found, so the tables themselves are let go."""
+
+
+def start_check(
+    shared: Services, owner: str, key: str, new: Table, reference: Table, config: AuditConfig
+) -> None:
+    """The job belongs to no audit, and is found again by `key`."""
+
+    def work(job: Job) -> CheckedBatch:
+        controls = _controls(shared, job) | {"model": shared.model.named(config.model)}
+        result = core.check(new, reference, config, **controls)
+        rows = [new.cells.loc[list(each.members[:ROWS_KEPT])] for each in result.findings]
+        return CheckedBatch(new.name, reference.name, result, rows)
+
+    shared.jobs.submit(Job(owner, key, "check", subject=config), work)
 
 
 def _controls(shared: Services, job: Job) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Page 1: choose a table, and see how it was read."""
 
 from dashboard import services, session
-from dashboard.parts import columns, controls, sources, text
+from dashboard.parts import batch_check, columns, controls, sources, text
 from whodunit_core import InputError
 
 
@@ -15,6 +15,7 @@ def main() -> None:
     views = {"New table": sources.new_table, "Saved audits": sources.saved_audits}
     if draft:
         views = {sources.THIS_TABLE: lambda: columns.this_table(draft), **views}
+        views[batch_check.TITLE] = lambda: batch_check.batch_check(draft)
     others = [
         each
         for each in services.current().drafts.pending(session.owner())

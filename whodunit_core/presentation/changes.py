@@ -17,14 +17,18 @@ NAMED_VALUES = 6
 
 
 def sentence(change: Change) -> str:
-    """What changed, in which columns and where; then what training on those rows does."""
+    what = description(change)
+    return f"{what} {effect(change.effect)}" if change.effect else what
+
+
+def description(change: Change) -> str:
+    """What changed, in which columns, and where."""
     what = _KINDS[change.kind][1](change)
     if change.where:
         what = f"Where {rule(change.where)} ({count(change.slice_rows, 'row')}), {what}"
     if change.lost_values and change.kind != "missing-category":
         what += f" It no longer holds {_quoted(change.lost_values)}."
-    opening = what[0].upper() + what[1:]
-    return f"{opening} {effect(change.effect)}" if change.effect else opening
+    return what[0].upper() + what[1:]
 
 
 def verdict(result: BatchCheck) -> str:

@@ -1,0 +1,15 @@
+from dashboard import session
+from dashboard.parts.batch_check import TITLE
+from tests.dashboard.loans import BOLD_HEADER, as_csv, loans
+
+
+def test_a_second_upload_is_checked_against_the_open_table(app):
+    table = loans()
+    app.ask(table)
+    app.show(session.DATA, TITLE)
+    batch = table.assign(**{BOLD_HEADER: table[BOLD_HEADER].astype(float) * 100})
+    app.at.file_uploader[0].upload("june.csv", as_csv(batch))
+    app.rerun()
+    app.finish()
+    assert "june.csv was checked against loans.csv" in app.text
+    assert f"“{BOLD_HEADER}” seems multiplied by 100" in app.text
