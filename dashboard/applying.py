@@ -6,24 +6,13 @@ when it has a meaning again.
 
 import copy
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from whodunit_core import AuditConfig, ColumnRule
+from dashboard.settings import BOUND_TO, DEFAULTS, NO_RULE, ROLES
 from whodunit_core.presentation.formatting import listing
 from whodunit_core.presentation.names import OBJECTIVES
 from whodunit_core.presentation.understanding import NUMERIC_KINDS, ColumnProfile
-
-NO_RULE = asdict(ColumnRule())
-ROLES = ("label", "protected", "person")
-BOUND_TO = {
-    "label": ("favourable", "ignore_outcomes"),
-    "protected": (
-        *("groups", "cut", "bands", "crossed_with", "reference"),
-        *("try_without", "try_acceptance_rates"),
-    ),
-}
-"""Settings that are about one column, and are remembered for each column that has had the role."""
 
 _NAME_COLUMNS = (
     *("crossed_with", "try_without", "ignore", "immutable", "allow_change"),
@@ -50,14 +39,6 @@ class Applied:
     features: list[str]
     set_aside: list[str]
     """A sentence for each choice that does not apply for now."""
-
-
-def editable(config: AuditConfig) -> dict[str, Any]:
-    settings = asdict(config).items()
-    return {name: dict(each) if isinstance(each, dict) else each for name, each in settings}
-
-
-DEFAULTS = editable(AuditConfig(label="", favourable="")) | {"label": None, "favourable": ()}
 
 
 def apply(chosen: Mapping[str, Any], known: Known) -> Applied:

@@ -2,22 +2,15 @@
 
 import copy
 import secrets
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from dashboard.applying import BOUND_TO, DEFAULTS, NO_RULE, Applied, Known, apply, editable
+from dashboard.applying import Applied, Known, apply
 from dashboard.memory import Recent
 from dashboard.served_model import NO_MODEL, ServedModel
-from whodunit_core import (
-    AuditConfig,
-    ColumnRule,
-    DataChecks,
-    InputError,
-    Table,
-    check_data,
-    read_table,
-)
+from dashboard.settings import BOUND_TO, DEFAULTS, NO_RULE, as_config, editable
+from whodunit_core import AuditConfig, DataChecks, InputError, Table, check_data, read_table
 from whodunit_core.presentation.understanding import (
     ColumnProfile,
     Inferred,
@@ -37,14 +30,6 @@ _READING = (
     *("protected", "crossed_with", "protected_is_feature", "person", "ignore", "features"),
     *("kinds", "decimal_marks", "codes", "links", "drop_links", "edition"),
 )
-
-
-@dataclass(frozen=True)
-class Mistyped:
-    """Stands in for a number that could not be read, until the user corrects it."""
-
-    text: str
-    box: str
 
 
 @dataclass(eq=False)
@@ -96,10 +81,8 @@ class Draft:
         table = read_table(self.upload, self.table.name, **options)
         again = Draft(table, self.copy().settings, upload=self.upload, served=self.served)
         before, guess = guess_roles(self.table), guess_roles(table)
-        if (self.settings["label"], self.settings["favourable"]) == (
-            before.label,
-            before.favourable,
-        ):
+        outcome = (self.settings["label"], self.settings["favourable"])
+        if outcome == (before.label, before.favourable):
             again.settings.update(label=guess.label, favourable=guess.favourable)
         if self.settings["protected"] == before.protected:
             again.settings["protected"] = guess.protected
@@ -138,7 +121,7 @@ class Draft:
         """The codes and links among the features. The question need not be complete."""
         settings = self.applied.settings
         reading = {name: settings[name] for name in _READING}
-        config = AuditConfig(label=settings["label"] or "", favourable="", **reading)
+        config = AuditConfig(label=settings["label"] or "", favourable=("",), **reading)
         return self._derived.fetch(repr(config), lambda: infer(self.table, config))
 
     @property
@@ -199,21 +182,7 @@ class Draft:
         self.correct("rules", column, None if rule == NO_RULE else rule)
 
     def config(self) -> AuditConfig:
-        """Raise InputError, in words for the page, while the question is incomplete."""
-        settings = self.applied.settings
-        if (label := settings["label"]) is None:
-            raise InputError("Choose the column that holds the outcome.")
-        if self.profiles[label].distinct < 2:
-            raise InputError(
-                f"The outcome “{label}” has fewer than two values, so there is no decision to "
-                "explain. Upload both accepted and rejected rows, or choose another column."
-            )
-        if not settings["favourable"]:
-            raise InputError(f"Choose which value of “{label}” is the favourable one.")
-        for slip in _mistyped(settings):
-            raise InputError(f"{slip.box}: “{slip.text}” is not a number. Correct or clear it.")
-        rules = {name: _as_rule(name, rule) for name, rule in settings["rules"].items()}
-        config = AuditConfig(**settings | {"rules": rules})
+        config = as_config(self.applied.settings, self.profiles)
         if lacking := self.served.lacking(config):
             raise InputError(f"These settings need {lacking}. Or choose a built-in one here.")
         return config
@@ -230,18 +199,3 @@ class Draft:
         if role == "label" and column is not None:
             fresh["favourable"] = guess_favourable(self.profiles[column])
         settings.update(self._remembered.get((role, column), fresh))
-
-
-def _mistyped(settings: Mapping[str, Any]) -> Iterator[Mistyped]:
-    for value in settings.values():
-        if isinstance(value, Mistyped):
-            yield value
-        elif isinstance(value, Mapping):
-            yield from _mistyped(value)
-
-
-def _as_rule(column: str, rule: Mapping[str, Any]) -> ColumnRule:
-    try:
-        return ColumnRule(**rule)
-    except InputError as error:
-        raise InputError(f"The rule for “{column}”: {error}") from error

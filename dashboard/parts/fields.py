@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.applying import DEFAULTS
-from dashboard.draft import Draft, Mistyped
+from dashboard.draft import Draft
 from dashboard.parts import text
 from dashboard.parts.controls import explained, mirror
+from dashboard.settings import DEFAULTS, Mistyped
 from whodunit_core.presentation.names import Term
 from whodunit_core.presentation.understanding import (
     ColumnProfile,

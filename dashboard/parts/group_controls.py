@@ -5,9 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.draft import Draft, Mistyped
+from dashboard.draft import Draft
 from dashboard.parts import fields, text
 from dashboard.parts.controls import mirror
+from dashboard.settings import Mistyped
 from whodunit_core import InputError
 from whodunit_core.presentation.fairness.causes import as_setting
 from whodunit_core.presentation.formatting import percent

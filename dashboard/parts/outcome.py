@@ -6,9 +6,10 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.draft import Draft, Mistyped
+from dashboard.draft import Draft
 from dashboard.parts import fields, text
 from dashboard.parts.controls import mirror
+from dashboard.settings import Mistyped
 from whodunit_core.presentation.formatting import count
 from whodunit_core.presentation.understanding import (
     FEW_VALUES,
@@ -48,8 +49,7 @@ def card(draft: Draft) -> None:
         **mirror(f"label_{draft.token}", label, partial(draft.set, "label")),
     )
     if label is not None:
-        _favourable(draft, found[label])
-        _left_out(draft, found[label])
+        _values(draft, found[label])
     st.radio(
         "The outcome is",
         list(OUTCOME_KINDS),
@@ -64,15 +64,18 @@ def card(draft: Draft) -> None:
 def sides(draft: Draft, values: Sequence[OutcomeValue]) -> None:
     """What each value counts as, and one click to mend those that sound otherwise."""
     listed = {
-        title: ", ".join(
-            f"“{each.value}” ({count(each.rows, 'row')})" for each in values if each.side == side
-        )
+        title: ", ".join(_named(each) for each in values if each.side == side)
         for side, title in SIDES.items()
     }
     text.facts({title: named for title, named in listed.items() if named})
     for each in values:
         if each.doubtful:
             _doubt(draft, each)
+
+
+def _named(counted: OutcomeValue) -> str:
+    name = count(counted.others, "other value") if counted.others else f"“{counted.value}”"
+    return f"{name} ({count(counted.rows, 'row')})"
 
 
 def _doubt(draft: Draft, doubted: OutcomeValue) -> None:
@@ -92,35 +95,26 @@ def _doubt(draft: Draft, doubted: OutcomeValue) -> None:
         )
 
 
-def _favourable(draft: Draft, profile: ColumnProfile) -> None:
-    numeric = profile.kind in NUMERIC_KINDS and profile.distinct > 2
-    if numeric and _by_threshold(draft, profile):
-        return
-    st.multiselect(
-        "Favourable value",
-        fields.values_of(profile, *draft.settings["favourable"]),
-        accept_new_options=profile.distinct > len(profile.commonest),
-        select_all=False,
-        placeholder="Choose a value",
-        wrap=True,
-        help="What a person would hope for. Every other value counts as a rejection.",
-        **fields.setting(draft, "favourable"),
-    )
-
-
-def _left_out(draft: Draft, profile: ColumnProfile) -> None:
-    chosen = draft.settings["ignore_outcomes"]
-    if profile.distinct > 2 or chosen:
+def _values(draft: Draft, profile: ColumnProfile) -> None:
+    def choose(name: str, label: str, placeholder: str, help: str) -> None:
         st.multiselect(
-            "Values that are no decision",
-            fields.values_of(profile, *chosen),
+            label,
+            fields.values_of(profile, *draft.settings[name]),
             accept_new_options=profile.distinct > len(profile.commonest),
             select_all=False,
-            placeholder="None",
+            placeholder=placeholder,
             wrap=True,
-            help="Such as *withdrawn*. Their rows are left out of the audit, and kept for export.",
-            **fields.setting(draft, "ignore_outcomes"),
+            help=help,
+            **fields.setting(draft, name),
         )
+
+    many = profile.distinct > 2
+    if not (many and profile.kind in NUMERIC_KINDS and _by_threshold(draft, profile)):
+        hope = "What a person would hope for. Any value that is not chosen counts as a rejection."
+        choose("favourable", "Favourable value", "Choose a value", hope)
+    if many or draft.settings["ignore_outcomes"]:
+        kept = "Such as *withdrawn*. Their rows are left out of the audit, and kept for export."
+        choose("ignore_outcomes", "Values that are no decision", "None", kept)
 
 
 def _by_threshold(draft: Draft, profile: ColumnProfile) -> bool:

@@ -47,6 +47,11 @@ def test_the_checks_say_how_each_value_counts():
     }
 
 
+def test_the_rarest_of_many_values_are_counted_together():
+    values = checked(loans(outcome=["approved"] * 20 + [f"reason {n}" for n in range(40)])).outcome
+    assert (values[-1].others, sum(each.rows for each in values)) == (10, ROWS)
+
+
 def test_a_code_can_be_left_out_beside_a_threshold():
     frame = loans(outcome=repeated(-9, 10, 20, 30))
     assert sides(checked(frame, favourable=">=20", ignore_outcomes=-9)) == {

@@ -20,7 +20,8 @@ from whodunit_core.stages.intake import take_in
 from whodunit_core.stages.schedule import step_seconds
 from whodunit_core.table.columns import columns_of
 from whodunit_core.table.inferred import ColumnCodes, ColumnLink
-from whodunit_core.table.outcome import OutcomeValue, read_outcome
+from whodunit_core.table.outcome import read_outcome
+from whodunit_core.table.outcome_values import OutcomeValue
 from whodunit_core.table.preparation import prepare
 
 

@@ -20,7 +20,8 @@ from whodunit_core.table.inferred import Inferred, PersonalColumn
 from whodunit_core.table.kinds import FEW_VALUES
 from whodunit_core.table.links.link import parse_link
 from whodunit_core.table.numbers import read_number, show_number
-from whodunit_core.table.outcome import OutcomeValue, read_outcome
+from whodunit_core.table.outcome import read_outcome
+from whodunit_core.table.outcome_values import OutcomeValue
 from whodunit_core.table.personal import personal_columns
 from whodunit_core.table.sources import labels_of
 

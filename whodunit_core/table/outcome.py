@@ -2,9 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -20,14 +18,11 @@ from whodunit_core.table.choices import find_levels, read_setting
 from whodunit_core.table.column_typing import NUMERIC_KINDS, Column
 from whodunit_core.table.columns import Columns
 from whodunit_core.table.numbers import show_number
+from whodunit_core.table.outcome_values import OutcomeValue, doubts, tally
 from whodunit_core.table.relabelled import relabelled_as
-from whodunit_core.table.verdicts import Verdict, verdict_under
 from whodunit_core.wording import counted, listed, quoted
 
 NAMED_VALUES = 3
-COUNTED_VALUES = 30
-
-Side = Literal["good", "bad", "ignored"]
 
 _THRESHOLD = re.compile(r"\s*(>=|<=|>|<|≥|≤)(.+)")
 _COMPARISONS = {
@@ -36,21 +31,6 @@ _COMPARISONS = {
     "<=": (operator.le, ">"),
     "<": (operator.lt, ">="),
 }
-
-
-@dataclass(frozen=True)
-class OutcomeValue:
-    """How one value of the outcome, or one side of a threshold, is counted."""
-
-    value: str
-    rows: int
-    side: Side
-    sounds: Verdict | None = None
-
-    @property
-    def doubtful(self) -> bool:
-        """Its words say something other than how it is counted."""
-        return self.side != "ignored" and self.sounds not in (None, self.side)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,9 +107,9 @@ def _by_values(label: str, values: Categories, chosen: Bools, ignored: Bools) ->
     order = values.by_count(known)
     good, bad = (values.names(order[chosen[order] == side]) for side in (True, False))
     sides = (
-        *_counted(label, values, chosen, "good"),
-        *_counted(label, values, rejections, "bad"),
-        *_counted(label, values, ignored, "ignored"),
+        *tally(label, values, chosen, "good"),
+        *tally(label, values, rejections, "bad"),
+        *tally(label, values, ignored, "ignored"),
     )
     notices = []
     if values.merged:
@@ -142,35 +122,11 @@ def _by_values(label: str, values: Categories, chosen: Bools, ignored: Bools) ->
             f"The outcome {quoted(label)} has {len(good) + len(bad):,} values. Favourable: "
             f"{listed(good)}. Unfavourable: {listed(bad)}."
         )
-    notices += _doubts(label, sides)
+    notices += doubts(label, sides)
     good_name = " or ".join(good)
     bad_name = " or ".join(bad) if 0 < len(bad) <= NAMED_VALUES else f"not {good_name}"
     left_out = _rows_with(ignored, values)
     return Outcome(favourable, known, (bad_name, good_name), left_out, sides, tuple(notices))
-
-
-def _counted(label: str, values: Categories, levels: Bools, side: Side) -> list[OutcomeValue]:
-    order, counts = values.by_count(), values.counts()
-    shown = order[levels[order]][:COUNTED_VALUES]
-    return [
-        OutcomeValue(name, int(rows), side, verdict_under(label, name))
-        for name, rows in zip(values.names(shown), counts[shown], strict=True)
-    ]
-
-
-def _doubts(label: str, sides: tuple[OutcomeValue, ...]) -> Iterator[str]:
-    advice = {
-        "open": "is no decision. To leave its rows out, ignore it (--ignore-outcome)",
-        "good": "is what a person would hope for. If so, make it favourable",
-        "bad": "is not what a person would hope for. Check the favourable values",
-    }
-    for each in sides:
-        if each.sounds and each.doubtful:
-            yield (
-                f"In {quoted(label)}, {quoted(each.value)} ({counted(each.rows, 'row')}) counts as "
-                f"{'favourable' if each.side == 'good' else 'a rejection'}, but it sounds as if it "
-                f"{advice[each.sounds]}."
-            )
 
 
 def _by_threshold(typed: str, column: Column, values: Categories, ignored: Bools) -> Outcome | None:
@@ -190,7 +146,7 @@ def _by_threshold(typed: str, column: Column, values: Categories, ignored: Bools
     sides = (
         OutcomeValue(names[1], int(np.count_nonzero(known & favourable)), "good"),
         OutcomeValue(names[0], int(np.count_nonzero(known & ~favourable)), "bad"),
-        *_counted(column.profile.name, values, ignored, "ignored"),
+        *tally(column.profile.name, values, ignored, "ignored"),
     )
     return Outcome(favourable, known, names, left_out, sides, notices)
 
