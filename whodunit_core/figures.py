@@ -224,3 +224,7 @@ class DrillOutcome:
     average_precision: float | None
     skipped: str | None = None
     """Why the fault could not be planted in this table."""
+    flagged_before: int = 0
+    """Rows that were flagged before anything was planted. No other figure here counts them."""
+    cost_rise: Estimate | None = None
+    """For added rows: how far they raise the mean cost of recourse of held-out genuine rows."""

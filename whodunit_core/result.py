@@ -32,6 +32,9 @@ from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.inferred import ColumnCodes, ColumnLink
 from whodunit_core.table.preparation import prepare
 
+POINTERS = ("cell", "expected", "cited")
+"""The columns of `AuditResult.rows` that say where to look."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
@@ -84,7 +87,8 @@ class AuditResult:
     rows
         `suspicion` (NaN for an unusable row), `flag`, `kind` ("" for no suspect), `reason`,
         `label` and `accepted` (nullable booleans: the recorded outcome is favourable; the model
-        that held the row out accepts it), and `group` ("" for none).
+        that held the row out accepts it), and `group` ("" for none). For a bad cell, `cell` is its
+        column and `expected` its likely value. `cited` lists the rows that the reason rests on.
     scores
         For each estimator that ran, and "data-shap": `influence`, `influence_se` and `rank`.
     counterfactuals

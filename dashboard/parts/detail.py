@@ -46,6 +46,8 @@ def card(audit: OpenAudit, decisions: Decisions, row: int, estimator: str) -> Ca
             "Influence rank": "None" if pd.isna(scores["rank"]) else f"{scores['rank']:,.0f}",
             "Group": found["group"],
         }
+    if found["cell"]:
+        facts |= {"Bad cell": found["cell"], "Expected": found["expected"]}
     reason = found["reason"] or "There is no evidence that this row is wrong."
     shown = {name: value for name, value in facts.items() if value}
     return Card(row, found["kind"], reason, shown, decisions.of(row))
@@ -56,6 +58,9 @@ def evidence(audit: OpenAudit, row: int) -> None:
     if pd.isna(result.rows.at[row, "suspicion"]):
         st.dataframe(result.table.cells.loc[[row]].rename_axis("Row"))
         return
+    if cited := [int(other) for other in result.rows.at[row, "cited"].split()]:
+        text.heading(f"Row {row} beside the rows that its reason rests on")
+        _beside(audit, row, cited, {})
     with st.container(gap="xxsmall"):
         text.heading(f"Row {row} beside its nearest rows of each outcome")
         text.aside("Shaded cells differ from this row's. Distances are in standard deviations.")
@@ -72,14 +77,14 @@ def _neighbours(audit: OpenAudit, row: int) -> None:
     result = audit.result
     near = audit.remember(("nearest", row), lambda: nearest_rows(result.dataset, row))
     near = near.sort_values("label", kind="stable")
-    cells = result.table.cells.loc[[row, *near["whodunit_row"]]]
-    label = result.config.label
+    distances = ["This row", *map(number, near["distance"])]
+    _beside(audit, row, near["whodunit_row"].tolist(), {"Distance": distances})
+
+
+def _beside(audit: OpenAudit, row: int, others: list[int], margin: dict[str, list[str]]) -> None:
+    cells, label = audit.result.table.cells.loc[[row, *others]], audit.result.config.label
     cells = cells[[label, *cells.columns.drop(label)]]
-    margin = {
-        "Row": list(map(str, cells.index)),
-        "Distance": ["This row", *map(number, near["distance"])],
-    }
-    text.differences(cells, margin)
+    text.differences(cells, {"Row": list(map(str, cells.index)), **margin})
 
 
 def _against_columns(audit: OpenAudit, row: int) -> None:

@@ -67,5 +67,7 @@ def test_a_missing_file_is_named(run, capsys):
 def test_the_drill_reports_each_fault(run, tmp_path, capsys):
     assert run("--protected", "group", command="drill") == 0
     faults = json.loads((tmp_path / "out" / "drill.json").read_text())["faults"]
-    assert len(faults) == len(capsys.readouterr().out.strip().split("\n\n")) == 5
+    printed = " ".join(capsys.readouterr().out.split())
+    assert len(faults) == 9
+    assert all(fault["description"] in printed for fault in faults)
     assert sum(fault["caught"] for fault in faults) > 0

@@ -14,6 +14,7 @@ from tests.dashboard.headless import PATIENCE
 from tests.dashboard.loans import BOLD_HEADER, CONFIG, GROUPS, IMAGE_HEADER, as_csv, loans
 from whodunit_core import ColumnRule, audit, read_table
 from whodunit_core.figures import Gap
+from whodunit_core.presentation.formatting import percent
 
 TABS = {
     session.DATA: ["This table", "New table", "Saved audits"],
@@ -194,8 +195,8 @@ def test_the_drill_reports_what_it_caught(app, audited_loans):
     app.click("Run the drill")
     app.finish()
     outcomes = app.shared.jobs.find(LOCAL_OWNER, opened.id, "drill").outcome
-    caught, planted = sum(each.caught for each in outcomes), sum(each.planted for each in outcomes)
-    assert planted and f"caught {caught} of the {planted} rows planted" in app.text
+    shares = [each.recall.value for each in outcomes if not each.skipped]
+    assert f"caught from {percent(min(shares))} to {percent(max(shares))} of" in app.text
 
 
 def test_an_interrupted_audit_is_finished_with_its_decisions_kept(app, audited_loans):

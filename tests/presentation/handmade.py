@@ -122,6 +122,7 @@ def handmade(table=None, config=CONFIG, **findings):
             "label": labels,
             "accepted": labels,
             "group": "",
+            **dict.fromkeys(("cell", "expected", "cited"), ""),
         },
         index,
     )

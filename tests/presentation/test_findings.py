@@ -15,7 +15,7 @@ from tests.presentation.handmade import (
 )
 from whodunit_core import config
 from whodunit_core.figures import DrillOutcome, Estimate, Gap, Trust
-from whodunit_core.presentation import charts, effects, findings, formatting, names, tables
+from whodunit_core.presentation import charts, drill, effects, findings, formatting, names, tables
 from whodunit_core.presentation.question import question
 
 BY_GAP = replace(CONFIG, objective="mean-gap")
@@ -244,8 +244,8 @@ def test_the_smaller_findings():
     assert "“income” (70%) and “job” (30%)" in findings.importance(SUMMARY)
     assert "25% are also in Data-SHAP's top 10%" in effects.overlap(handmade())
     drilled = DrillOutcome("flip", "Flipped labels.", 20, 15, 30, near(0.75), near(0.5), 0.6)
-    assert "caught 15 of 20 planted rows, or 75%" in findings.drill_outcome(drilled)
-    skipped = findings.drill_outcome(replace(drilled, skipped="It needs groups."))
+    assert "caught 15 of 20 planted rows, or 75%" in drill.sentences(drilled)
+    skipped = drill.sentences(replace(drilled, skipped="It needs groups."))
     assert skipped == "Flipped labels: not planted. It needs groups."
 
 

@@ -13,6 +13,7 @@ from whodunit_core.storage.ranking import ranked_by
 from whodunit_core.table.preparation import prepare
 
 ADDED = ["row", "influence", "influence_se", "rank", "suspicion", "flag", "reason", "kind"]
+ADDED += ["cell", "expected"]
 
 
 def names_in(sheet):

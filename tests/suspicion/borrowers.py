@@ -9,7 +9,11 @@ from whodunit_core import AuditConfig
 from whodunit_core.model.folds import assign_folds
 from whodunit_core.reading.files import from_frame
 from whodunit_core.runtime import Runner
-from whodunit_core.suspicion.drill.faults import poison
+from whodunit_core.suspicion.cells import number_contents
+from whodunit_core.suspicion.drill.faults import add_rejections, poison
+from whodunit_core.suspicion.drill.recipes import Forger
+from whodunit_core.suspicion.rows.distinct import DistinctRows
+from whodunit_core.suspicion.rows.doubt import Doubt, doubt_labels
 from whodunit_core.suspicion.rows.scoring import score_suspicion
 from whodunit_core.table.preparation import prepare
 
@@ -37,6 +41,20 @@ def borrowers(rows=600, offset=0.5, seed=0):
     )
 
 
+def households(rows=600, seed=0):
+    """As real tables are: columns depend on one another, and some keep to round values."""
+    frame, rng = borrowers(rows, seed=seed), np.random.default_rng(seed + 1)
+    income = frame["income"]
+    return frame.assign(
+        rent=(frame["rent"] / 50).round() * 50,
+        months=frame["months"] // 6 * 6,
+        tax=(200 * income * rng.lognormal(0, 0.03, rows)).round(2),
+        repayment=(30 * frame["debt"] * rng.lognormal(0, 0.05, rows)).round(2),
+        years_at_work=(frame["age"] - 16 - rng.poisson(3, rows)).clip(0),
+        grade=np.array(list("abcde"))[(income.rank(pct=True) * 4.99).astype(int)],
+    )
+
+
 def dataset_of(frame, **settings):
     return prepare(from_frame(frame), replace(QUESTION, **settings)).dataset
 
@@ -44,6 +62,17 @@ def dataset_of(frame, **settings):
 def score(dataset, runner=None, **settings):
     config = replace(QUESTION, **settings)
     return score_suspicion(dataset, assign_folds(dataset, 3, 0), config, runner or Runner())
+
+
+def distinct_rows(dataset, doubt=True):
+    runner, even = Runner(), Doubt(np.full((len(dataset), 3), 0.5), None)
+    found = doubt_labels(dataset, assign_folds(dataset, 2, 0), 0, runner, 1) if doubt else even
+    return DistinctRows.of(dataset, number_contents(dataset.values), found, 0, runner)
+
+
+def forged(dataset, recipe, count=45):
+    forger = Forger.with_linear_model(dataset, np.random.default_rng(0))
+    return add_rejections(dataset, recipe(forger, count), np.arange(count))
 
 
 def poisoned(dataset, sources=25, copies=2):

@@ -10,7 +10,7 @@ from whodunit_core.suspicion.rows.similar import nearest_rows
 
 def matches_of(dataset):
     rows = np.arange(len(dataset))
-    spans = Spans.of(dataset.values, rows, dataset.is_category)
+    spans = Spans.of(dataset.values, dataset.is_category)
     return find_matches(spans, dataset.labels, dataset.persons, rows, 0, Runner())
 
 

@@ -1,3 +1,4 @@
+import re
 import threading
 from dataclasses import replace
 
@@ -6,10 +7,20 @@ import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score
 
-from tests.suspicion.borrowers import QUESTION, borrowers, dataset_of, jittered, poisoned, score
+from tests.suspicion.borrowers import (
+    QUESTION,
+    borrowers,
+    dataset_of,
+    forged,
+    households,
+    jittered,
+    poisoned,
+    score,
+)
 from whodunit_core import CancelledError, Compute
 from whodunit_core.model.folds import assign_folds
 from whodunit_core.runtime import Runner, running
+from whodunit_core.suspicion.drill import recipes
 from whodunit_core.suspicion.drill.faults import flip
 from whodunit_core.suspicion.rows.duplicates import find_duplicates
 from whodunit_core.suspicion.rows.scoring import score_suspicion
@@ -26,12 +37,16 @@ def poison(clean):
     return damage, score(damage.dataset)
 
 
+def poison_in(found):
+    return found.flag & np.array(["poison" in kind for kind in found.kind])
+
+
 def test_an_undamaged_table_has_a_queue_but_hardly_a_flag(clean):
     found = score(clean)
     assert found.flag.mean() <= 0.01
-    assert set(found.kind[~found.flag]) == {"", "surprising outcome"}
+    assert not poison_in(found).any()
+    assert 0 < np.mean(found.kind != "") < 0.05
     assert ((found.kind == "") == (found.reason == "")).all()
-    assert found.group_excess is None
 
 
 def test_flipped_labels_are_flagged_but_an_event_is_only_surprising():
@@ -45,16 +60,70 @@ def test_flipped_labels_are_flagged_but_an_event_is_only_surprising():
     assert not any("wrong" in reason or "label" in reason for reason in event.reason)
 
 
-def test_poison_is_flagged_and_its_reason_names_the_twin_and_the_cell(poison):
+def test_poison_is_flagged_and_its_reason_names_a_twin_and_the_cell(poison):
     damage, found = poison
     assert damage.planted[found.flag].mean() > 0.8
-    assert found.flag[damage.planted].mean() > 0.9
-    row = np.flatnonzero(damage.planted & found.flag)[0]
-    twin = int(found.reason[row].split("copy of row ")[1].split()[0])
-    values = damage.dataset.values
-    assert found.kind[row] == "possibly poisoned"
-    assert (values[twin - 1, 1:] == values[row, 1:]).all()
-    assert f"income: {values[twin - 1, 0]:g} → {values[row, 0]:g}" in found.reason[row]
+    assert poison_in(found)[damage.planted].mean() > 0.9
+    values, named = damage.dataset.values, 0
+    for row in np.flatnonzero(damage.planted & found.flag):
+        if twin := re.search(r"edited copy of row (\d+)", found.reason[row]):
+            source, named = values[int(twin[1]) - 1], named + 1
+            assert (source[1:] == values[row, 1:]).all()
+            assert f"income: {source[0]:g} → {values[row, 0]:g}" in found.reason[row]
+            assert twin[1] in found.cited[row].split()
+    assert named > 0.8 * damage.planted.sum()
+
+
+def past_one_of_two(forger, count):
+    """No weight was fitted on this recipe."""
+    first, second = forger.barely_accepted(count), forger.barely_accepted(count)
+    steps = recipes.steps_between(forger.dataset, second, first)
+    return recipes.tidied(forger.dataset, first + forger.rng.uniform(0.1, 0.4, (count, 1)) * steps)
+
+
+@pytest.mark.parametrize("recipe", [recipes.recombined, recipes.blended, past_one_of_two])
+def test_forged_rows_that_copy_no_row_are_flagged_as_poison(recipe):
+    damage = forged(dataset_of(households()), recipe)
+    found = score(damage.dataset)
+    assert average_precision_score(damage.planted, found.score) > 0.85
+    assert poison_in(found)[damage.planted].mean() > 0.6
+    assert damage.planted[found.flag].mean() > 0.8
+
+
+def test_forged_approvals_are_found_too():
+    damage = forged(dataset_of(households()), recipes.blended)
+    found = score(replace(damage.dataset, labels=~damage.dataset.labels))
+    assert poison_in(found)[damage.planted].mean() > 0.6
+
+
+def test_two_rows_do_not_accuse_each_other(clean):
+    damage = poisoned(clean, sources=40, copies=1)
+    values, flagged = damage.dataset.values, poison_in(score(damage.dataset))
+    sources = [(values[:600, 1:] == copy[1:]).all(axis=1).argmax() for copy in values[600:]]
+    assert flagged[600:].mean() > 0.8
+    assert not (flagged[sources] & flagged[600:]).any()
+
+
+def test_a_bad_cell_is_flagged_with_its_column_and_its_likely_value():
+    frame = borrowers()
+    rent = frame.at[7, "rent"]
+    frame.loc[7, "rent"] *= 100
+    found = score(dataset_of(frame))
+    assert (found.flag[7], found.kind[7]) == (True, "bad cell")
+    assert (found.cell[7], found.expected[7]) == ("rent", f"{rent:g}")
+    assert f"rent = {100 * rent:g}, but would fit {rent:g}" in found.reason[7]
+    assert np.count_nonzero(found.cell) == 1
+
+
+def test_rows_with_no_file_are_neither_duplicates_nor_copies():
+    frame = borrowers().drop(columns=["region", "job"])
+    numbers = list(frame.select_dtypes("number"))
+    frame.loc[:49, numbers], frame.loc[:39, "outcome"] = -9, "denied"
+    as_amounts, as_codes = (
+        score(dataset_of(frame, codes=dict.fromkeys(numbers, codes))) for codes in ((), (-9,))
+    )
+    assert as_amounts.copied[:50].mean() > 0.5
+    assert as_codes.copied[:50].max() < 0.2
 
 
 def test_noise_does_not_hide_poison(poison):
@@ -73,8 +142,9 @@ def test_a_repeat_customer_is_no_poison(poison):
     damage, found = poison
     persons = np.unique(damage.dataset.values[:, 1:], axis=0, return_inverse=True)[1]
     known = score(replace(damage.dataset, persons=persons), person="customer")
-    assert "possibly poisoned" not in known.kind
+    assert poison_in(known).sum() < 0.1 * poison_in(found).sum()
     assert any("person column" in notice for notice in found.notices)
+    assert not any("person column" in notice for notice in known.notices)
 
 
 def test_neither_row_order_nor_workers_change_a_score(poison):
@@ -118,7 +188,8 @@ def test_equal_rows_in_a_coarse_table_are_coincidence():
     frame = frame[["income", "debt", "region", "job", "sex", "outcome"]]
     found = score(dataset_of(frame))
     assert frame.duplicated().mean() > 0.3
-    assert not {"duplicate", "possibly poisoned"} & set(found.kind)
+    assert "duplicate" not in set(found.kind)
+    assert not poison_in(found).any()
 
 
 def test_a_rare_outcome_is_not_flagged_for_being_rare():
@@ -135,12 +206,6 @@ def test_a_group_is_evidence_only_on_request(clean):
     assert all("Group evidence raised" in text for text in told.reason[told.flag & ~blind.flag])
     assert not any("Group evidence" in text for text in blind.reason)
 
-    excess = blind.group_excess
-    assert excess.group == clean.side_names[0]
-    assert excess.excess_rows.low < 55 < excess.excess_rows.high
-    assert "mislabelled" in excess.message
-    assert "really differ" in excess.message
-
     frame = borrowers().assign(outcome=np.where(damage.dataset.labels, "approved", "denied"))
     as_feature = dataset_of(frame, protected_is_feature=True)
     folds = assign_folds(damage.dataset, 3, 0)
@@ -156,10 +221,11 @@ def test_a_group_is_evidence_only_on_request(clean):
         {"x": np.where(np.arange(24) % 3, np.arange(24) * 1e12, np.nan), "y": list("ab") * 12},
     ],
 )
-def test_the_smallest_tables_get_scores(columns):
+def test_the_smallest_tables_get_scores_and_accuse_no_row(columns):
     frame = pd.DataFrame(columns).assign(outcome=["approved", "denied"] * 12)
     found = score(dataset_of(frame, protected=None))
-    assert ((found.score >= 0) & (found.score <= 1)).all()
+    assert ((found.score >= 0) & (found.score < 0.5)).all()
+    assert any("No row was weighed as a forgery" in notice for notice in found.notices)
 
 
 def test_scoring_stops_when_cancelled(clean):

@@ -20,6 +20,7 @@ from whodunit_core.followups.data_checks import obstacles_to
 from whodunit_core.followups.drill import drill
 from whodunit_core.pipeline import audit, warm_up
 from whodunit_core.presentation import changes, findings
+from whodunit_core.presentation import drill as drill_words
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import read_table
 from whodunit_core.reading.limits import check_file_size
@@ -92,7 +93,7 @@ def _drill(arguments: argparse.Namespace) -> None:
     table = _read(arguments.file, arguments)
     with _progress_bar() as progress:
         outcomes = drill(table, config, compute=compute, progress=progress)
-    _say(*map(findings.drill_outcome, outcomes))
+    _say(*map(drill_words.sentences, outcomes), *filter(None, [drill_words.left_out(outcomes)]))
     if arguments.out:
         path = arguments.out / "drill.json"
         document = {"format_version": 1, "faults": [asdict(outcome) for outcome in outcomes]}

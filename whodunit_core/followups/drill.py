@@ -8,6 +8,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score
 
 from whodunit_core.arguments import checked
+from whodunit_core.arrays import Bools
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import DrillOutcome, Estimate
 from whodunit_core.model.folds import assign_folds
@@ -17,8 +18,10 @@ from whodunit_core.recourse.survey import survey_recourse
 from whodunit_core.runtime import Compute, Progress, Runner, running
 from whodunit_core.suspicion.cells import with_both_labels
 from whodunit_core.suspicion.drill.faults import FAULTS, Damage, NotPlantableError
-from whodunit_core.suspicion.rows.scoring import score_suspicion
+from whodunit_core.suspicion.rows.scoring import Suspicion, score_suspicion
+from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.preparation import prepare
+from whodunit_core.verification.added_rows import rise_in_cost
 
 MOST_ROWS = 20_000
 PREPARING = 0.1
@@ -36,8 +39,9 @@ def drill(
 ) -> tuple[DrillOutcome, ...]:
     """Plant each kind of fault in turn, and count the planted rows among the suggested flags.
 
-    Suspicion is scored as an audit with `config` would score it. A table of more than 20,000 rows
-    is sampled down to that many, and each description then says so. `data` is not changed.
+    Suspicion is scored as an audit with `config` would score it. Rows that it flags in the
+    undamaged table are left out of every count. A table of more than 20,000 rows is sampled down
+    to that many, and each description then says so. `data` is not changed.
     """
     table = table_of(data)
     with running(compute, progress, cancel) as runner:
@@ -46,6 +50,7 @@ def drill(
         dataset = whole.take(with_both_labels(np.arange(len(whole)), whole.labels, MOST_ROWS, rng))
         sample = f", in a sample of {len(dataset):,} rows" if len(dataset) < len(whole) else ""
         survey = survey_recourse(dataset, config)
+        before = _suspicion(dataset, config, runner).flag
 
         outcomes = []
         for number, (name, fault) in enumerate(FAULTS.items(), start=1):
@@ -55,27 +60,42 @@ def drill(
             except NotPlantableError as why:
                 outcomes.append(_skipped(name, fault.description, str(why)))
             else:
-                outcomes.append(_catch(name, fault.description + sample, damage, config, runner))
+                description = fault.description + sample
+                outcomes.append(_catch(name, description, damage, before, config, runner))
         runner.stage("Done", until=1.0)
     return tuple(outcomes)
 
 
+def _suspicion(dataset: Dataset, config: AuditConfig, runner: Runner) -> Suspicion:
+    with runner.part(0.5):
+        return score_suspicion(
+            dataset, assign_folds(dataset, config.folds, config.seed), config, runner
+        )
+
+
 def _catch(
-    name: str, description: str, damage: Damage, config: AuditConfig, runner: Runner
+    name: str, description: str, damage: Damage, before: Bools, config: AuditConfig, runner: Runner
 ) -> DrillOutcome:
-    folds = assign_folds(damage.dataset, config.folds, config.seed)
-    suspicion = score_suspicion(damage.dataset, folds, config, runner)
-    planted, flagged = int(damage.planted.sum()), int(suspicion.flag.sum())
-    caught = int((damage.planted & suspicion.flag).sum())
+    """`before` holds the undamaged table's flags."""
+    added = np.arange(len(damage.dataset)) >= len(before)
+    counted = ~np.pad(before, (0, added.sum()))
+    planted = damage.planted[counted]
+    if not planted.any():
+        return _skipped(name, description, "Every row that it changed was flagged already.")
+    suspicion = _suspicion(damage.dataset, config, runner)
+    flagged = suspicion.flag[counted]
+    caught = int((planted & flagged).sum())
     return DrillOutcome(
         fault=name,
         description=description,
-        planted=planted,
+        planted=int(planted.sum()),
         caught=caught,
-        flagged=flagged,
-        recall=_share(caught, planted),
-        precision=_share(caught, flagged),
-        average_precision=float(average_precision_score(damage.planted, suspicion.score)),
+        flagged=int(flagged.sum()),
+        recall=_share(caught, planted.sum()),
+        precision=_share(caught, flagged.sum()),
+        average_precision=float(average_precision_score(planted, suspicion.score[counted])),
+        flagged_before=int(before.sum()),
+        cost_rise=rise_in_cost(damage.dataset, added, config, runner) if added.any() else None,
     )
 
 
@@ -87,4 +107,4 @@ def _share(hits: int, rows: int) -> Estimate:
     if not rows:
         return Estimate()
     low, high = binomtest(hits, rows).proportion_ci(method="wilson")
-    return Estimate(hits / rows, float(low), float(high))
+    return Estimate(float(hits / rows), float(low), float(high))

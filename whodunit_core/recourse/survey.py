@@ -6,6 +6,7 @@ import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.config import AuditConfig
+from whodunit_core.model.interface import Fitted
 from whodunit_core.model.split import make_splits
 from whodunit_core.recourse.methods import find_recourse
 from whodunit_core.table.dataset import Dataset
@@ -20,12 +21,14 @@ class Survey:
     values: Floats
     found: Bools
     cost: Floats
+    model: Fitted
 
 
 def survey_recourse(dataset: Dataset, config: AuditConfig) -> Survey:
     """Fit one model, and find recourse for the rows of its training sample that it rejects."""
     (split,) = make_splits(dataset, [np.zeros(len(dataset), bool)], config.with_built_in_parts())
-    recourse = find_recourse(split, split.fit(), split.train.values)
+    model = split.fit()
+    recourse = find_recourse(split, model, split.train.values)
     rejected = recourse.rejected
     return Survey(
         rows=split.train_rows[rejected],
@@ -33,4 +36,5 @@ def survey_recourse(dataset: Dataset, config: AuditConfig) -> Survey:
         values=recourse.values[rejected],
         found=recourse.found[rejected],
         cost=recourse.cost[rejected],
+        model=model,
     )

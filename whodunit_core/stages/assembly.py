@@ -14,7 +14,7 @@ from whodunit_core.model.own import Own
 from whodunit_core.presentation.cautions import words
 from whodunit_core.presentation.faults import bad_batch
 from whodunit_core.reading.cells import Table
-from whodunit_core.result import AuditResult, Summary
+from whodunit_core.result import POINTERS, AuditResult, Summary
 from whodunit_core.stages.cautions import model_warnings, sampling_notices
 from whodunit_core.stages.column_cautions import column_notices, column_warnings, obstacles
 from whodunit_core.stages.faults import leaks_in, proxies_in, row_groups
@@ -89,6 +89,7 @@ def assemble(
     tables = score_tables(scores, table, dataset)
     rows = by_input_row(_usable_rows(dataset, start, suspicion), table, dataset)
     rows = rows.fillna({"flag": False, "kind": "", "group": "", "reason": prepared.unusable})
+    rows = rows.fillna(dict.fromkeys(POINTERS, ""))
     rows["flag"] = rows["flag"].astype(bool)
     if config.flag_top is not None:
         _flag_by_influence(rows, tables[config.ranked_by]["rank"], config.flag_top)
@@ -116,6 +117,7 @@ def _usable_rows(dataset: Dataset, start: StartingPoint, suspicion: Suspicion) -
             "label": pd.array(dataset.labels, dtype="boolean"),
             "accepted": pd.array(start.accepted, dtype="boolean"),
             "group": names.take(dataset.sides),
+            **{name: pd.array(getattr(suspicion, name), dtype="str") for name in POINTERS},
         }
     )
 

@@ -19,7 +19,7 @@ from whodunit_core.reading import limits
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.options import ReadOptions
 from whodunit_core.reading.source_types import SourceType
-from whodunit_core.result import AuditResult, Summary
+from whodunit_core.result import POINTERS, AuditResult, Summary
 from whodunit_core.storage import axes, records
 from whodunit_core.storage.frames import TEXT, FrameReader, Layout, write_frame
 
@@ -45,6 +45,7 @@ _ROWS: Layout = {
     "accepted": _YES_NO_OR_BLANK,
     "group": _TEXT,
 }
+_POINTERS: Layout = dict.fromkeys(POINTERS, _TEXT)
 _SCORES: Layout = {"influence": _NUMBER, "influence_se": _NUMBER, "rank": (pa.int64(), "Int64")}
 _EVALUATED: Layout = {
     "whodunit_row": (pa.int64(), "int64"),
@@ -129,6 +130,7 @@ def write_findings(archive: ZipFile, result: AuditResult) -> None:
     archive.writestr("format.json", json.dumps({"format_version": SAVED_FORMAT}))
     write_document(archive, "findings.json", findings)
     _write_frame(archive, "rows", result.rows, _ROWS)
+    _write_frame(archive, "pointers", result.rows, _POINTERS)
     for name, scores in result.scores.items():
         _write_frame(archive, f"scores/{name}", scores, _SCORES)
     _write_frame(archive, "counterfactuals", found, _counterfactual_layout(features))
@@ -169,10 +171,13 @@ def read_result(archive: ZipFile, cells_archive: ZipFile) -> AuditResult:
         layout = dict.fromkeys(described.levels, _TEXT)
         levels = by_row(cells_archive, "index", layout) if layout else pd.DataFrame()
         table = replace(table, typed=axes.rebuild(table, described, levels))
+    rows = by_row(archive, "rows", _ROWS).assign(**dict.fromkeys(POINTERS, ""))
+    if "pointers.parquet" in archive.namelist():
+        rows = rows.assign(**by_row(archive, "pointers", _POINTERS))
     return AuditResult(
         table=table,
         config=replace(findings.config, edition=findings.edition),
-        rows=by_row(archive, "rows", _ROWS),
+        rows=rows,
         scores={name: by_row(archive, f"scores/{name}", _SCORES) for name in findings.rankings},
         counterfactuals=counterfactuals,
         summary=findings.summary,

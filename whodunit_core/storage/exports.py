@@ -28,6 +28,8 @@ def all_rows(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
         "whodunit_flag": flags(result, decisions),
         "whodunit_reason": rows["reason"],
         "whodunit_kind": rows["kind"],
+        "whodunit_cell": rows["cell"],
+        "whodunit_expected": rows["expected"],
     }
     if decisions is not None:
         decided = decisions.current.assign(time=_timestamps(decisions.current["time"]))

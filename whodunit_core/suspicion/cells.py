@@ -9,9 +9,6 @@ from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import checkpoint
 from whodunit_core.table.dataset import Dataset, Feature
 
-NEARLY_EQUAL = 0.3
-"""Numbers that lie within this many standard deviations may be one number and some noise."""
-
 
 def without_protected(dataset: Dataset) -> Dataset:
     """The dataset with the protected attribute left out of its features and context."""
@@ -21,6 +18,13 @@ def without_protected(dataset: Dataset) -> Dataset:
     return replace(
         dataset, features=features, values=values, context=context, context_values=context_values
     )
+
+
+def as_evidence(dataset: Dataset) -> Dataset:
+    """Without the protected attribute, or any id or date that the user's model takes."""
+    fixed = tuple(feature.name for feature in dataset.features if feature.fixed)
+    features, values = _without(fixed, dataset.features, dataset.values)
+    return without_protected(replace(dataset, features=features, values=values))
 
 
 def _without(

@@ -8,26 +8,41 @@ from scipy.special import logit
 from whodunit_core.arrays import Floats, Ints
 from whodunit_core.config import AuditConfig
 from whodunit_core.runtime import Runner
+from whodunit_core.suspicion.rows.bad_cells.broken_links import find_breaks
+from whodunit_core.suspicion.rows.bad_cells.outliers import find_outliers
+from whodunit_core.suspicion.rows.bad_cells.record import BadCell
+from whodunit_core.suspicion.rows.distinct import DistinctRows
 from whodunit_core.suspicion.rows.doubt import Doubt, doubt_labels
-from whodunit_core.suspicion.rows.duplicates import Duplicates, coincidence, find_duplicates
-from whodunit_core.suspicion.rows.leads import crowd, honest_crowd, leads_over
-from whodunit_core.suspicion.rows.likeness import ALL_PAIRS_ROWS, NO_ROW, Spans, find_matches
+from whodunit_core.suspicion.rows.duplicates import Duplicates, find_duplicates
+from whodunit_core.suspicion.rows.forgery.weighing import Forgeries
 from whodunit_core.suspicion.rows.mislabels import flip_chances
-from whodunit_core.suspicion.rows.near_duplicates import find_near_duplicates, nearly_equal
-from whodunit_core.suspicion.rows.twins import Twins, find_twins
+from whodunit_core.suspicion.rows.near_duplicates import find_near_duplicates
 from whodunit_core.table.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
 class Causes:
+    """Arrays have one entry a row; `distinct.place` leads from there to `forgeries`."""
+
     doubt: Doubt
     own_chance: Floats
     """The models' chance of the label that the row has."""
     mislabel: Floats
     mislabel_without_groups: Floats
-    twins: Twins
+    distinct: DistinctRows
+    forgeries: Forgeries
     duplicates: Duplicates
-    all_pairs_compared: bool
+    bad_cells: dict[int, BadCell]
+
+    @property
+    def forged(self) -> Floats:
+        return self.forgeries.chance[self.distinct.place]
+
+    @property
+    def bad_cell(self) -> Floats:
+        chance = np.zeros(len(self.mislabel))
+        chance[list(self.bad_cells)] = [cell.chance for cell in self.bad_cells.values()]
+        return chance
 
 
 def weigh_causes(
@@ -35,53 +50,43 @@ def weigh_causes(
 ) -> Causes:
     """`contents` is equal for rows whose features are equal."""
     labels = dataset.labels
-    doubt = doubt_labels(dataset, folds, config.seed, runner, part=0.6)
+    doubt = doubt_labels(dataset, folds, config.seed, runner, part=0.3)
     own_chance = np.where(labels, doubt.chance, 1 - doubt.chance)
-
-    twins, duplicates = _copies(dataset, contents, doubt, own_chance, config.seed, runner)
+    with runner.part(0.6):
+        distinct = DistinctRows.of(dataset, contents, doubt, config.seed, runner)
+    forgeries = Forgeries(distinct, runner)
+    genuine = 1 - forgeries.chance[distinct.place]
 
     def mislabel(groups: Ints | None) -> Floats:
-        genuine = (1 - twins.traced) * (1 - twins.untraced)
-        flipped = flip_chances(logit(doubt.chance), doubt.linear_margin, labels, genuine, groups)
-        # All that shows of a copy with no source is a label that does not fit.
-        return either(flipped, twins.untraced)
+        return flip_chances(logit(doubt.chance), doubt.linear_margin, labels, genuine, groups)
 
-    blind = mislabel(None)
+    blind, outliers = mislabel(None), find_outliers(dataset)
     return Causes(
         doubt=doubt,
         own_chance=own_chance,
-        mislabel=mislabel(dataset.groups) if config.group_evidence else blind,
+        mislabel=mislabel(dataset.sides) if config.group_evidence else blind,
         mislabel_without_groups=blind,
-        twins=twins,
-        duplicates=duplicates,
-        all_pairs_compared=len(np.unique(2 * contents + labels)) <= ALL_PAIRS_ROWS,
+        distinct=distinct,
+        forgeries=forgeries,
+        duplicates=_duplicates(dataset, contents, distinct, own_chance, forgeries.chance),
+        bad_cells=outliers | find_breaks(dataset, outliers),
     )
 
 
-def _copies(
-    dataset: Dataset, contents: Ints, doubt: Doubt, own_chance: Floats, seed: int, runner: Runner
-) -> tuple[Twins, Duplicates]:
-    # Equal rows are searched as one, or many copies of a row would pass for its natural crowd.
-    cell = 2 * contents + dataset.labels
-    _, rows, place = np.unique(cell, return_index=True, return_inverse=True)
-    labels, spans = dataset.labels[rows], Spans.of(dataset.values, rows, dataset.is_category)
-    matches = find_matches(spans, labels, dataset.persons[rows], contents[rows], seed, runner)
-    leads = leads_over(honest_crowd(matches, own_chance[rows]), matches.likeness)
-    best = matches.rows[:, 0]
-    close = (best != NO_ROW) & nearly_equal(dataset, rows, rows[best])
-    found = find_twins(matches, leads, close, labels, doubt.linear_margin[rows])
-    twins = Twins(found.traced[place], rows[found.source][place], found.untraced[place])
-
-    copy, log_share = spans.of_exact_copy()
-    accident = coincidence(copy - crowd(matches.likeness), log_share, len(dataset))
-    exact = find_duplicates(contents, dataset.labels, dataset.persons, accident[place], own_chance)
-    near = find_near_duplicates(best, close, leads[:, 0], labels, own_chance[rows])
-    # A row is not to blame for being near to the poison that was made from it.
-    near_chance = (near.chance * (1 - np.maximum(found.traced, found.traced[best])))[place]
-    is_near, is_first = near_chance > exact.chance, rows[place] == np.arange(len(place))
-    return twins, Duplicates(
-        chance=np.maximum(near_chance, exact.chance),
-        other=np.where(is_near, rows[near.other][place], exact.other),
+def _duplicates(
+    dataset: Dataset, contents: Ints, distinct: DistinctRows, own_chance: Floats, forged: Floats
+) -> Duplicates:
+    firsts, place = distinct.firsts, distinct.place
+    accident = distinct.accident[place]
+    exact = find_duplicates(contents, dataset.labels, dataset.persons, accident, own_chance)
+    near = find_near_duplicates(distinct, own_chance[firsts])
+    is_near, is_first = near.chance[place] > exact.chance, firsts[place] == np.arange(len(place))
+    other = np.where(is_near, firsts[near.other][place], exact.other)
+    # Where either row was forged from the other, that is why they are alike.
+    explained = np.minimum(forged[place] + forged[place[other]], 1)
+    return Duplicates(
+        chance=np.maximum(near.chance[place], exact.chance) * (1 - explained),
+        other=other,
         keeper=np.where(is_near, near.keeper[place] & is_first, exact.keeper),
     )
 

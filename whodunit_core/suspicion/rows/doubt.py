@@ -1,26 +1,23 @@
 """Each row's chance of the favourable outcome, from models that never saw the row."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import logit
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.tree import ExtraTreeRegressor
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import Runner, checkpoint
-from whodunit_core.suspicion.cells import with_both_labels
+from whodunit_core.suspicion.cells import at_most, with_both_labels
 from whodunit_core.suspicion.design import DesignMatrix, fit_linear
 from whodunit_core.table.dataset import Dataset
 
 MODELS = ("a linear model", "a forest", "boosted trees")
 FIT_ROWS = 30_000
 FIT_CELLS = 1_000_000
-TREE_ROWS = 2_000
-TREES, TREES_AT_ONCE = 80, 20
+FEWEST_FIT_ROWS = 2_000
+TREES, TREE_ROWS = 40, 4_000
 BOOSTED_COLUMNS = 48
 """Boosting cannot be interrupted, so it sees only the columns that the forest used most."""
 PREDICT_CELLS = 400_000
@@ -55,33 +52,24 @@ class _Job:
 
 
 def doubt_labels(dataset: Dataset, folds: Ints, seed: int, runner: Runner, part: float) -> Doubt:
-    fit_rows = min(FIT_ROWS, max(TREE_ROWS, FIT_CELLS // len(dataset.features)))
-    job = _Job(dataset.values, dataset.is_category, dataset.labels, folds, fit_rows, seed)
+    fit_rows = min(FIT_ROWS, max(FEWEST_FIT_ROWS, FIT_CELLS // len(dataset.features)))
+    job = _Job(*_with_codes_apart(dataset), dataset.labels, folds, fit_rows, seed)
     names, sizes = np.unique(folds, return_counts=True)
     by_model = np.empty((len(dataset), len(MODELS)))
-    with _guarding_warning_filters():
-        by_fold = runner.map(_held_out_chances, job, names.tolist(), part=part)
+    by_fold = runner.map(_held_out_chances, job, names.tolist(), part=part)
     for fold, chances in zip(names, by_fold, strict=True):
         by_model[folds == fold] = chances
     sampled = len(dataset) - sizes.min() > fit_rows
     return Doubt(by_model.clip(LEAST_CHANCE, 1 - LEAST_CHANCE), fit_rows if sampled else None)
 
 
-@contextmanager
-def _guarding_warning_filters() -> Iterator[None]:
-    """Ensembles reset the process's filters for each tree, so threads can leave them empty.
-
-    scikit-learn then warns of its own `delayed`, and no filter is left to silence that.
-    """
-    show = warnings.showwarning
-
-    def show_others(message: Warning | str, *where: Any, **more: Any) -> None:
-        if "sklearn.utils.parallel.delayed" not in str(message):
-            show(message, *where, **more)
-
-    with warnings.catch_warnings():
-        warnings.showwarning = show_others
-        yield
+def _with_codes_apart(dataset: Dataset) -> tuple[Floats, Bools]:
+    """The amounts, then a category for each column with codes; and which columns are categories."""
+    coded = [at for at, feature in enumerate(dataset.features) if feature.codes]
+    if not coded:
+        return dataset.values, dataset.is_category
+    codes = np.where(np.isnan(dataset.amounts[:, coded]), dataset.values[:, coded], np.nan)
+    return np.hstack([dataset.amounts, codes]), np.append(dataset.is_category, [True] * len(coded))
 
 
 def _held_out_chances(job: _Job, fold: int) -> Floats:
@@ -92,29 +80,35 @@ def _held_out_chances(job: _Job, fold: int) -> Floats:
     training = with_both_labels(others, job.labels, job.fit_rows, rng)
     encode = DesignMatrix.fit(job.values[training], job.is_category)
     points, labels = encode(job.values[training]), job.labels[training]
-    seed = int(rng.integers(2**31))
-    linear, forest = fit_linear(points, labels), _fit_forest(points, labels, seed)
-    telling = np.sort(np.argsort(-forest.feature_importances_, kind="stable")[:BOOSTED_COLUMNS])
-    boosted = _fit_boosted(points[:, telling], labels, seed)
+    linear, forest = fit_linear(points, labels), _fit_forest(points, labels, rng)
+    importance = sum(tree.feature_importances_ for tree in forest)
+    telling = np.sort(np.argsort(-importance, kind="stable")[:BOOSTED_COLUMNS])
+    boosted = _fit_boosted(points[:, telling], labels, int(rng.integers(2**31)))
     chances = []
     for rows in np.array_split(held_out, -(-len(held_out) * points.shape[1] // PREDICT_CELLS)):
         checkpoint()
         unseen = encode(job.values[rows])
-        views = ((linear, unseen), (forest, unseen), (boosted, unseen[:, telling]))
-        chances.append(np.column_stack([model.predict_proba(view)[:, 1] for model, view in views]))
+        by_model = (
+            linear.predict_proba(unseen)[:, 1],
+            sum(tree.predict(unseen, check_input=False) for tree in forest) / TREES,
+            boosted.predict_proba(unseen[:, telling])[:, 1],
+        )
+        chances.append(np.column_stack(by_model))
     return np.vstack(chances)
 
 
-def _fit_forest(points: Floats, labels: Bools, seed: int) -> RandomForestClassifier:
-    forest = RandomForestClassifier(
-        min_samples_leaf=4,
-        max_samples=min(len(labels), TREE_ROWS),
-        warm_start=True,
-        random_state=seed,
-    )
-    for trees in range(TREES_AT_ONCE, TREES + 1, TREES_AT_ONCE):
+def _fit_forest(
+    points: Floats, labels: Bools, rng: np.random.Generator
+) -> list[ExtraTreeRegressor]:
+    """Extremely randomised trees. scikit-learn's own forest cannot be interrupted, and resets the
+    process's warning filters for each tree, which threads cannot share.
+    """
+    forest, state = [], np.random.RandomState(rng.integers(2**31))
+    for _ in range(TREES):
         checkpoint()
-        forest.set_params(n_estimators=trees).fit(points, labels)
+        rows = at_most(np.arange(len(labels)), TREE_ROWS, rng)
+        tree = ExtraTreeRegressor(min_samples_leaf=4, max_features=0.4, random_state=state)
+        forest.append(tree.fit(points[rows], labels[rows].astype(float), check_input=False))
     return forest
 
 

@@ -16,6 +16,8 @@ FALL = 0.75
 """Chance matches grow rarer by this much in log for each unit of likeness. It would be 1 for
 independent columns."""
 EM_STEPS = 20
+PRIOR_ROWS = 20
+"""So many rows are taken to be single, or a table in which all repeat could not be coincidence."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +52,10 @@ def find_duplicates(
 
     distinct = np.unique(contents, return_index=True)[1]
     doubtful = accident[distinct[repeated[distinct]]]
-    share = len(doubtful) / len(distinct)
+    rows = len(distinct) + PRIOR_ROWS
+    share = len(doubtful) / rows
     for _ in range(EM_STEPS):
-        share = (share / (share + (1 - share) * doubtful)).sum() / len(distinct)
+        share = (share / (share + (1 - share) * doubtful)).sum() / rows
     real = repeated * share / (share + (1 - share) * accident)
 
     # Of two equal rows with different labels, one has the wrong label.

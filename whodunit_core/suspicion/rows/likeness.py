@@ -22,6 +22,7 @@ from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import Runner, checkpoint
 
 EQUAL, NEAR, NEAREST = 2.0, 0.5, 0.01
+BLANK_REACH = 1e4
 KEPT = 12
 ALL_PAIRS_ROWS = 6_000
 BLOCK_ROWS = 256
@@ -48,15 +49,15 @@ class Spans:
     is_category: Bools
 
     @classmethod
-    def of(cls, values: Floats, rows: Ints, is_category: Bools) -> "Spans":
-        low, high = np.empty((2, len(rows), values.shape[1]), np.float32)
-        for column in range(values.shape[1]):
+    def of(cls, values: Floats, is_category: Bools) -> "Spans":
+        low, high = np.empty((2, *values.shape), np.float32)
+        for column, cells in enumerate(values.T):
             checkpoint()
-            cells = values[rows, column]
             _, places, sizes = np.unique(cells, return_inverse=True, return_counts=True)
-            # A blank is equal to another blank, and near to nothing.
-            below = ((np.cumsum(sizes) - sizes) / len(rows))[places] + np.isnan(cells)
-            low[:, column], high[:, column] = below, below + sizes[places] / len(rows)
+            below = (np.cumsum(sizes) - sizes)[places] / len(cells)
+            low[:, column], high[:, column] = below, below + sizes[places] / len(cells)
+        # Blanks come in runs, for one reason. So a blank spans everything, and is like nothing.
+        low[np.isnan(values)], high[np.isnan(values)] = -BLANK_REACH, BLANK_REACH
         return cls(low, high, is_category)
 
     def of_exact_copy(self) -> tuple[Floats, Floats]:
@@ -65,7 +66,7 @@ class Spans:
         for column, is_category in enumerate(self.is_category):
             span = self.high[:, column] - self.low[:, column]
             likeness += np.log(1 + EQUAL / span + (0 if is_category else NEAR) / (span + NEAREST))
-            log_share += np.log(span)
+            log_share += np.log(span.clip(max=1))
         return likeness, log_share
 
 

@@ -1,0 +1,132 @@
+"""A table with equal rows taken as one, and each row's best matches."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import logit
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.runtime import Runner
+from whodunit_core.suspicion.cells import spreads
+from whodunit_core.suspicion.rows.doubt import Doubt
+from whodunit_core.suspicion.rows.duplicates import coincidence
+from whodunit_core.suspicion.rows.likeness import NO_ROW, Matches, Spans, find_matches
+from whodunit_core.suspicion.rows.separation import background, separation
+from whodunit_core.table.dataset import Dataset
+
+NAMED_CELLS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class DistinctRows:
+    """One entry for each set of rows with equal features and label. Otherwise, many copies of a
+    row would pass for its natural look-alikes.
+    """
+
+    dataset: Dataset
+    firsts: Ints
+    """The position in the whole table of each set's first row."""
+    place: Ints
+    """For each row of the whole table, its set."""
+    people: Ints
+    """How many different people a set is about."""
+    opposite: Ints
+    """The set with equal features and the other label, or `NO_ROW`."""
+    doubt: Doubt
+    matches: Matches
+    copy_likeness: Floats
+    """How alike an exact copy would be."""
+    accident: Floats
+    """The chance that some row equals this one by coincidence."""
+
+    def __len__(self) -> int:
+        return len(self.dataset)
+
+    @classmethod
+    def of(
+        cls, whole: Dataset, contents: Ints, doubt: Doubt, seed: int, runner: Runner
+    ) -> "DistinctRows":
+        """`contents` is equal for rows whose features are equal."""
+        cells, firsts, place = np.unique(
+            2 * contents + whole.labels, return_index=True, return_inverse=True
+        )
+        dataset = whole.take(firsts)
+        spans = Spans.of(dataset.amounts, dataset.is_category)
+        matches = find_matches(
+            spans, dataset.labels, dataset.persons, contents[firsts], seed, runner
+        )
+        beside = np.searchsorted(cells, cells ^ 1).clip(max=len(cells) - 1)
+        conflicts = (cells[beside] == cells ^ 1) & (dataset.persons[beside] != dataset.persons)
+        one_a_person = np.unique(place * (whole.persons.max() + 1) + whole.persons, True)[1]
+        copy, log_share = spans.of_exact_copy()
+        return cls(
+            dataset=dataset,
+            firsts=firsts,
+            place=place,
+            people=np.bincount(place[one_a_person]),
+            opposite=np.where(conflicts, beside, NO_ROW),
+            doubt=replace(doubt, by_model=doubt.by_model[firsts]),
+            matches=matches,
+            copy_likeness=copy,
+            accident=coincidence(copy - background(matches.likeness), log_share, len(whole)),
+        )
+
+    @cached_property
+    def sign(self) -> Floats:
+        """1 for a favourable label, and -1 for the other."""
+        return np.where(self.dataset.labels, 1.0, -1.0)
+
+    @cached_property
+    def lean(self) -> Floats:
+        """How far towards the favourable side of the boundary, in standard deviations."""
+        margin = self.doubt.linear_margin
+        return (margin - logit(self.dataset.labels.mean())) / (margin.std() or 1.0)
+
+    @cached_property
+    def spread(self) -> Floats:
+        return spreads(self.dataset.amounts)
+
+    @cached_property
+    def sole_twin(self) -> Ints:
+        """The row that is like this one, if no third is nearly as like either; else `NO_ROW`."""
+        likeness, best = self.matches.likeness, self.matches.rows[:, 0]
+        first, second = separation(likeness[:, :2], background(likeness)[:, None]).T
+        alone = (second < first / 2) & (self.people == 1)
+        mutual = (best[best] == np.arange(len(self))) & alone & alone[best]
+        return np.where(self.opposite != NO_ROW, self.opposite, np.where(mutual, best, NO_ROW))
+
+    @cached_property
+    def has_twin(self) -> Bools:
+        """Whether a row's best match is more like an exact copy than like its other matches."""
+        best = self.matches.likeness[:, 0]
+        return 2 * best > self.copy_likeness + background(self.matches.likeness)
+
+    def number(self, row: int) -> int:
+        return int(self.dataset.row_numbers[row])
+
+    def outcome(self, row: int) -> str:
+        return repr(self.dataset.outcome_names[int(self.dataset.labels[row])])
+
+    def show(self, row: int, column: int) -> str:
+        return self.dataset.features[column].show(self.dataset.values[row, column]) or "blank"
+
+    def cell(self, row: int, column: int) -> str:
+        return f"{self.dataset.features[column].name} = {self.show(row, column)}"
+
+    def comparison(self, row: int, source: int) -> str:
+        """The cells in which a row differs from another, the largest differences first."""
+        own, theirs = self.dataset.values[row], self.dataset.values[source]
+        differing = np.flatnonzero((own != theirs) & ~(np.isnan(own) & np.isnan(theirs)))
+        if not len(differing):
+            return f"all {len(own)} features are equal."
+        steps = np.nan_to_num(np.abs(own - theirs) / self.spread, nan=1.0)
+        steps[self.dataset.is_category] = 1.0
+        largest = differing[np.argsort(-steps[differing], kind="stable")]
+        cells = "; ".join(
+            f"{self.dataset.features[at].name}: {self.show(source, at)} → {self.show(row, at)}"
+            for at in largest[:NAMED_CELLS]
+        )
+        more = f"; and {len(largest) - NAMED_CELLS} more" if len(largest) > NAMED_CELLS else ""
+        equal = len(own) - len(differing)
+        return f"{equal} of {len(own)} features are equal. Differs in {cells}{more}."

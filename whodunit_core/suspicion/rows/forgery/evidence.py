@@ -1,0 +1,43 @@
+"""What every kind of evidence of forgery has in common."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from whodunit_core.arrays import Floats, Ints
+from whodunit_core.runtime import Runner
+from whodunit_core.suspicion.rows.distinct import DistinctRows
+
+
+class Evidence(ABC):
+    """One way in which a forged row can differ from a genuine one, measured for every row.
+
+    Evidence sets no threshold and no weight. `weighing` compares each measure with the table's
+    own rows, and `benchmarks/fit_evidence.py` fits what it counts for.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    help: ClassVar[str]
+    measures: ClassVar[tuple[str, ...]]
+    """The names of what is measured. The first is high where the reason is worth giving."""
+    cites: ClassVar[int] = 0
+    """How many other rows a reason may point to."""
+    of_pairs: ClassVar[bool] = False
+    """Whether it speaks as much against a copy's original as against the copy."""
+
+    def __init__(self, rows: DistinctRows, runner: Runner) -> None:
+        self.rows = rows
+        self.cited: Ints = np.empty((len(rows), 0), np.intp)
+        """(rows, `cites`): those rows, or `NO_ROW`."""
+        self.values: Floats = np.column_stack(self.measure(runner)).astype(np.float32)
+        """(rows, `measures`)."""
+
+    @abstractmethod
+    def measure(self, runner: Runner) -> list[Floats]:
+        """One finite value a row, for each of `measures`. Also fills `cited`."""
+
+    @abstractmethod
+    def reason(self, row: int) -> str:
+        """Facts that a reviewer can check against the table; empty if there are none."""

@@ -1,0 +1,94 @@
+"""The chance that each row was forged, from all the evidence together.
+
+The first round judges each row by its own measures. The second also knows what the first made of
+the rest of the table, so a lone odd row stays unflagged, and a row whose twin is plainly the copy
+is cleared.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.runtime import Runner
+from whodunit_core.suspicion.rows.distinct import DistinctRows
+from whodunit_core.suspicion.rows.forgery.context import context
+from whodunit_core.suspicion.rows.forgery.evidence import Evidence
+from whodunit_core.suspicion.rows.forgery.inputs import Inputs, Rows
+from whodunit_core.suspicion.rows.forgery.table import EVIDENCE
+from whodunit_core.suspicion.rows.forgery.weights import Network, Weights, fitted_weights
+from whodunit_core.suspicion.rows.likeness import KEPT, NO_ROW
+from whodunit_core.suspicion.rows.regression import chunks
+
+FEWEST_A_LABEL = 2 * KEPT
+"""With fewer rows, a label cannot show what is normal for the other."""
+KIND_OF_MEASURE = np.repeat(np.arange(len(EVIDENCE)), [len(kind.measures) for kind in EVIDENCE])
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """All that the weights see of a table."""
+
+    inputs: Inputs
+    cited: Sequence[Ints]
+
+    @classmethod
+    def of(cls, rows: DistinctRows, evidence: Sequence[Evidence]) -> "Measured":
+        measures = np.hstack([each.values for each in evidence])
+        inputs = Inputs.of(measures, rows.dataset.labels, rows.doubt.linear_margin)
+        return cls(inputs, [each.cited for each in evidence if each.cites])
+
+    def context(self, first: Network) -> Floats:
+        log_odds = [first(self.inputs.at(some)) for some in chunks(len(self.inputs.labels))]
+        return context(self.inputs, np.concatenate(log_odds), self.cited)
+
+    def second_inputs(
+        self, first: Network, around: Floats, rows: Rows, without: Bools | None = None
+    ) -> Floats:
+        own = self.inputs.at(rows, without)
+        return np.column_stack([own, first(own) / 2, around[rows]])
+
+
+class Forgeries:
+    """One entry for each of the distinct `rows`."""
+
+    def __init__(self, rows: DistinctRows, runner: Runner, weights: Weights | None = None) -> None:
+        self.evidence: list[Evidence] = []
+        self.chance: Floats = np.zeros(len(rows))
+        self.as_original: Floats = self.chance
+        """For the first of a set of equal rows, which its copies do not speak against."""
+        if np.bincount(rows.dataset.labels, minlength=2).min() < FEWEST_A_LABEL:
+            return
+        self._weights = weights or fitted_weights()
+        self.evidence = [kind(rows, runner) for kind in EVIDENCE]
+        self._measured = Measured.of(rows, self.evidence)
+        self._context = self._measured.context(self._weights.first)
+        log_odds = np.concatenate([self._log_odds(some) for some in chunks(len(rows))])
+        # Of two rows that are like each other and no third, the less suspect is the original.
+        twin = rows.sole_twin
+        is_lesser = np.where(
+            log_odds == log_odds[twin], np.arange(len(rows)) < twin, log_odds < log_odds[twin]
+        )
+        log_odds = self._unpaired(log_odds, is_lesser & (twin != NO_ROW))
+        self.chance = expit(log_odds.astype(float))
+        self.as_original = expit(self._unpaired(log_odds, rows.people > 1).astype(float))
+
+    def contributions(self, rows: Ints) -> Floats:
+        """(rows, kinds of evidence): how far each raises the log odds, given all the others."""
+        without = [self._log_odds(rows, at == KIND_OF_MEASURE) for at in range(len(EVIDENCE))]
+        return self._log_odds(rows)[:, None] - np.column_stack(without)
+
+    def _log_odds(self, rows: Rows, without: Bools | None = None) -> Floats:
+        first, second = self._weights.first, self._weights.second
+        return second(self._measured.second_inputs(first, self._context, rows, without))
+
+    def _unpaired(self, log_odds: Floats, originals: Bools) -> Floats:
+        """The originals keep only the evidence that does not rest on their copies."""
+        of_pairs = np.array([kind.of_pairs for kind in EVIDENCE])[KIND_OF_MEASURE]
+        log_odds, rows = log_odds.copy(), np.flatnonzero(originals)
+        for some in chunks(len(rows)):
+            at = rows[some]
+            log_odds[at] = np.minimum(log_odds[at], self._log_odds(at, of_pairs))
+        return log_odds
