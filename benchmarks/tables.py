@@ -22,7 +22,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
-import xlsxwriter
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from whodunit_core import AuditConfig, AuditResult, InputError, audit, read_table
 from whodunit_core.storage.bundle import Bundle, from_bytes, to_bytes
@@ -138,14 +138,12 @@ def oversized(saved: bytes) -> Iterable[tuple[str, bytes]]:
 
 
 def far_formatted_sheet(rows: int = 70_000) -> bytes:
-    """Short rows, each with an empty bold cell in a sheet's last column."""
-    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        sheet.write_row(0, 0, ["amount", "outcome"])
-        for row in range(1, rows + 1):
-            sheet.write_row(row, 0, [row, row % 2])
-            sheet.write_blank(row, 16_383, None, bold)
-    return file.getvalue()
+    """Short rows, each with an empty formatted cell in a sheet's last column."""
+    loans(20).to_excel(book := io.BytesIO(), index=False)
+    row = '<row r="{0}"><c><v>{0}</v></c><c><v>1</v></c><c r="XFD{0}" s="0"/></row>'
+    body = "".join(map(row.format, range(1, rows + 2)))
+    xml = f'<worksheet xmlns="{SHEET_MAIN_NS}"><sheetData>{body}</sheetData></worksheet>'
+    return with_member(book.getvalue(), SHEET, [xml.encode()])
 
 
 def read(path: Path) -> None:
