@@ -4,6 +4,7 @@ An act names its own rows, count and note, as they stood on the screen. Nothing 
 what the server believes is shown, because by then the server may have moved on, or restarted.
 """
 
+import base64
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,10 +56,9 @@ class Batch:
         return f"{zlib.crc32(self.decided.tobytes(), zlib.crc32(self.rows.tobytes())):08x}"
 
     @property
-    def decided_runs(self) -> list[list[int]]:
-        """The start and end of each run of decided rows, from which the browser counts them."""
-        edges = np.flatnonzero(np.diff(self.decided, prepend=False, append=False))
-        return edges.reshape(-1, 2).tolist()
+    def decided_bits(self) -> str:
+        """One bit a row, from which the browser counts the decided among any first so many."""
+        return base64.b64encode(np.packbits(self.decided).tobytes().rstrip(b"\0")).decode()
 
     def changed_by(self, act: Act) -> Ints:
         """A decision that was already made stands, unless the reviewer asks otherwise."""

@@ -46,8 +46,9 @@ function extent(form) {
   const whole = !box || form.querySelector("[name=whole]")?.checked;
   const typed = /^\d+$/.test(box?.value) ? Number(box.value) : 0;
   const first = whole ? size : Math.min(typed, size);
-  const runs = JSON.parse(form.dataset.decided);
-  const decided = runs.reduce((sum, [start, end]) => sum + Math.max(0, Math.min(end, first) - start), 0);
+  const bits = atob(form.dataset.decided);
+  let decided = 0;
+  for (let at = 0; at < first; at++) decided += (bits.charCodeAt(at >> 3) >> (7 - (at & 7))) & 1;
   return { first, decided, overrule: !!form.querySelector("[name=overrule]")?.checked };
 }
 

@@ -62,14 +62,10 @@ def _form(audit: OpenAudit, busy: bool) -> None:
             persist_state="session",
             help="The model is refitted without this many of the rows that raise their cost most.",
         )
-        st.button(
-            "Trace",
-            type="primary",
-            disabled=busy or not len(rows),
-            on_click=lambda: work.start_trace(
-                services.current(), audit, rows.tolist(), remove, who
-            ),
-        )
+        # Not in a callback, which would have the numbers from before they were last typed.
+        if st.button("Trace", type="primary", disabled=busy or not len(rows)) and len(rows):
+            work.start_trace(services.current(), audit, rows.tolist(), remove, who)
+            st.rerun()
     if not len(rows):
         text.notice("The model rejects nobody there, so there is no recourse to trace.")
     elif mode == jumps.ONE_PERSON:

@@ -1,5 +1,6 @@
 """The order of the queue, and what an act from the browser does to the store."""
 
+import base64
 import re
 from dataclasses import replace
 
@@ -82,7 +83,7 @@ def test_a_page_knows_where_each_button_leads():
 def test_a_batch_spares_decided_rows_and_clears_only_those(opened):
     opened.ledger.record([4, 5, 9], "keep", "Checked")
     batch = Batch.of(np.array([5, 4, 6, 9, 7]), opened.decisions)
-    assert batch.decided_runs == [[0, 2], [3, 4]]
+    assert base64.b64decode(batch.decided_bits) == bytes([0b11010000])
     act = Act("a", "remove", batch=batch.fingerprint, first=3, seen=1)
     assert batch.changed_by(replace(act, overrule=True)).tolist() == [5, 4, 6]
     assert batch.changed_by(replace(act, action="clear")).tolist() == [5, 4]

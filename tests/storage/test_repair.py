@@ -99,6 +99,14 @@ def test_an_index_that_is_lost_while_the_server_runs_is_rebuilt(store, harm):
     assert len(store.repairs()) == 1 and store.list(owner="user:ada")[0].id == ADAS
 
 
+def test_a_crash_between_the_two_copies_loses_nothing_and_alarms_nobody(store):
+    index = store.folder / "index.sqlite"
+    behind = index.read_bytes()
+    decisions = store.record(MINE, [2], "keep", owner="local")
+    index.write_bytes(behind)
+    assert (store.decisions(MINE, owner="local"), store.repairs()) == (decisions, ())
+
+
 def test_a_damaged_journal_loses_nothing(store):
     journal, before = store.folder / "audits" / MINE / "journal.log", everything(store)
     sound, rng = journal.read_bytes(), random.Random(1)
@@ -142,15 +150,16 @@ def test_an_emptied_index_in_format_1_strands_no_table(old):
 def test_steps_are_found_in_an_index_in_format_1_whose_pages_have_lost_them(old, tmp_path):
     before = everything(AuditStore(shutil.copytree(old, tmp_path / "sound")))
     data = (old / "index.sqlite").read_bytes()
-    for page in range(PAGE_BYTES, len(data), PAGE_BYTES):
-        folder = shutil.copytree(old, tmp_path / str(page))
-        no_rows = data[: page + 3] + b"\0\0" + data[page + 5 :]
-        (folder / "index.sqlite").write_bytes(no_rows)
+    version, row_counts = 60, range(PAGE_BYTES + 3, len(data), PAGE_BYTES)
+    for at, wrong in {version: b"\0\1", **dict.fromkeys(row_counts, b"\0\0")}.items():
+        folder = shutil.copytree(old, tmp_path / str(at))
+        damaged = data[:at] + wrong + data[at + 2 :]
+        (folder / "index.sqlite").write_bytes(damaged)
         store = AuditStore(folder)
         for owner, (audit,) in everything(store).items():
             assert audit.log.decisions == before[owner][0].log.decisions
             assert "may be missing or changed" in audit.log.losses[0].message
-        assert (store.repairs()[0].folder / "index.sqlite").read_bytes() == no_rows
+        assert (store.repairs()[0].folder / "index.sqlite").read_bytes() == damaged
 
 
 def test_an_index_in_format_1_that_is_cut_short_gives_up_what_is_left(old):

@@ -72,7 +72,7 @@ _AUDITS = (
     "SELECT id, owner, state, created, name, sha256, row_count, label, objective, method, what_if "
     "FROM audits NOT INDEXED"
 )
-_STEPS = "SELECT position, audit, step FROM steps NOT INDEXED"
+_STEPS = "SELECT rowid, audit, step FROM steps NOT INDEXED"
 
 
 def _take_audit(audits: dict[str, OldAudit], audit_id: str, *line: Any) -> None:

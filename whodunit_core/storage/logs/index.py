@@ -90,7 +90,8 @@ class Index:
 
     def _check_version(self, database: sqlite3.Connection, wanted: int) -> None:
         (version,) = database.execute("PRAGMA user_version").fetchone()
-        if version > SAVED_FORMAT:
+        is_format_1 = database.execute("PRAGMA table_info(steps)").fetchone() is not None
+        if version > SAVED_FORMAT and not is_format_1:
             raise InputError(
                 f"{self.path} was saved by a newer Whodunit, in format {version}; this one reads "
                 f"format {SAVED_FORMAT}. Upgrade Whodunit to open it. If no newer one has used "

@@ -31,7 +31,8 @@ from whodunit_core.storage.logs.layout import FINDINGS, DataFolder
 
 DECISIONS_IN_DOUBT = (
     "The record of this audit's decisions was damaged, and no sound copy was left. Steps that "
-    "could be read: {steps:,}. Others may be missing or changed, so check the history."
+    "could be read: {steps:,}. Others may be missing or changed, so check the history, "
+    "and refit with the decisions again."
 )
 OWNER_LOST = "The record of whose audit this is was lost, so it was given to this machine's user."
 FILES_LOST = "This audit's table or findings are missing or damaged. Its decisions were kept."
@@ -76,9 +77,10 @@ def rebuild(folder: DataFolder) -> None:
     changed = [name for name, data in journals.items() if data != folder.read_journal(name)]
     with_losses = [name for name, log in logs.items() if log.losses]
 
-    is_new = not (logs or unreadable or _index_bytes(folder))
-    is_upgrade = remains.sound and remains.is_format_1 and not (with_losses or unreadable)
-    if not (is_new or is_upgrade):
+    is_new = not (logs or _index_bytes(folder))
+    # An index that a crash left one step behind the journals, or one in format 1, is not damaged.
+    only_behind = remains.sound and (remains.is_format_1 or not changed)
+    if with_losses or unreadable or not (is_new or only_behind):
         repair = reports.keep(folder, now, changed, unreadable, len(logs), with_losses)
         logger.warning(repair.message)
     for audit_id in changed:
