@@ -15,6 +15,7 @@ from whodunit_core.table.preparation import prepare
 
 ROLES = {
     "adult": ("income-per-year", ">50K", "sex"),
+    "bank_additional": ("y", "yes", "marital"),
     "bank_marketing": ("y", "yes", "marital"),
     "card_default": ("default payment", "0", "SEX"),
     "communities_crime": ("class", "0", "Black"),

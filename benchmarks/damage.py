@@ -1,37 +1,24 @@
-"""Damaged tables, and the two rivals that score them: suspicion and cleanlab."""
-
-from dataclasses import replace
+"""What cleanlab makes of a damaged table."""
 
 import numpy as np
+from cleanlab.outlier import OutOfDistribution
 from cleanlab.rank import get_label_quality_scores
+from scipy.stats import rankdata
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.cases import Case
 from whodunit_core.arrays import Floats
 from whodunit_core.reading.files import from_frame
-from whodunit_core.suspicion.cells import spreads
 from whodunit_core.suspicion.design import DesignMatrix
-from whodunit_core.suspicion.drill.faults import Damage
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.preparation import prepare
 
 
 def dataset_of(case: Case) -> Dataset:
     return prepare(from_frame(case.frame), case.config).dataset
-
-
-def with_noise(damage: Damage, size: float, rng: np.random.Generator) -> Damage:
-    """Add `size` standard deviations of noise to every number of the planted rows."""
-    dataset, planted = damage.dataset, damage.planted
-    values, spread = dataset.values.copy(), spreads(dataset.values)
-    for column in np.flatnonzero(~dataset.is_category):
-        cells = dataset.values[:, column]
-        noisy = rng.normal(cells[planted], size * spread[column])
-        noisy = noisy.round(dataset.features[column].decimals)
-        values[planted, column] = noisy.clip(np.nanmin(cells), np.nanmax(cells))
-    return Damage(replace(dataset, values=values), planted)
 
 
 def cleanlab_doubt(dataset: Dataset) -> Floats:
@@ -46,3 +33,15 @@ def cleanlab_doubt(dataset: Dataset) -> Floats:
         cross_val_predict(m, points, labels, cv=folds, method="predict_proba") for m in models
     )
     return 1 - get_label_quality_scores(labels, chances / len(models))
+
+
+def cleanlab_checks(dataset: Dataset) -> Floats:
+    """(5, rows): the ranks of its label, outlier and duplicate checks, their mean, and their worst.
+
+    Its duplicate score rises with the distance to a row's nearest neighbour, so that stands for it.
+    """
+    points = DesignMatrix.fit(dataset.values, dataset.is_category)(dataset.values)
+    typical = OutOfDistribution().fit_score(features=points, verbose=False)
+    apart = NearestNeighbors(n_neighbors=1).fit(points).kneighbors()[0][:, 0]
+    ranks = rankdata([cleanlab_doubt(dataset), -typical, -apart], axis=1)
+    return np.vstack([ranks, ranks.mean(axis=0), ranks.max(axis=0)])

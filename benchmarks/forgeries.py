@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import norm
 
 from whodunit_core.arrays import Floats, Ints
-from whodunit_core.suspicion.cells import spreads
+from whodunit_core.suspicion.cells import commonest, spreads
 from whodunit_core.suspicion.drill.recipes import (
     Forger,
     blended,
@@ -156,3 +156,28 @@ FORGERIES: dict[str, Callable[[Forger, int], Floats]] = {
     "clustered": clustered,
 }
 """Each makes about so many rows, which are to be added as rejections."""
+
+
+def averaged(forger: Forger, count: int) -> Floats:
+    """The mean of four barely accepted rows, with the first one's categories."""
+    first, *others = (forger.barely_accepted(count) for _ in range(4))
+    steps = sum(steps_between(forger.dataset, first, other) for other in others)
+    return tidied(forger.dataset, first + steps / 4)
+
+
+def rescaled(forger: Forger, count: int) -> Floats:
+    """A barely accepted row, with each amount up to a fifth larger or smaller."""
+    rows = forger.barely_accepted(count)
+    scaled = rows * forger.rng.uniform(0.8, 1.2, rows.shape)
+    return tidied(forger.dataset, rows + steps_between(forger.dataset, rows, scaled))
+
+
+def typical(forger: Forger, count: int) -> Floats:
+    """A barely accepted row, with a third of its cells set to their column's commonest value."""
+    rows = forger.barely_accepted(count)
+    usual = [commonest(cells, 1)[0] for cells in forger.dataset.values.T]
+    return np.where(forger.rng.random(rows.shape) < 1 / 3, usual, rows)
+
+
+HELD_BACK = {"averaged": averaged, "rescaled": rescaled, "typical": typical}
+"""No evidence was designed for these, and no weight is fitted on them."""

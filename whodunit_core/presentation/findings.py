@@ -1,6 +1,6 @@
 """What an audit found, in plain sentences. `effects` words what refitting showed."""
 
-from whodunit_core.figures import Convergence, DrillOutcome, Estimate, Gap, GroupExcess
+from whodunit_core.figures import Convergence, Estimate, Gap, GroupExcess
 from whodunit_core.presentation import effects, plans
 from whodunit_core.presentation.audited import which_model
 from whodunit_core.presentation.fairness import causes, questions
@@ -183,19 +183,3 @@ def convergence(stop: Convergence) -> str:
 def group_excess(excess: GroupExcess) -> str:
     """The excess with its interval, and both ways to read it."""
     return excess.message
-
-
-def drill_outcome(outcome: DrillOutcome) -> str:
-    fault = outcome.description.rstrip(".")
-    if outcome.skipped:
-        return f"{fault}: not planted. {outcome.skipped}"
-    caught = (
-        f"{fault}: the suggested flags caught {outcome.caught:,} of "
-        f"{count(outcome.planted, 'planted row')}, or {estimate(outcome.recall, percent)}."
-    )
-    if not outcome.flagged:
-        return f"{caught} No row was flagged."
-    return (
-        f"{caught} Of {count(outcome.flagged, 'flagged row')}, "
-        f"{estimate(outcome.precision, percent)} had been planted."
-    )

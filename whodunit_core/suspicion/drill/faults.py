@@ -100,7 +100,7 @@ def _poison_plans(dataset: Dataset, survey: Survey, rng: np.random.Generator) ->
     return poison(dataset, survey.rows[chosen], survey.values[chosen])
 
 
-def _forging(
+def forging(
     recipe: Callable[[Forger, int], Floats],
 ) -> Callable[[Dataset, Survey, np.random.Generator], Damage]:
     def plant(dataset: Dataset, survey: Survey, rng: np.random.Generator) -> Damage:
@@ -150,7 +150,7 @@ FAULTS = {
     "group-poison": Fault("Recourse poisoning aimed at the smaller group", _poison_group),
     "person-poison": Fault("Recourse poisoning aimed at one person", _poison_person),
     "plan-poison": Fault("Recourse poisoning along this audit's own plans", _poison_plans),
-    "recombined": Fault("Rejections forged from many rows' cells", _forging(recipes.recombined)),
-    "blended": Fault("Rejections forged by blending two rows", _forging(recipes.blended)),
+    "recombined": Fault("Rejections forged from many rows' cells", forging(recipes.recombined)),
+    "blended": Fault("Rejections forged by blending two rows", forging(recipes.blended)),
     "bad-cells": Fault(f"A slipped decimal point in {SLIPPED_SHARE:.0%} of the rows", _slips),
 }
