@@ -50,7 +50,7 @@ def load(source: str, rows: int | None = None) -> Case:
         config = AuditConfig(label=label, favourable=(favourable,), protected=protected)
     else:
         raise SystemExit(f"{source} is no sample's key, and no file named {', '.join(ROLES)}.")
-    frame = pd.read_csv(path, dtype=str, na_filter=False)
+    frame = pd.read_csv(path, sep=None, engine="python", dtype=str, na_filter=False)
     if rows and rows < len(frame):
         frame = frame.sample(rows, random_state=0).reset_index(drop=True)
     return Case(name, frame, config)
