@@ -3,8 +3,8 @@
 Usage: python -m benchmarks.batches [TABLE ...] [--rows N] [--repeats N] [--alone] [--verbose]
 
 A fault is named if a finding lists a damaged column, holds 70% of the damaged rows, and lies 80%
-within the slice. With --alone there is no reference, as in an audit. Forged rows are left to
-`benchmarks.detection`.
+within the slice. With --alone there is no reference, as in an audit, whose search for rules
+(not run here) finds the inverted outcomes of a branch or a month. Forged rows are left out.
 """
 
 import argparse

@@ -47,3 +47,23 @@ def test_a_proxy_is_reported_apart_and_the_attribute_is_not_its_own():
     dataset = dataset_of(frame, protected_is_feature=True)
     assert [proxy.column for proxy in find_proxies(dataset, 0)] == ["height"]
     assert find_leaks(dataset, 0) == ()
+
+
+START = np.random.default_rng(3).lognormal(5, 1, 600).round(1)
+HEADS = NOISE > 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (START, START + np.where(DENIED, 1, 20) + 5 * CHANCE.round(1)),
+        (START, (START * np.where(DENIED, 0.9, 1.1) * (1 + NOISE / 50)).round(1)),
+        (START, np.where(DENIED, (START * (1 + NOISE / 9)).round(2), START)),
+        (np.where(HEADS, "a", "b"), np.where(HEADS ^ DENIED, "a", "b")),
+    ],
+)
+def test_a_leak_through_two_columns_is_found_among_many(first, second):
+    others = np.random.default_rng(4).normal(size=(30, 600)).round(2)
+    frame = FRAME.assign(**{f"x{n}": cells for n, cells in enumerate(others)})
+    [leak] = find_leaks(dataset_of(frame.assign(first=first, second=second)), 0)
+    assert (leak.together_with, leak.column) == ("first", "second")

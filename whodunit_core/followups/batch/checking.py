@@ -62,7 +62,7 @@ def check(
         changes += _repeats(stack)
         try:
             runner.stage("Looking for forged rows", until=0.75)
-            sound = stack.ignoring(unsound_columns(changes))
+            sound = stack.ignoring(unsound_columns(changes, stack))
             dataset = prepare(sound.table, sound.config).dataset
             changes += list(flagged_rows(comparer, sound, dataset, changes, runner))
         except InputError as error:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from whodunit_core.arrays import Bools
 from whodunit_core.changes import Change, ChangeKind
 from whodunit_core.followups.batch.stack import Stack
 from whodunit_core.model.folds import assign_folds
@@ -18,18 +19,21 @@ REFERENCE_ROWS = 10_000
 FOLDS = 3
 SIGNS: dict[ChangeKind, str] = {"forged": "poison", "duplicates": "duplicate"}
 """The word that the kind of a flagged row holds."""
-_OF_OUTCOMES = ("inverted", "outcome-rate")
-_ALTERED = ("unit", "offset", "rounding")
+_OFF_GRID = ("unit", "offset", "rounding")
+_SUBTLE = ("offset", "distribution", "mismatch", "outcome-rate")
+"""Forged rows can show as any of these too."""
+MOSTLY = 0.9
 
 
-def unsound_columns(changes: Sequence[Change]) -> set[str]:
-    """Columns whose cells would pass for forged ones, after a fault or a drift off their grid."""
+def unsound_columns(changes: Sequence[Change], stack: Stack) -> set[str]:
+    """Columns in which most new cells would pass for forged ones, after a fault or a drift."""
     return {
         column
         for change in changes
-        if change.kind in _ALTERED or (change.serious and change.members)
-        if change.kind not in (*_OF_OUTCOMES, "mismatch")
+        if (change.kind in _OFF_GRID and not change.serious)
+        or (change.serious and len(change.members) > len(stack.repeated) / 2)
         for column in change.columns
+        if column != stack.config.label
     }
 
 
@@ -38,15 +42,24 @@ def flagged_rows(
 ) -> Iterator[Change]:
     """Old and new rows are scored together, so the reference shows how many flags are usual."""
     origins, config = stack.origins_of(dataset), replace(stack.config, folds=FOLDS)
-    inverted = [c.members for c in changes if c.kind == "inverted" and not c.values]
-    new = np.flatnonzero((origins > 0) & ~np.isin(origins, np.concatenate([(), *inverted])))
-    if not len(new):
+    judged = origins > 0
+    for change in changes:
+        members = np.isin(origins, change.members)
+        if change.serious and members.any() and not set(change.columns) <= set(config.ignore):
+            judged &= ~members | _may_be_forgery(change, dataset.labels[members])
+    if not judged.any():
         return
     old = at_most(np.flatnonzero(origins < 0), REFERENCE_ROWS, np.random.default_rng(config.seed))
-    rows = np.concatenate([old, new])
-    judged = dataset.take(rows)
-    suspicion = score_suspicion(judged, assign_folds(judged, FOLDS, config.seed), config, runner)
+    rows = np.concatenate([old, np.flatnonzero(judged)])
+    both = dataset.take(rows)
+    suspicion = score_suspicion(both, assign_folds(both, FOLDS, config.seed), config, runner)
     for kind, word in SIGNS.items():
         flagged = suspicion.flag & np.array([word in each for each in suspicion.kind])
-        if change := comparer.excess_of(kind, origins[rows], flagged):
-            yield change
+        if found := comparer.excess_of(kind, origins[rows], flagged):
+            yield found
+
+
+def _may_be_forgery(change: Change, labels: Bools) -> bool:
+    """Rows that are forged to move a boundary share one outcome. Damaged rows seldom do."""
+    one_way = change.kind == "inverted" and bool(change.values)
+    return one_way or (change.kind in _SUBTLE and max(labels.mean(), 1 - labels.mean()) > MOSTLY)

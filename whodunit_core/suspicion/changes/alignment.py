@@ -15,6 +15,8 @@ from whodunit_core.suspicion.changes.fields import Field, is_number
 
 LEAST_ROWS = 5
 """A value is common if each side should hold it this many times."""
+LEAST_LOST = 40
+"""With fewer rows, the values may have been common, and then absent, by chance."""
 MOST_VALUES, ANCHORS = 100, 4
 GONE = 0.2
 """A value has gone if this share of its rows is left, and is found again at twice as many."""
@@ -33,7 +35,7 @@ def aligned(field: Field) -> tuple[Field, Alteration] | None:
     gone = (then[:, None] == now) @ now_shares < GONE * then_shares
     # A factor leaves zero where it is.
     lost, movable = then_shares[gone].sum(), then_shares[(then != 0) | gone].sum()
-    if lost < movable / 2 or lost * min(len(new), len(old)) < 3 * LEAST_ROWS:
+    if lost < movable / 2 or lost * min(len(new), len(old)) < LEAST_LOST:
         return None
     then, then_shares = then[gone], then_shares[gone]
 

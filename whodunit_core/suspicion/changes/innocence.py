@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.changes import Change
-from whodunit_core.suspicion.changes.accounts import FAR_FACTOR
+from whodunit_core.suspicion.changes.accounts import FAR_FACTOR, SERIOUS_FACTOR
 from whodunit_core.suspicion.changes.fields import Field, is_number
 from whodunit_core.suspicion.changes.marks import Marked, excess
 from whodunit_core.suspicion.changes.moves import differs
@@ -45,7 +45,7 @@ def moves_with_time(change: Change, field: Field, periods: Sequence[Field]) -> b
         return False
     if field.role == "period":
         return True
-    if change.kind == "unit" and not 1 / FAR_FACTOR < (change.size or 1) < FAR_FACTOR:
+    if change.kind == "unit" and not 1 / SERIOUS_FACTOR < (change.size or 1) < SERIOUS_FACTOR:
         return False
     old = field.old[is_number(field.old)]
     if change.kind == "fill" and field.role == "amount" and len(old):

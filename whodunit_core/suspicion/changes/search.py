@@ -9,7 +9,7 @@ from whodunit_core.arrays import Bools
 from whodunit_core.changes import Change
 from whodunit_core.suspicion.changes import innocence
 from whodunit_core.suspicion.changes.alignment import aligned
-from whodunit_core.suspicion.changes.diagnosis import Diagnosis, Examination
+from whodunit_core.suspicion.changes.diagnosis import FEWEST_OLD, Diagnosis, Examination
 from whodunit_core.suspicion.changes.fields import SET_ASIDE, Batch, Field, is_number
 from whodunit_core.suspicion.changes.marks import Marked, Marks, cell_marks
 from whodunit_core.suspicion.changes.moves import find_move
@@ -192,8 +192,9 @@ class Search:
         return change
 
     def _move(self, name: str, part: Slice, touched: Bools) -> tuple[Change, Bools] | None:
+        old = part.old if part.old.sum() >= FEWEST_OLD else np.ones_like(part.old)
         for rows in (part.new, touched):
-            if rows.any() and (move := find_move(name, self.compared, rows, part.old)):
+            if rows.any() and (move := find_move(name, self.compared, rows, old)):
                 return move, rows
         return None
 

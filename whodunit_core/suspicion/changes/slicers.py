@@ -123,7 +123,9 @@ def slicers_of(fields: Sequence[Field], alone: bool) -> list[Slicer]:
 def _slicers(field: Field, alone: bool) -> Iterator[Slicer]:
     numbers = np.unique(field.old[is_number(field.old)])
     if field.role != "amount" or (len(numbers) <= FEW_NUMBERS and not (numbers % 1).any()):
-        levels = np.sort(commonest(field.new, MOST_LEVELS))
+        # Among amounts, a blank or a new value is likelier a fault than a kind of row.
+        cells = field.new[np.isin(field.new, numbers)] if field.role == "amount" else field.new
+        levels = np.sort(commonest(cells, MOST_LEVELS))
         if len(levels) > 1:
             new, old = _level(field.new, levels), _level(field.old, levels)
             yield Slicer(field.name, new, old, levels, field.role)
