@@ -101,3 +101,5 @@ class Remedy:
     no_recourse: Estimate
     doubt: Literal["collapsed", "more stuck", "levelled down"] | None = None
     """Why a narrower gap is no gain."""
+    of_clones: bool = False
+    """The model arrived fitted, so even "none" is its clones', and not the headline figure."""

@@ -31,7 +31,7 @@ def every_group(audit: OpenAudit) -> None:
         text.say(whose)
         rate = causes.suggested_rate(result.summary)
         if rate and st.button("Ask again at the table's own acceptance rate"):
-            _ask_again(audit, acceptance_rate=rate)
+            _ask_again(audit, acceptance_rate=rate, threshold=None)
 
 
 def why_and_what_would_help(audit: OpenAudit) -> None:

@@ -106,7 +106,7 @@ def test_the_answers_come_in_order_and_say_what_could_have_been_missed(result):
     assert "unequal treatment" in unexplained.limit
     for answer in (rates, unexplained, cost):
         assert "could have been missed" in answer.finding
-        assert "too few rows to tell for “Island”" in answer.finding
+        assert "to tell for “Island”" in answer.finding
         assert str(answer) in findings.headlines(result)
 
 
@@ -141,6 +141,13 @@ def test_remedies_are_refitted_and_start_at_the_audits_figures(result, groups):
     gaps = [trace.y[0] for trace in charts.remedies(tried).data]
     assert gaps == [remedy.cost_gap.value for remedy in tried]
     assert np.isclose(blind.narrowing.value, none.cost_gap.value - abs(blind.cost_gap.value))
+
+
+def test_a_cut_off_is_tried_in_place_of_a_threshold(result):
+    strict = replace(result, config=replace(result.config, threshold=0.7))
+    none, lenient = try_remedies(strict, acceptance_rates=[0.8])
+    assert lenient.rejected.value == pytest.approx(0.2, abs=0.02)
+    assert none.rejected.value > 0.5
 
 
 def test_reweighting_or_leaving_out_the_proxy_helps_the_penalised_group(result):

@@ -32,7 +32,7 @@ class Change:
 
     def __call__(self, split: Split) -> tuple[Split, Fitted]:
         if self.acceptance_rate is not None:
-            config = replace(split.config, acceptance_rate=self.acceptance_rate)
+            config = replace(split.config, acceptance_rate=self.acceptance_rate, threshold=None)
             split = replace(split, config=config)
         if self.columns:
             split = _blind_to(split, self.columns)
@@ -72,6 +72,7 @@ class _Trial:
     def __init__(self, fit: CrossFit, rounds: Rounds, group: int) -> None:
         assert fit.dataset.protected
         self.rounds, self.comparisons = rounds, count_comparisons(fit.dataset)
+        self.of_clones = fit.given is not None
         self.group = cohort_of(rounds, group)
         self.reference = cohort_of(rounds, fit.dataset.protected.reference)
         self.gap = self.group.mean_gap(self.reference, self.comparisons).estimate
@@ -97,6 +98,7 @@ class _Trial:
             rejected=figures.rejected,
             no_recourse=figures.no_recourse,
             doubt=self._doubt(start, narrowing.value or 0, moves_cut_off=change.kind == "cut-off"),
+            of_clones=self.of_clones,
         )
 
     def _narrowing(self, start: "_Trial") -> Estimate:

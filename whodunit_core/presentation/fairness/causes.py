@@ -142,7 +142,7 @@ def _need(part: ColumnGap) -> str | None:
 
 def remedy_title(remedy: Remedy) -> str:
     return {
-        "none": "As it is",
+        "none": "A clone, unchanged" if remedy.of_clones else "As it is",
         "leave out": f"Leave out {listing([f'“{column}”' for column in remedy.columns])}",
         "reweight": "Reweight the groups",
         "cut-off": f"Accept {percent(remedy.acceptance_rate)}",
@@ -165,14 +165,17 @@ def what_would_help(remedies: Sequence[Remedy]) -> str | None:
         return None
     start, *tried = remedies
     gap = f"the gap in mean cost for “{start.group}”"
-    helpful = [each for each in tried if each.narrowing.direction() > 0 and not each.doubt]
-    of_those = "The remedy that was refitted" if len(tried) == 1 else None
+    if start.cost_gap.value is None:
+        return f"No remedy can be judged, since {gap} is undefined."
+    gap += " under clones of your model" * start.of_clones
+    narrower = [each for each in tried if each.narrowing.direction() > 0]
+    helpful = [each for each in narrower if not each.doubt]
     if not helpful:
-        subject = f"{of_those} does not" if of_those else f"None of {len(tried)} refitted remedies"
-        return f"{subject} clearly narrow{'' if of_those else 's'} {gap} without a catch."
+        harm = ", except by making people or the model worse off" if narrower else ""
+        return f"No remedy that was refitted clearly narrows {gap}{harm}."
     best = max(helpful, key=lambda each: each.narrowing.value or 0)
     title = remedy_title(best)
-    subject = of_those or f"Of {len(tried)} refitted remedies, the best"
+    subject = f"Of {len(tried)} refitted remedies, the best" if tried[1:] else "The refitted remedy"
     return (
         f"{subject} is to {title[0].lower()}{title[1:]}. It takes {gap} from "
         f"{signed(start.cost_gap.value)} to {signed(best.cost_gap.value)}, narrower by "

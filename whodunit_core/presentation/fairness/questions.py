@@ -80,6 +80,7 @@ def points(share: float | None) -> str:
 class _Question(ABC):
     topic: str
     parity = 0.0
+    counted = "rows"
 
     def __init__(self, groups: Sequence[GroupStanding], is_decision: bool) -> None:
         self.reference = reference_of(groups)
@@ -122,7 +123,7 @@ class _Question(ABC):
                 f"{self.missed(low, high)} could have been missed."
             )
         if small:
-            said.append(f"There are too few rows to tell for {_names(small)}.")
+            said.append(f"There are too few {self.counted} to tell for {_names(small)}.")
         defined = [g for g in (*differ, *alike, *small) if self.judged(g)[1].value is not None]
         shown = differ[:MOST_NAMED] if len(defined) > MOST_NAMED else defined
         return Answer(
@@ -181,7 +182,7 @@ class _Rates(_Question):
 
 
 class _Unexplained(_Question):
-    topic = "Unexplained"
+    topic, counted = "Unexplained", "like rows"
 
     def question(self) -> str:
         return "Is there a difference that the columns do not explain?"
@@ -214,7 +215,7 @@ class _Unexplained(_Question):
 
 
 class _Cost(_Question):
-    topic = "Dearer recourse"
+    topic, counted = "Dearer recourse", "rejected rows with a plan"
 
     def question(self) -> str:
         return "Is recourse dearer for one group?"
