@@ -17,7 +17,7 @@ from whodunit_core.errors import InputError
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_hints = cache(get_type_hints)
+hints_of: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 _NAMES = {
     NoneType: "None",
     bool: "True or False",
@@ -38,7 +38,7 @@ def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
 
     @wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
-        hints = _hints(function)
+        hints = hints_of(function)
         for name, value in signature.bind(*args, **kwargs).arguments.items():
             _check(name, value, hints.get(name, Any))
         return function(*args, **kwargs)
@@ -47,7 +47,7 @@ def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
 
 
 def check_fields(settings: object) -> None:
-    for name, hint in _hints(type(settings)).items():
+    for name, hint in hints_of(type(settings)).items():
         _check(name, getattr(settings, name), hint)
 
 

@@ -82,3 +82,11 @@ def test_a_group_of_a_few_people_is_not_named():
     bare = content(render_report(result, personal_rows=False))
     assert "“women”" in bare
     assert "men" not in re.findall(r"\w+", bare)
+
+
+def test_nor_is_it_named_by_the_name_of_everyone_else():
+    rest, few = figures().groups
+    sides = (replace(few, name="Moreau", rows=3), replace(rest, name="not Moreau"))
+    result = handmade(baseline=replace(figures(), groups=sides))
+    assert "Moreau" in content(render_report(result))
+    assert "Moreau" not in content(render_report(result, personal_rows=False))

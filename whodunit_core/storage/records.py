@@ -5,6 +5,7 @@ that it is stored under: `field(metadata={"alias": "old_name"})`. A new field ne
 `tests/storage/stored_names.txt` lists the names in use, and a test holds the code to them.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ from pydantic import TypeAdapter
 
 Record = TypeVar("Record")
 
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def to_json(record: object) -> bytes:

@@ -8,12 +8,12 @@ outcomes and large groups.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
-from functools import cache
 from types import NoneType
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import pandas as pd
 
+from whodunit_core.arguments import hints_of
 from whodunit_core.cautions import Doubt, IdleLink, Linked
 from whodunit_core.config import AuditConfig
 from whodunit_core.figures import Comparison, Gap, Refit
@@ -29,7 +29,6 @@ LEFT_OUT = "[left out]"
 FILE_NAME = "TABLE"
 LEAST_NAMED_GROUP = 10
 
-_hints = cache(get_type_hints)
 _PRODUCT_KEYS = ("estimator", "strategy")
 # Sentences that are made from figures and groups' names alone.
 _PRODUCT_SENTENCES = {
@@ -53,6 +52,7 @@ class Scrubber:
         self._private = {
             name for name, rows in sizes.items() if are_people or rows < LEAST_NAMED_GROUP
         }
+        self._private |= {f"not {name}" for name in self._private}
         self._public = {
             "",
             *result.table.cells.columns,
@@ -115,13 +115,10 @@ class Scrubber:
         is_ours = (kind, name) in _PRODUCT_SENTENCES
         if is_ours and not any(group in str(value) for group in self._private):
             return value
-        hint = _hints(kind)[name]
+        hint = hints_of(kind)[name]
         scrubbed = self._scrubbed(value, self._public | set(_literals(hint)))
-        return (
-            None
-            if scrubbed == LEFT_OUT and not is_ours and NoneType in get_args(hint)
-            else scrubbed
-        )
+        may_be_absent = NoneType in get_args(hint) and not is_ours  # No caveat would mean a gain.
+        return None if scrubbed == LEFT_OUT and may_be_absent else scrubbed
 
     def _config(self) -> AuditConfig:
         """The user's own settings, in which only a choice of groups can name a person."""
