@@ -48,7 +48,13 @@ class Limits:
         )
 
     def take(self, columns: Ints | Sequence[int] | int) -> "Limits":
-        arrays = (self.ticks, self.low, self.high, self.may_rise, self.may_fall)
+        arrays: tuple[np.ndarray, ...] = (
+            self.ticks,
+            self.low,
+            self.high,
+            self.may_rise,
+            self.may_fall,
+        )
         return Limits(*(array.take(columns) for array in arrays))
 
     def move(self, start: Floats, wanted: Floats) -> Floats:

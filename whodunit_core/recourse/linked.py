@@ -171,4 +171,4 @@ class LinkedColumns:
 
 
 def _any_moved(start: Floats, end: Floats, columns: Sequence[int]) -> Bools:
-    return (np.abs(end[:, columns] - start[:, columns]) > 0).any(1)
+    return np.asarray((np.abs(end[:, columns] - start[:, columns]) > 0).any(1))

@@ -75,12 +75,29 @@ class Space:
             linked=tuple(LinkedColumns.all_of(schema, limits)),
         )
 
-    is_category = property(lambda self: self.schema.is_category)
-    ticks = property(lambda self: self.limits.ticks)
-    low = property(lambda self: self.limits.low)
-    high = property(lambda self: self.limits.high)
-    may_rise = property(lambda self: self.limits.may_rise)
-    may_fall = property(lambda self: self.limits.may_fall)
+    @property
+    def is_category(self) -> Bools:
+        return self.schema.is_category
+
+    @property
+    def ticks(self) -> Floats:
+        return self.limits.ticks
+
+    @property
+    def low(self) -> Floats:
+        return self.limits.low
+
+    @property
+    def high(self) -> Floats:
+        return self.limits.high
+
+    @property
+    def may_rise(self) -> Bools:
+        return self.limits.may_rise
+
+    @property
+    def may_fall(self) -> Bools:
+        return self.limits.may_fall
 
     @property
     def least_cost(self) -> float:

@@ -21,7 +21,7 @@ def tame_range(amounts: Floats) -> tuple[float, float] | None:
         return None
     distance = np.abs(known - np.median(known))
     # Among mostly zeros, the few other values are what the column is about.
-    spread_out = np.count_nonzero(distance)
+    spread_out = int(np.count_nonzero(distance))
     if spread_out < LEAST_CELLS / 2:
         return None
     most = max(math.ceil(WILD_SHARE * spread_out), min(FEW, spread_out // LEAST_CELLS))

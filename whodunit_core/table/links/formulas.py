@@ -1,6 +1,6 @@
 """Columns that are a sum, difference, multiple, product or ratio of others."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from graphlib import CycleError
 
@@ -10,7 +10,8 @@ from whodunit_core.arrays import Floats
 from whodunit_core.reading.text import words
 from whodunit_core.runtime import checkpoint
 from whodunit_core.table.links import rounding
-from whodunit_core.table.links.link import Link, Term, evaluate, in_order
+from whodunit_core.table.links.candidates import Amounts, Weights, finite_median, products, sums
+from whodunit_core.table.links.link import Link, Term, in_order
 from whodunit_core.table.links.relations import LEAST_ROWS, Relations
 
 HELD = 0.85
@@ -23,16 +24,11 @@ UNROUNDED = 1e-6
 LEAST_TELLING_ROWS = 8
 COARSEST = 0.05
 """Rounding of more than this, in the derived column's deviations, could hide any near miss."""
-MOST_FACTORS = 5
-DIGITS = (1, 2, 3, 4, 6, 9)
 
 _DERIVED_WORDS = {"total", "sum", "net", "ratio", "rate", "share", "pct", "percent", "per", "to"}
 _DERIVED_WORDS |= {"diff", "difference", "remaining", "left", "combined", "mean", "average", "avg"}
 
-Weights = Mapping[str, float]
-Amounts = Mapping[str, Floats]
 Writer = Callable[[str, Weights, Amounts], Iterator[tuple[Term, bool]]]
-"""Yields right sides for a derived column, the simplest first, each with whether it is plain."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +48,9 @@ def find_formulas(amounts: Amounts) -> list[Link]:
     if len(usable) < 2:
         return []
     search, columns = _Search(usable), np.array(list(usable.values())).T
-    search.run(columns, _sums)
+    search.run(columns, sums)
     logarithms = np.log(np.where(columns == 0, np.nan, np.abs(columns)))
-    search.run(np.where(np.isnan(logarithms).all(0), 0, logarithms), _products)
+    search.run(np.where(np.isnan(logarithms).all(0), 0, logarithms), products)
     return search.found
 
 
@@ -115,8 +111,8 @@ class _Search:
         del weights[derived]
         amounts = {name: self._amounts[name] for name in relation}
         cells = amounts[derived][~np.isnan(amounts[derived])]
-        coarsest = COARSEST * min(cells.std(), np.ptp(np.quantile(cells, [0.02, 0.98])) / 2)
-        if write is _sums and not self._adds_up(relation):
+        coarsest = COARSEST * float(min(cells.std(), np.ptp(np.quantile(cells, [0.02, 0.98])) / 2))
+        if write is sums and not self._adds_up(relation):
             return None
         for place, (right, plain) in enumerate(write(derived, weights, amounts)):
             link = Link.between("formula", derived, right)
@@ -137,7 +133,7 @@ class _Search:
     def _adds_up(self, relation: Weights) -> bool:
         """A quick test of the weights as fitted, before each rounding of them is tried."""
         total = sum(weight * self._amounts[name] for name, weight in relation.items())
-        misses = np.abs(total - _median(np.asarray(total)))
+        misses = np.abs(total - finite_median(np.asarray(total)))
         allowed = sum(
             abs(weight) * (self._steps[name] + 1e-3 * self._spreads[name])
             for name, weight in relation.items()
@@ -177,67 +173,3 @@ def _holds(link: Link, amounts: Amounts, slack: float, least: float) -> bool:
 def _commonest(cells: Floats) -> float:
     values, counts = np.unique(cells, return_counts=True)
     return float(values[counts.argmax()])
-
-
-def _sums(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Term, bool]]:
-    tried = set()
-    for digits in DIGITS:
-        if (total := _added(weights, digits)) is None or total in tried:
-            continue
-        tried.add(total)
-        yield total, digits <= 2
-        rest = _median(amounts[derived] - evaluate(total, amounts))
-        for constant in dict.fromkeys(_rounded(rest, each) for each in DIGITS if rest):
-            if max(weights.values()) < 0:
-                yield _added(weights, digits, first=constant) or total, False
-            else:
-                yield ("-" if constant < 0 else "+", total, abs(constant)), False
-
-
-def _products(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Term, bool]]:
-    powers = {name: round(weight) for name, weight in weights.items()}
-    if not 0 < sum(map(abs, powers.values())) <= MOST_FACTORS:
-        return
-    above = [name for name, power in powers.items() for _ in range(power)]
-    below = [name for name, power in powers.items() for _ in range(-power)]
-    product: Term = above[0] if above else 1.0
-    for sign, name in [*(("*", name) for name in above[1:]), *(("/", name) for name in below)]:
-        product = sign, product, name
-    multiple = _median(evaluate(("/", derived, product), amounts))
-    if multiple:
-        for digits in DIGITS:
-            yield _scaled(product, multiple, digits), digits <= 2
-
-
-def _added(weights: Weights, digits: int, first: Term | None = None) -> Term | None:
-    total = first
-    for name, weight in sorted(weights.items(), key=lambda pair: pair[1] < 0):
-        if total is None:
-            total = _scaled(name, weight, digits)
-        else:
-            total = "-" if weight < 0 else "+", total, _scaled(name, abs(weight), digits)
-    return total
-
-
-def _scaled(term: Term, weight: float, digits: int) -> Term:
-    """The weight to so many digits, or as a division where that is nearer: `x / 12`."""
-    times, over = _rounded(weight, digits), _rounded(1 / weight, digits)
-    if abs(over) > 1 and abs(1 / over - weight) < abs(times - weight) - 1e-12:
-        return "/", term, over
-    return term if times == 1 else _times(times, term)
-
-
-def _times(number: float, term: Term) -> Term:
-    """The number in front of a product's first factor, which spares the brackets."""
-    if isinstance(term, tuple):
-        return term[0], _times(number, term[1]), term[2]
-    return ("*", number, term) if isinstance(term, str) else number * term
-
-
-def _rounded(number: float, digits: int) -> float:
-    return float(f"{number:.{digits}g}")
-
-
-def _median(values: Floats) -> float:
-    finite = values[np.isfinite(values)]
-    return float(np.median(finite)) if len(finite) else 0.0
