@@ -106,5 +106,7 @@ def _thumbnail(audit: OpenAudit, position: int, value: float) -> str:
     if feature.is_category:
         counts = audit.remember(("levels", position), lambda: np.bincount(column.astype(int)))
         return thumbnails.of_category(feature, value, counts)
-    bins = audit.remember(("bins", position), lambda: profiles.histogram(column))
+    # A code such as 99999999 would squeeze every other value into one bar.
+    amounts = dataset.amounts[:, position]
+    bins = audit.remember(("bins", position), lambda: profiles.histogram(amounts))
     return thumbnails.of_number(feature, value, bins)

@@ -25,7 +25,7 @@ def of_number(feature: Feature, value: float, bins: pd.DataFrame) -> str:
     low, high = bins["low"].min(), bins["high"].max()
     heights = bins["rows"] / bins["rows"].max()
     bars = "".join(f'<div style="height:{_length(height)}"></div>' for height in heights)
-    if np.isfinite(value):
+    if np.isfinite(value) and value not in feature.codes:
         place = (value - low) / (high - low) if high > low else 0.5
         bars += f'<span style="left:{place:.1%}"></span>'
     # Bins for whole numbers reach half a step past the values.
@@ -50,6 +50,7 @@ def of_category(feature: Feature, value: float, counts: Ints) -> str:
 
 def _figure(feature: Feature, value: float, body: str) -> str:
     caption = escape(f"{feature.name}: {feature.show(value) or 'missing'}")
+    caption += " (a code)" * (value in feature.codes)
     return f'<figure><figcaption title="{caption}">{caption}</figcaption>{body}</figure>'
 
 

@@ -14,8 +14,8 @@ MOST_DISAGREEMENT = 0.1
 def own_model_warnings(fit: CrossFit) -> Iterator[cautions.Doubt]:
     if fit.config.has_own_model:
         for feature, cells in zip(fit.dataset.features, fit.dataset.values.T, strict=True):
-            if feature.name in fit.config.protected_columns:
-                yield cautions.ModelReads(feature.name, "protected")
+            if protected := set(feature.columns) & set(fit.config.protected_columns):
+                yield cautions.ModelReads(min(protected), "protected")
             elif feature.fixed and np.ptp(cells):
                 yield cautions.ModelReads(feature.name, "no measurement")
     if fit.given:

@@ -30,7 +30,7 @@ def as_evidence(dataset: Dataset) -> Dataset:
 def _without(
     names: tuple[str, ...], columns: tuple[Feature, ...], values: Floats
 ) -> tuple[tuple[Feature, ...], Floats]:
-    kept = [place for place, column in enumerate(columns) if column.name not in names]
+    kept = [place for place, column in enumerate(columns) if {*names}.isdisjoint(column.columns)]
     if len(kept) == len(columns):
         return columns, values
     return tuple(columns[place] for place in kept), values[:, kept]
