@@ -60,6 +60,7 @@ def numbers(rows):
         (REGION & SOME, {"debt": -99}, "fill", ["region"], None),
         (RUN, {"rent": 900}, "fill", [None], None),
         (NEW["region"] <= "B", {"age": ""}, "blanks", ["region"], None),
+        (REGION, {"received": ""}, "blanks", ["region"], None),
         (RUN, {"age": "ERR"}, "text", [None], None),
         (MONTH, {"job": "pilot"}, "new-category", ["received"], None),
         (REGION, {"debt": NEW["rent"], "rent": NEW["debt"]}, "swapped", ["region"], None),
@@ -187,3 +188,14 @@ def test_the_command_exits_by_what_it_finds(tmp_path, capsys):
     assert (found["columns"], found["members"]) == (["outcome"], list(range(1, 301)))
     assert found["message"] in capsys.readouterr().out
     assert run(NEW, label="verdict") == 2
+
+
+def test_an_audit_prints_its_bad_batches(tmp_path, capsys):
+    frame = damaged(MONTH, outcome=NEW["outcome"].map(INVERSE))
+    damaged(REGION, frame, rent=NEW["rent"] * 12).to_csv(tmp_path / "book.csv", index=False)
+    roles = ["--label", "outcome", "--favourable", "approved", "--model", "logistic"]
+    quick = ["--folds", "3", "--effort", "quick", "--no-verify", "--out", str(tmp_path / "out")]
+    assert main(["audit", str(tmp_path / "book.csv"), *roles, *quick]) == 0
+    printed = capsys.readouterr().out
+    assert "rows with received = 2025-03" in printed
+    assert "“rent” seems multiplied by 12" in printed

@@ -127,7 +127,7 @@ def _field(
     role: Role = "amount" if known is None and not is_verdict else "category"
     if kind == "date" or (_names_a_period(name) and name != config.label):
         role = "period"
-    compared = kind != "date" and name not in config.ignore
+    compared = name not in config.ignore
     return Field(name, role, now[new.positions], then[old.positions], compared, tick)
 
 

@@ -40,11 +40,9 @@ def only_rearranged(part: Slice, marked: Marked, fields: Sequence[Field]) -> boo
 
 
 def moves_with_time(change: Change, field: Field, periods: Sequence[Field]) -> bool:
-    """Whether this is a period, or an index such as a base rate, doing what it always did."""
+    """Whether this is an index, such as a base rate, doing what it always did."""
     if change.kind in ("blanks", "text", "swapped", "shifted"):
         return False
-    if field.role == "period":
-        return True
     if change.kind == "unit" and not 1 / SERIOUS_FACTOR < (change.size or 1) < SERIOUS_FACTOR:
         return False
     old = field.old[is_number(field.old)]

@@ -92,7 +92,9 @@ def cell_marks(field: Field, *, strange_only: bool = False) -> Marks:
     numbers, blank = is_number(cells), cells == BLANK
     unknown = (old_counts == 0) & ~blank
     marks = [blank, unknown if field.role == "category" else ~numbers & ~blank]
-    if strange_only:
+    if field.role == "period":
+        marks = [blank]
+    elif strange_only:
         marks[1] &= unknown
     elif field.role == "category":
         for level in commonest(field.old, MOST_LEVELS):

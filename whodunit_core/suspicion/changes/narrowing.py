@@ -143,11 +143,13 @@ class _Narrowing:
         counts = [marks.counts(marks.new[new]), marks.counts(marks.old[old])]
         # Where the column depends on the one that was cut, opposite changes can cancel out.
         column = next((name for name in part.columns if name not in around.columns), None)
-        for slicer in self.slicers:
-            if slicer.name == column and not self.batch.alone and self._depends_on(slicer):
-                sides = ((marks.new, slicer.new, new), (marks.old, slicer.old, old))
-                by_level = [marks.counts(b[rows], at[rows], slicer.size) for b, at, rows in sides]
-                counts = [np.vstack(both) for both in zip(counts, by_level, strict=True)]
+        if slicer := self._related.get(column):
+            # And a fault shows more at some of its levels, so it adds nothing to a plainer slice.
+            if any(name not in self._related for name in part.columns):
+                return False
+            sides = ((marks.new, slicer.new, new), (marks.old, slicer.old, old))
+            by_level = [marks.counts(b[rows], at[rows], slicer.size) for b, at, rows in sides]
+            counts = [np.vstack(both) for both in zip(counts, by_level, strict=True)]
         (hits, rows), (old_hits, old_rows) = map(marks.tally, counts)
         evidence = excess(hits, rows, old_hits, old_rows, self.drift)
         price = np.full(evidence.shape, np.log(evidence.size))
@@ -156,6 +158,12 @@ class _Narrowing:
         damage = _damage(hits, rows, old_hits, old_rows)
         usual = CLEAN_SHARE * _damage(*self.marked.tally(part.new, part.old))
         return not ((evidence - price > CLEAN_EVIDENCE) & (damage > usual)).any()
+
+    @cached_property
+    def _related(self) -> dict[str | None, Slicer]:
+        """The slicers that the column depends on in the reference."""
+        slicers = () if self.batch.alone else self.slicers
+        return {slicer.name: slicer for slicer in slicers if self._depends_on(slicer)}
 
     def _depends_on(self, slicer: Slicer) -> bool:
         counted = self.marked.old_counts

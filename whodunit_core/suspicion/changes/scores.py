@@ -31,11 +31,7 @@ class Scores:
     @classmethod
     def of(cls, fields: Sequence[Field]) -> "Scores | None":
         """None if no column is left."""
-        kept = tuple(
-            field
-            for field in fields
-            if field.role != "period" and np.isnan(field.new).mean() <= MOST_SET_ASIDE
-        )
+        kept = tuple(field for field in fields if np.isnan(field.new).mean() <= MOST_SET_ASIDE)
         if not kept:
             return None
         new, old = ([inputs(f, getattr(f, side)) for f in kept] for side in ("new", "old"))

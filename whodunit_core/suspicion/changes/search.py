@@ -58,12 +58,13 @@ class Search:
 
     @property
     def compared(self) -> list[Field]:
-        return [field for field in self.fields.values() if field.compared]
+        """A period is left out: it is checked only for blanks."""
+        return [f for f in self.fields.values() if f.compared and f.role != "period"]
 
     def in_cells(self) -> Iterator[Change]:
         """Changes that show in one column's cells, without a look at the rest of their rows."""
         drift = STARK if self.batch.alone else DRIFT
-        progress = {f.name: _Progress(drift) for f in self.compared if self._is_searched(f)}
+        progress = {f.name: _Progress(drift) for f in self.fields.values() if self._is_searched(f)}
         found = {name: self._scan_cells(name, each) for name, each in progress.items()}
         stale: set[str] = set()
         while found := {name: each for name, each in found.items() if self.passes(each)}:
@@ -81,7 +82,7 @@ class Search:
     def slight_drift(self, named: Collection[str]) -> Iterator[Change]:
         """The other columns that have moved at all, by less than would be any evidence."""
         for field in self.compared:
-            if field.name in named or field.role == "period":
+            if field.name in named:
                 continue
             found = Scan(self.batch, cell_marks(field), (), drift=0.0, runs=False).best()
             if self.passes(found):
@@ -148,13 +149,12 @@ class Search:
         return field.role == "amount" and innocence.measures_something(field, self.batch.fields)
 
     def _is_searched(self, field: Field) -> bool:
-        return not self.batch.alone or (field.role == "amount" and field.name != self.label)
+        is_feature = field.role == "amount" and field.name != self.label
+        return field.compared and (is_feature or not self.batch.alone)
 
     def _scan_cells(self, name: str, progress: _Progress) -> Candidate:
         field = self.fields[name]
         field = replace(field, new=np.where(progress.drifted, SET_ASIDE, field.new))
-        if field.role == "period":
-            field = replace(field, role="amount" if is_number(field.old).any() else "category")
         strange_only = name == self.label and field.role == "category"
         return self.scan(name, cell_marks(field, strange_only=strange_only), progress)
 
@@ -178,7 +178,7 @@ class Search:
             return self._if_stark(change, part, found, progress)
         if self.moves_with_time(change):
             self.set_aside(name, part.new)
-            return None if field.role == "period" else replace(change, serious=False)
+            return replace(change, serious=False)
         if not change.serious:
             self._allow_for(diagnosis, part, progress)
             return change
@@ -192,6 +192,8 @@ class Search:
         return change
 
     def _move(self, name: str, part: Slice, touched: Bools) -> tuple[Change, Bools] | None:
+        if self.fields[name].role == "period":
+            return None
         old = part.old if part.old.sum() >= FEWEST_OLD else np.ones_like(part.old)
         for rows in (part.new, touched):
             if rows.any() and (move := find_move(name, self.compared, rows, old)):
