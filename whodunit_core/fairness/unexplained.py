@@ -72,8 +72,8 @@ def unexplained_gap(
 
 def _membership_log_odds(seen: Dataset, by_outcome: Floats, first: Bools) -> Floats:
     """Squares let the groups differ in a column's spread as well as in its level."""
-    design = DesignMatrix.fit(seen.values, seen.is_category)
-    points = design(seen.values)
+    design = DesignMatrix.fit(seen.amounts, seen.is_category)
+    points = design(seen.amounts)
     squares = points[:, : len(design.numbers)] ** 2 / 2
     inputs = np.column_stack([points, squares, by_outcome])
     model = LogisticRegression(solver="newton-cg", tol=1e-4).fit(inputs, first)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from whodunit_core.disparities import GroupStanding, Remedy
 from whodunit_core.errors import InputError
 from whodunit_core.fairness.remedies import Change, refit_remedies
@@ -22,8 +20,6 @@ from whodunit_core.presentation.fairness.questions import reference_of
 from whodunit_core.recourse.space import Space
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.runtime import Runner
-from whodunit_core.suspicion.cells import without_protected
-from whodunit_core.suspicion.rows.doubt import doubt_labels
 from whodunit_core.suspicion.rows.scoring import Suspicion
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.wording import listed, quoted
@@ -37,11 +33,7 @@ def every_group(fit: CrossFit, rounds: Rounds, suspicion: Suspicion) -> tuple[Gr
     if fit.dataset.protected is None:
         return ()
     space = Space.of(fit.dataset, fit.splits[0].encoder, fit.config)
-    seen = without_protected(fit.dataset)
-    chances = np.full((len(seen), 1), seen.labels.mean())
-    if seen.features:
-        chances = doubt_labels(seen, fit.folds, fit.config.seed, Runner(), 1.0).by_model
-    return group_standings(fit.dataset, rounds, space, chances)
+    return group_standings(fit.dataset, rounds, space, suspicion.chances)
 
 
 def group_excess(fit: CrossFit, groups: Sequence[GroupStanding]) -> GroupExcess | None:

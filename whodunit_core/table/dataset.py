@@ -74,10 +74,6 @@ class Dataset:
     def protected_columns(self) -> tuple[str, ...]:
         return self.protected.columns if self.protected else ()
 
-    groups = property(lambda self: self.sides)
-    group_names = property(lambda self: self.side_names)
-    protected_name = property(lambda self: next(iter(self.protected_columns), None))
-
     def positions_of(self, row_numbers: Sequence[int]) -> Ints:
         wanted = np.asarray(row_numbers, np.int64)
         positions = np.searchsorted(self.row_numbers, wanted).clip(max=len(self) - 1)

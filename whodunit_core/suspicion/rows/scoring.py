@@ -47,6 +47,8 @@ class Suspicion:
     cell: Texts
     expected: Texts
     """The column of a bad cell and its likely value. Two that were swapped have "; " between."""
+    chances: Floats
+    """(rows, models): of the favourable outcome, by models blind to the row and to its group."""
     notices: tuple[str, ...]
 
 
@@ -56,7 +58,7 @@ def score_suspicion(
     """Score every row. Each is judged by models that were fitted on the other `folds`."""
     dataset = as_evidence(dataset)
     if not dataset.features:
-        return _no_evidence(len(dataset))
+        return _no_evidence(dataset.labels)
     # Rows are handled in an order that comes from their cells, so the file's order changes nothing.
     contents = number_contents(dataset.values)
     order = np.lexsort((folds, dataset.labels, contents))
@@ -95,6 +97,7 @@ def score_suspicion(
         cited=cited[back],
         cell=cell[back],
         expected=expected[back],
+        chances=causes.doubt.by_model[back],
         notices=_notices(causes, config),
     )
 
@@ -140,9 +143,11 @@ def _notices(causes: Causes, config: AuditConfig) -> tuple[str, ...]:
     return tuple(notices)
 
 
-def _no_evidence(rows: int) -> Suspicion:
+def _no_evidence(labels: Bools) -> Suspicion:
+    rows = len(labels)
     blank = np.full(rows, "", dtype=object)
     notice = "No row is suspected: the protected attribute is the only feature, and is no evidence."
     nothing = np.zeros(rows)
     texts = dict.fromkeys(("kind", "reason", "cited", "cell", "expected"), blank)
-    return Suspicion(nothing, nothing, nothing > 0, **texts, notices=(notice,))
+    chances = np.full((rows, 1), labels.mean())
+    return Suspicion(nothing, nothing, nothing > 0, **texts, chances=chances, notices=(notice,))
