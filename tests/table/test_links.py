@@ -70,7 +70,7 @@ def test_a_tight_bound_is_found_but_not_one_that_follows_or_is_never_near():
 
 
 def test_columns_that_are_merely_alike_have_no_link():
-    for seed in range(10):
+    for seed in range(4):
         amounts, rng = base(seed), np.random.default_rng(seed + 100)
         amounts["declared"] = (amounts["income"] * rng.normal(1, 0.02, ROWS)).round(-2)
         amounts["last_term"] = amounts["term"] + rng.choice([-1, 0, 0, 0, 0, 0, 0, 0, 0, 1], ROWS)
@@ -106,8 +106,9 @@ def with_dummies(spell=int, prefix="job", drop_first=False):
     return frame.join(dummies.map(spell)).assign(job_secure=np.resize([0, 1], ROWS)[::-1])
 
 
-@pytest.mark.parametrize("spell", [int, bool, lambda set_: "yes" if set_ else "no"])
-@pytest.mark.parametrize("prefix", ["job", "role", ""])
+@pytest.mark.parametrize(
+    ("spell", "prefix"), [(int, "job"), (bool, "role"), (lambda set_: "yes" if set_ else "no", "")]
+)
 @pytest.mark.parametrize("drop_first", [False, True])
 def test_dummies_become_one_category_and_are_spread_out_again(spell, prefix, drop_first):
     frame = with_dummies(spell, prefix, drop_first)

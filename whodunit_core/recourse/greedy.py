@@ -39,7 +39,10 @@ def _least_gain(
 
     That settles in a few steps, where a blind bisection, the fall-back, takes fifteen.
     """
-    path, lacking = _path(problem.space, start, appeal, far), AIM - problem.model.margins(start)
+    path = _path(problem.space, start, appeal, far)
+    if problem.space.linked:  # A link adds to a plan, or cuts it short, so its gain is not known.
+        return least_effort(problem, path, start)
+    lacking = AIM - problem.model.margins(start)
     best, demand = start.copy(), lacking
     low, high = np.zeros(len(start)), np.full(len(start), np.inf)
     for _ in range(CORRECTIONS):
