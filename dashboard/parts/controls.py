@@ -20,11 +20,6 @@ def tabs(key: str, views: Mapping[str, Callable[[], None]]) -> None:
     if (wanted := st.session_state.pop("next_tab", None)) in views:
         st.session_state[key] = wanted
     panels = st.tabs(list(views), key=key, on_change="rerun", bind="query-params")
-    were, st.session_state[f"{key}_tabs"] = st.session_state.get(f"{key}_tabs"), list(views)
-    if wanted in views and st.session_state[key] != wanted and were != list(views):
-        # With other tabs it is a new widget, whose first value comes from the address.
-        open_tab(wanted)
-        st.rerun()
     for panel, view in zip(panels, views.values(), strict=True):
         if panel.open:
             with panel:

@@ -37,14 +37,25 @@ def new_table() -> None:
         f"{limits.MAX_CELLS:,} cells. The file goes to the machine that runs Whodunit and "
         "nowhere else.",
     )
+    _not_yet_run()
     text.heading("Or try a sample")
     for column, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES, strict=True):
         with column:
             _sample_card(sample)
 
 
-def not_yet_run(drafts: list[Draft]) -> None:
-    text.finding(f"You have work on {count(len(drafts), 'other table')} that has not been run.")
+def left_waiting() -> list[Draft]:
+    """Uploads and choices that have not been run, other than this tab's."""
+    own = st.session_state.draft
+    own_file = own.table.sha256 if own and own.pending else None
+    pending = services.current().drafts.pending(session.owner())
+    return [draft for draft in pending if draft.table.sha256 != own_file]
+
+
+def _not_yet_run() -> None:
+    if not (drafts := left_waiting()):
+        return
+    text.heading("Or go on with work that you have not run")
     text.aside("It is kept in the server's memory, and not saved until you run an audit.")
     for draft in drafts:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):

@@ -1,8 +1,11 @@
 """Page 1: choose a table, and see how it was read."""
 
-from dashboard import services, session
+import streamlit as st
+
+from dashboard import session
 from dashboard.parts import batch_check, columns, controls, sources, text
 from whodunit_core import InputError
+from whodunit_core.presentation.formatting import listing
 
 
 def main() -> None:
@@ -16,13 +19,10 @@ def main() -> None:
     if draft:
         views = {sources.THIS_TABLE: lambda: columns.this_table(draft), **views}
         views[batch_check.TITLE] = lambda: batch_check.batch_check(draft)
-    others = [
-        each
-        for each in services.current().drafts.pending(session.owner())
-        if not (draft and draft.pending and each.table.sha256 == draft.table.sha256)
-    ]
-    if others:
-        views["Not yet run"] = lambda: sources.not_yet_run(others)
+    with st.container():
+        if draft and (waiting := sources.left_waiting()):
+            names = listing([each.table.name for each in waiting])
+            text.aside(f"Your work on {names} has not been run, and waits under “New table”.")
     controls.tabs("source", views)
 
 

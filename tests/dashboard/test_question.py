@@ -68,8 +68,8 @@ def test_an_upload_outlasts_the_opening_of_a_saved_audit(app, audited_loans):
     app.at.button(key=f"open_{saved}").click()
     app.rerun()
     app.show(session.DATA, "This table")
-    assert f"has {ROWS} rows" in app.text
-    app.show(session.DATA, "Not yet run")
+    assert f"has {ROWS} rows" in app.text and "loans.csv has not been run" in app.text
+    app.show(session.DATA, "New table")
     app.click("Continue")
     assert "has 150 rows" in app.text and app.config.seed == 7
 
