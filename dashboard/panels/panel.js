@@ -9,12 +9,19 @@ const isMove = (act) => act.action === "show" || act.action === "tick";
 const takesText = (element) =>
   element.matches("input:not([type=checkbox]), textarea, select, [role=combobox], [role=option]");
 
+// The box in which the reviewer believes they are writing. A dialog or a redraw can take the focus
+// from it, and the letters that follow must not become decisions. It outlasts any one panel.
+const writing = (window.whodunitWriting ??= { selector: null });
+const stopWriting = () => (writing.selector = null);
+window.addEventListener("pointerdown", stopWriting, true);
+
 class Panel {
   constructor(parent) {
     this.root = Object.assign(document.createElement("div"), { className: "wd-panel", tabIndex: -1 });
     parent.append(this.root);
     this.root.addEventListener("click", (event) => this.clicked(event));
     this.root.addEventListener("input", (event) => {
+      if (takesText(event.target)) writing.selector = `#${event.target.id}`;
       keepTyped(this.data.name, event.target);
       recount(this.root);
     });
@@ -120,6 +127,7 @@ class Panel {
     const { target, key } = event;
     const inside = this.root.contains(target);
     if (!this.root.isConnected || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (["Enter", "Escape", "Tab"].includes(key)) stopWriting();
     if (takesText(target)) {
       const leaves = key === "Escape" || (key === "Enter" && inside);
       const isOpen = target.matches("[aria-expanded=true], [role=option]");
@@ -128,6 +136,11 @@ class Panel {
       }
       return;
     }
+    if (writing.selector) {
+      if (!this.waiting) this.root.querySelector(writing.selector)?.focus();
+      return;
+    }
+    if (target.closest("[role=dialog]")) return;
     if (event.repeat && inside && key === "Enter") event.preventDefault();
     const controls = all(this.root, "[data-key]:not([hidden])");
     const control = controls.find((each) => each.dataset.key === key?.toLowerCase());
@@ -135,8 +148,9 @@ class Panel {
     event.preventDefault();
     event.stopPropagation();
     if (event.repeat || control.disabled) return;
-    if (control.dataset.action) this.act(control);
-    else if (!this.waiting) control.focus();
+    if (control.dataset.action) return this.act(control);
+    writing.selector = `[data-key=${control.dataset.key}]`;
+    if (!this.waiting) control.focus();
   }
 
   close() {

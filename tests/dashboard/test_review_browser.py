@@ -86,6 +86,20 @@ def test_a_decision_takes_the_row_and_the_note_that_are_shown(new_desk):
     assert desk.steps[3:] == [("remove", (4,), "")]
 
 
+def test_the_letters_of_a_note_never_become_decisions(new_desk):
+    desk = new_desk()
+    desk.page.evaluate(
+        """['k', 'w'].forEach((key) =>
+            document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true})))"""
+    )
+    desk.on_row(2)
+    desk.page.keyboard.type("rel")
+    desk.page.evaluate("document.activeElement.blur()")  # As a dialog does.
+    desk.page.keyboard.type("ax\n")
+    desk.press("r", then_on=3)
+    assert desk.steps == [("keep", (1,), ""), ("refer", (2,), "relax")]
+
+
 def test_many_rows_take_the_number_as_typed_and_spare_what_was_decided(new_desk):
     desk = new_desk()
     desk.page.get_by_label("Your decision on row 1").fill("Checked by phone")
