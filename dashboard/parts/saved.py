@@ -75,7 +75,8 @@ def _line(audit: SavedAudit, saved: Sequence[SavedAudit]) -> None:
         "open now" if audit.id == session.audit_id() else "",
     ]
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        text.subject(audit.name, about)
+        with st.container():
+            text.subject(audit.name, about)
         if st.button("Open", key=f"open_{audit.id}"):
             session.use_audit(audit.id)
             session.go(session.SUSPECTS, session.OVERVIEW)

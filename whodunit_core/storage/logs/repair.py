@@ -138,7 +138,7 @@ def _from_format_1(
     steps = [step for _, step in sorted(old.steps.items())]
     if heading:
         steps = [step for step in steps if all(1 <= row <= heading.rows for row in step.rows)]
-    entries = [each for each in (heading, old.saved, *steps, old.what_if) if each]
+    entries: list[Entry] = [each for each in (heading, old.saved, *steps, old.what_if) if each]
     certain = sound and old.heading is not None and len(steps) == len(old.steps)
     return _completed(folder, audit_id, entries, certain)
 
