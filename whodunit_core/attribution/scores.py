@@ -22,12 +22,16 @@ class Scores:
     """The sign of the gap whose size each fold's scores explain."""
     shown_sign: float = 1.0
     """The sign of the reported gap. Only pooled scores follow it: it comes from held-out rows."""
+    repeats: Floats | None = None
+    """(further folds, rows), for the signed gap. They steady the pooled scores alone."""
 
     def pooled(self) -> pd.DataFrame:
         """Each row's mean over the folds that trained on it, its standard error, and its rank."""
-        folds = pd.DataFrame(self.by_fold.T, dtype=float)
+        scores = self.by_fold
         if self.gap_signs is not None:
-            folds *= self.gap_signs * self.shown_sign
+            further = scores[:0] if self.repeats is None else self.repeats
+            scores = np.vstack([scores * self.gap_signs[:, None], further]) * self.shown_sign
+        folds = pd.DataFrame(scores.T, dtype=float)
         mean = folds.mean(axis=1)
         rank = mean.rank(ascending=False, method="first").astype("Int64")
         return pd.DataFrame({"influence": mean, "influence_se": folds.sem(axis=1), "rank": rank})

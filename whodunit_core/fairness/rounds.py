@@ -5,26 +5,20 @@ plans. Costs are averaged over the rounds, so that no one seed decides a gap.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats
 from whodunit_core.model.crossfit import CrossFit
-from whodunit_core.model.folds import assign_folds
 from whodunit_core.model.interface import Fitted
-from whodunit_core.model.own import Own
-from whodunit_core.model.split import Split, make_splits
+from whodunit_core.model.split import Split
 from whodunit_core.recourse.methods import Recourse, find_recourse
 from whodunit_core.runtime import Runner
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.verification.gaps import Side
 from whodunit_core.verification.means import EXACT, Variance
-
-ROWS_A_SEED = 8_000
-"""Rounds go on until they have covered this many rows, at most two for each of the effort's seeds.
-Models that are fitted on more rows agree better, so a large table needs fewer."""
 
 Fitter = Callable[[Split], tuple[Split, Fitted]]
 """Fits a split's model, and returns the split as that model sees it."""
@@ -125,10 +119,6 @@ class Rounds:
         return Variance(float(self.inflation * by_model.var(1).mean()), rounds * (folds - 1))
 
 
-def round_count(rows: int, seeds: int) -> int:
-    return int(np.clip(ROWS_A_SEED * seeds // rows, 1, 2 * seeds))
-
-
 def plain(split: Split) -> tuple[Split, Fitted]:
     return split, split.fit()
 
@@ -137,24 +127,13 @@ def run_rounds(
     fit: CrossFit, runner: Runner, fitter: Fitter = plain, *, skip: int = 0, part: float = 1.0
 ) -> list[Round]:
     """Round 0 has the audit's own folds. Rounds of one number have the same folds."""
-    numbers = range(skip, round_count(len(fit.dataset), fit.config.budget.seeds))
-    splits = [split for number in numbers for split in _splits(fit, number)]
+    numbers = range(skip, fit.rounds)
+    splits = [split for number in numbers for split in fit.dealt(number)]
     done, folds = runner.map(_fit_and_search, fitter, splits, part=part), len(fit.splits)
     return [
         Round.of(*zip(*done[start : start + folds], strict=True))
         for start in range(0, len(done), folds)
     ]
-
-
-def _splits(fit: CrossFit, number: int) -> list[Split]:
-    if not number:
-        return fit.splits
-    seed = int(np.random.default_rng([fit.config.seed, number]).integers(2**32))
-    folds = assign_folds(fit.dataset, len(fit.splits), seed)
-    masks = [folds == fold for fold in range(len(fit.splits))]
-    first = fit.splits[0]
-    own = Own(first.learner, generator=first.generator)
-    return make_splits(fit.dataset, masks, replace(fit.config, seed=seed), first.device, own)
 
 
 def _fit_and_search(fitter: Fitter, split: Split) -> tuple[Split, Fitted, Recourse]:

@@ -90,7 +90,7 @@ def _score_fold(shared: tuple[CrossFit, Ints], fold: int) -> Floats:
         differentiate(split, model, probes, OBJECTIVES["mean-recourse"], fixed=True)
         for model in fit.models[fold]
     ]
-    return score_training_side(fit, fold, sensitivities)
+    return score_training_side(split, sensitivities)
 
 
 def _drivers(fit: CrossFit, people: Ints, by_fold: list[Floats]) -> pd.DataFrame:

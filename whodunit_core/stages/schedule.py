@@ -5,7 +5,7 @@ from whodunit_core.attribution.workload import Workload
 from whodunit_core.choices import BASELINE, MODELS, RANKINGS
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
-from whodunit_core.fairness.rounds import round_count
+from whodunit_core.model.crossfit import round_count
 from whodunit_core.model.own import Own
 from whodunit_core.runtime import Compute, Runner
 
