@@ -89,7 +89,7 @@ def test_the_command_names_an_obstacle_before_it_runs(tmp_path, monkeypatch, cap
     def stop(*_args, **_options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("whodunit_core.cli.main.audit", stop)
+    monkeypatch.setattr("whodunit_core.cli.audit.audit", stop)
     loans().to_csv(file := tmp_path / "loans.csv", index=False)
     fixed = [f"--immutable={name}" for name in ("income", "age", "city", "sex")]
     question = ["--label=outcome", "--favourable=approved", *fixed, f"--out={tmp_path / 'out'}"]

@@ -5,8 +5,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.model.own_learner import blaming
+
+
+def own_code(config: AuditConfig) -> dict[str, Any]:
+    """The arguments `model` and `generator`, for settings that came from flags."""
+    return {
+        "model": load_model(config.model) if config.has_own_model else None,
+        "generator": load_function("--method", config.method) if config.has_own_generator else None,
+    }
 
 
 def load_model(name: str) -> Any:
