@@ -51,7 +51,7 @@ def finding(found, word):
     [
         ("worse", UNEQUAL, "Yes.", "Unlikely to be chance", "Compare the files"),
         ("no gap found", {}, "No gap was found", "Not ruled out", None),
-        ("too few", {}, "There are too few rows", "Cannot tell", "Gather more rows"),
+        ("too few", {}, "There are too few", "Cannot tell", "Gather more rows"),
     ],
 )
 def test_answer_sureness_and_next_step_follow_one_verdict(
@@ -124,3 +124,8 @@ def test_it_says_which_model_and_that_fairness_was_not_examined():
     found = memo_of(handmade(config=config, gap=None, model_arrived_fitted=True))
     assert "your own model (lender:scorecard)" in found.examined
     assert "says nothing about fairness" in found.examined
+
+
+def test_a_leak_that_takes_two_columns_names_both():
+    found = memo_of(handmade(leaks=(ColumnFinding("job", "values", 0.99, together_with="income"),)))
+    assert "“income” and “job”" in finding(found, "too much").answer

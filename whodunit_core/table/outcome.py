@@ -71,7 +71,7 @@ def read_outcome(columns: Columns, config: AuditConfig) -> Outcome:
 
 def _with_relabelled(outcome: Outcome, names: pd.Series, blank: Bools) -> Outcome:
     bad, good = (blank & relabelled_as(names, name) for name in outcome.names)
-    if not (rows := np.count_nonzero(bad | good)):
+    if not (rows := int(np.count_nonzero(bad | good))):
         return outcome
     notice = f"The outcome of {counted(rows, 'relabelled row')} is read from {RELABELLED_TO}."
     return replace(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from whodunit_core.cautions import WeakModel
+from whodunit_core.figures import ColumnFinding
 from whodunit_core.presentation import effects, plans
 from whodunit_core.presentation.formatting import count, number, percent, signed
 from whodunit_core.presentation.memo.finding import Finding, first_few
@@ -38,6 +39,11 @@ def model_doubt(summary: Summary) -> str | None:
     return None
 
 
+def columns_in(found: tuple[ColumnFinding, ...]) -> str:
+    names = (name for each in found for name in (each.together_with, each.column) if name)
+    return first_few(names, "columns")
+
+
 def _recourse(summary: Summary) -> Finding:
     question, figures = "Can those whom the model rejects change its answer?", summary.baseline
     agrees = f"It agrees with the recorded outcome in {percent(figures.accuracy.value)} of rows."
@@ -58,16 +64,17 @@ def _suspects(result: AuditResult) -> Finding:
     suspects, flagged = int((result.rows["kind"] != "").sum()), int(result.rows["flag"].sum())
     answer = f"{count(suspects, 'row')} stand{'s' * (suspects == 1)} out as suspect."
     if not suspects:
-        answer = "No row stands out as suspect."
+        answer = "No single row stands out as suspect."
     if result.config.flag_top is not None:
         answer += f" As asked, the flags mark the {flagged:,} most influential, wrong or not."
     elif suspects:
         enough = f"strong enough to flag {flagged:,}" if flagged else "too weak to flag any"
         answer += f" The evidence is {enough} of them."
-    if not suspects:
-        return Finding(question, answer, "Not ruled out", "Some faults leave no trace.")
     if groups := [each for each in result.summary.groups if each.kind == "suspicious"]:
-        answer += f" They cluster by {first_few(groups[0].columns, 'columns')}."
+        columns = first_few(groups[0].columns, "columns")
+        answer += f" Taken together, some rows that are picked out by {columns} may be a bad batch."
+    elif not suspects:
+        return Finding(question, answer, "Not ruled out", "Some faults leave no trace.")
     return Finding(question, answer, "A reason to look", "Only a row's source can prove it wrong.")
 
 
@@ -102,7 +109,7 @@ def _effect_of_flags(result: AuditResult) -> Iterator[Finding]:
 def _columns(summary: Summary) -> Iterator[Finding]:
     gives_away = {"the outcome": summary.leaks, "which group a person is in": summary.proxies}
     said = [
-        f"From {first_few([each.column for each in found], 'columns')} one can largely tell {what}."
+        f"From {columns_in(found)} one can largely tell {what}."
         for what, found in gives_away.items()
         if found
     ]

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from whodunit_core.cautions import Unfinished, WeakModel
 from whodunit_core.presentation.formatting import count
-from whodunit_core.presentation.memo.answers import model_doubt
-from whodunit_core.presentation.memo.finding import first_few
+from whodunit_core.presentation.memo.answers import columns_in, model_doubt
 from whodunit_core.presentation.review import Review
 from whodunit_core.result import AuditResult, Summary
 
@@ -25,7 +24,7 @@ def _about_the_audit(summary: Summary) -> Iterator[str]:
     if Unfinished in doubts:
         yield "Finish the audit's checks, and make this report again."
     if summary.leaks:
-        columns = first_few([each.column for each in summary.leaks], "columns")
+        columns = columns_in(summary.leaks)
         yield f"Unless {columns} came before the outcome, run the audit again without that."
     if WeakModel in doubts:
         yield "Add the columns on which the outcome really depends, and run the audit again."

@@ -14,6 +14,7 @@ from whodunit_core.cautions import Unfinished
 from whodunit_core.presentation import (
     charts,
     effects,
+    faults,
     findings,
     formatting,
     inferred,
@@ -46,6 +47,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals.update(
     causes=causes,
     effects=effects,
+    faults=faults,
     findings=findings,
     formatting=formatting,
     group_tables=group_tables,
