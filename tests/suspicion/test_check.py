@@ -153,7 +153,7 @@ def test_the_fault_that_moves_recourse_comes_before_a_larger_one_that_does_not()
     assert (first.columns, second.columns) == (("income",), ("age",))
     assert len(first.members) < len(second.members)
     assert abs(first.effect.cost.value) > 3 * abs(second.effect.cost.value)
-    assert first.effect.cost.low * first.effect.cost.high > 0
+    assert second.effect.cost.low < 0 < second.effect.cost.high
 
 
 def test_forged_rows_are_found():

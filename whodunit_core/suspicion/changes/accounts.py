@@ -15,7 +15,7 @@ from whodunit_core.suspicion.cells import commonest
 
 ROUND_FACTORS = (
     *(2, 3, 4, 5, 7, 12, 24, 26, 30, 52, 60, 365, 3600),
-    *(1.609, 2.205, 2.54, 3.281, 10.76),
+    *(1.609, 2.205, 2.54, 3.281),
     *(10**power for power in range(1, 10)),
 )
 """Calendar and metric conversions, and slipped decimals. Other factors are estimated."""
@@ -101,9 +101,10 @@ def best_account(new: Floats, old: Floats, marked: Bools, tick: float) -> Accoun
 def _rounded(alteration: Alteration) -> Alteration:
     """An estimated factor that is close to a usual one is taken for it."""
     if alteration.kind == "unit":
-        for factor in (*ROUND_FACTORS, *(1 / each for each in ROUND_FACTORS), -1):
-            if abs(alteration.size / factor - 1) < 0.04:
-                return Alteration("unit", float(factor))
+        usual = (*ROUND_FACTORS, *(1 / each for each in ROUND_FACTORS), -1)
+        miss, factor = min((abs(alteration.size / each - 1), each) for each in usual)
+        if miss < (0.04 if 1 / FAR_FACTOR < factor < FAR_FACTOR else 0.08):
+            return Alteration("unit", float(factor))
     return alteration
 
 
