@@ -1,9 +1,10 @@
 """Marks that a fault would make commoner, such as "above the reference's largest value"."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, rel_entr
 
 from whodunit_core.arrays import Bools, Floats, Ints
@@ -13,6 +14,8 @@ from whodunit_core.suspicion.changes.fields import BLANK, Field, is_number
 TAILS = np.array([0.0, 0.005, 0.02, 0.1, 0.25, 0.5])
 SPIKES = 6
 MOST_LEVELS = 32
+
+Counts = NDArray[Any] | float
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +68,7 @@ class Marked:
 
 
 def excess(
-    hits: ArrayLike, rows: ArrayLike, old_hits: ArrayLike, old_rows: ArrayLike, drift: float = 0.0
+    hits: Counts, rows: Counts, old_hits: Counts, old_rows: Counts, drift: float = 0.0
 ) -> Floats:
     """The log likelihood ratio for a higher rate of hits than the old rate and `drift` allow.
 
@@ -73,7 +76,7 @@ def excess(
     large, if the rate is no higher, is at most about exp(-ratio).
     """
     rate, usual = hits / np.maximum(rows, 1), old_hits / np.maximum(old_rows, 1)
-    usual = ndtr(ndtri(usual.clip(0, 1)) + drift)
+    usual = ndtr(ndtri(np.clip(usual, 0, 1)) + drift)
     pooled = (rate * rows + usual * old_rows) / np.maximum(np.add(rows, old_rows), 1)
     pooled = pooled.clip(1e-12, 1 - 1e-12)
     ratio = rows * divergence(rate, pooled) + old_rows * divergence(usual, pooled)

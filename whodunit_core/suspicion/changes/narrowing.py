@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import betaln
 
 from whodunit_core.arrays import Floats, Ints
 from whodunit_core.suspicion.changes.fields import Batch
-from whodunit_core.suspicion.changes.marks import Marked, divergence, excess
+from whodunit_core.suspicion.changes.marks import Counts, Marked, divergence, excess
 from whodunit_core.suspicion.changes.scan import Candidate
 from whodunit_core.suspicion.changes.slicers import Slice, Slicer
 
@@ -75,7 +74,7 @@ class _Narrowing:
         for _ in range(MOST_CONDITIONS + 1):
             options = [*self._by_levels(around), *self._by_run(around)]
             parts = (
-                slicer.cut(around, place, self.batch) if slicer else around.run(*place, self.batch)
+                slicer.cut(around, place, self.batch) if slicer else around.run(place, self.batch)
                 for gain, slicer, place in sorted(options, key=lambda option: -option[0])
                 if gain > 0
             )
@@ -175,7 +174,7 @@ class _Narrowing:
         return bool((between > (RELATED * rows.sum() + 3 * slicer.size) * rate * (1 - rate)).any())
 
 
-def _damage(hits: ArrayLike, rows: ArrayLike, old_hits: ArrayLike, old_rows: ArrayLike) -> Floats:
+def _damage(hits: Counts, rows: Counts, old_hits: Counts, old_rows: Counts) -> Floats:
     """Of the rows that would have had no mark, the share that has it."""
     rate, usual = hits / np.maximum(rows, 1), old_hits / np.add(old_rows, 1)
     return (rate - usual) / (1 - usual)
@@ -188,11 +187,12 @@ def heaviest_run(weights: Floats) -> tuple[int, int]:
     return int(totals[:stop].argmin()), stop
 
 
-def _by_level(levels: Ints, hits: ArrayLike, size: int) -> tuple[Floats, Floats]:
-    return np.bincount(levels, hits, size)[:-1], np.bincount(levels, None, size)[:-1].astype(float)
+def _by_level(levels: Ints, hits: Counts, size: int) -> tuple[Floats, Floats]:
+    counts = np.array([np.bincount(levels, weights, size) for weights in (hits, None)], float)
+    return counts[0, :-1], counts[1, :-1]
 
 
-def _gain(hits: ArrayLike, rows: ArrayLike, expected: ArrayLike) -> Floats:
+def _gain(hits: Counts, rows: Counts, expected: Counts) -> Floats:
     """The log likelihood ratio for a rate of the rows' own, if that is above the expected one."""
     size = np.maximum(rows, 1)
     rate, usual = hits / size, np.clip(expected / size, 1e-12, 1 - 1e-12)

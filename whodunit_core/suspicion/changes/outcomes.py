@@ -28,9 +28,9 @@ def outcome_changes(search: Search, old_labels: Ints, names: tuple[str, str]) ->
     label, alone = search.label, search.batch.alone
     labels = _labels(search.fields[label], old_labels)
     scores = Scores.of([field for field in search.compared if field.name != label])
-    if scores is None:
-        margins, old_margins = np.zeros(len(labels)), np.zeros(len(old_labels))
-    else:
+    margins: Floats = np.zeros(len(labels))
+    old_margins: Floats = np.zeros(len(old_labels))
+    if scores is not None:
         margins, old_margins = _expected_margins(scores, old_labels)
         labels[~scores.sound] = UNKNOWN
     for _ in range(MOST_FINDINGS):

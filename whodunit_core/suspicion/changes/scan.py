@@ -73,7 +73,7 @@ class Scan:
         if evidence <= 0:
             return None
         if slicer is None:
-            rows = around.run(place[0], place[1], self.batch)
+            rows = around.run(place, self.batch)
         else:
             rows = slicer.cut(around, place, self.batch)
         if self.batch.alone:

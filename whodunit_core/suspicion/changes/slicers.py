@@ -56,9 +56,10 @@ class Slice:
     def without(self, column: str | None, whole: "Slice") -> "Slice":
         return reduce(Slice.cut_by, (c for c in self.cuts if c.where.column != column), whole)
 
-    def run(self, start: int, stop: int, batch: Batch) -> "Slice":
+    def run(self, ends: Ints, batch: Batch) -> "Slice":
+        """Its rows from one position up to another. That replaces a wider run."""
         inside = np.zeros(len(batch), bool)
-        inside[start:stop] = True
+        inside[ends[0] : ends[1]] = True
         first, last = batch.row_numbers[inside & self.new][[0, -1]].tolist()
         cuts = tuple(cut for cut in self.cuts if cut.where.column is not None)
         return replace(self, cuts=cuts).cut_by(Cut(Where(None, low=first, high=last), inside))

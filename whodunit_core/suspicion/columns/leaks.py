@@ -61,7 +61,7 @@ def leaking_context(dataset: Dataset, seed: int) -> set[str]:
 def find_proxies(dataset: Dataset, seed: int) -> tuple[ColumnFinding, ...]:
     """Features that tell protected groups apart, the strongest first."""
     strongest: dict[str, ColumnFinding] = {}
-    found = []
+    found: list[ColumnFinding] = []
     for sides in _sides_to_tell_apart(dataset):
         sample = sample_sides(dataset, np.flatnonzero(sides >= 0), sides == 0, seed)
         found += _telling_columns(dataset, sample, sides == 0, PROXY_AUC, PROXY_AUC)
@@ -85,7 +85,8 @@ def _telling_columns(
 ) -> tuple[ColumnFinding, ...]:
     if not len(sample):
         return ()
-    target, found = target[sample], []
+    target = target[sample]
+    found: list[ColumnFinding] = []
     for feature, column in zip(dataset.features, dataset.values[sample].T, strict=True):
         checkpoint()
         blank, usual = _blanks(feature, column), np.isin(column, commonest(column, 1))
