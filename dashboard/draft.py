@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import whodunit_core as core
 from dashboard.applying import Applied, Known, apply
 from dashboard.memory import Recent
 from dashboard.served_model import NO_MODEL, ServedModel
 from dashboard.settings import BOUND_TO, DEFAULTS, NO_RULE, as_config, editable
-from whodunit_core import AuditConfig, DataChecks, InputError, Table, check_data, read_table
+from whodunit_core import AuditConfig, InputError, Table, read_table
 from whodunit_core.presentation.understanding import (
     ColumnProfile,
     Inferred,
@@ -187,10 +188,10 @@ class Draft:
             raise InputError(f"These settings need {lacking}. Or choose a built-in one here.")
         return config
 
-    def checks(self, config: AuditConfig) -> DataChecks:
+    def checks(self, config: AuditConfig) -> "core.DataChecks":
         model = self.served.named(config.model)
         key = repr([each for name, each in vars(config).items() if name not in _UNCHECKED])
-        return self._derived.fetch(key, lambda: check_data(self.table, config, model=model))
+        return self._derived.fetch(key, lambda: core.check_data(self.table, config, model=model))
 
     def _move_role(self, role: str, column: str | None) -> None:
         settings = self.settings
