@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import replace
+from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
@@ -14,14 +15,10 @@ from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
 from whodunit_core.reading.cells import RELABELLED_TO, Table
 from whodunit_core.reading.compressed import TABLE_SUFFIXES, unpack
-from whodunit_core.reading.delimited import read_delimited
 from whodunit_core.reading.grid import Grid
 from whodunit_core.reading.options import HeaderRow, ReadOptions
-from whodunit_core.reading.statistical import read_arff, read_sas, read_spss, read_stata
 from whodunit_core.reading.text import clean
-from whodunit_core.reading.typed_sources import read_frame, read_parquet
-from whodunit_core.reading.xls import read_xls
-from whodunit_core.reading.xlsx import read_xlsx
+from whodunit_core.reading.typed_sources import read_frame
 from whodunit_core.wording import counted, listed, quoted
 
 EXPORT_PREFIX = "whodunit_"
@@ -29,16 +26,16 @@ FILE_SUFFIXES = (*TABLE_SUFFIXES, ".txt", ".gz", ".bz2", ".xz", ".zst", ".zip")
 """The usual endings of the files that are read, for a file picker."""
 
 _READERS = {
-    rb"PK\x03\x04": read_xlsx,
-    rb"\xd0\xcf\x11\xe0": read_xls,
-    rb"PAR1\x15": read_parquet,
-    rb"<stata_dta>|[f-s][\x00-\x02]\x01": read_stata,
-    rb"\$FL[23]": read_spss,
-    rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": read_sas,
-    rb"(?i)(?:\xef\xbb\xbf)?(?:\s*+%.*+)*+\s*+@relation\s": read_arff,
-    rb"": read_delimited,
+    rb"PK\x03\x04": "xlsx:read_xlsx",
+    rb"\xd0\xcf\x11\xe0": "xls:read_xls",
+    rb"PAR1\x15": "typed_sources:read_parquet",
+    rb"<stata_dta>|[f-s][\x00-\x02]\x01": "statistical:read_stata",
+    rb"\$FL[23]": "statistical:read_spss",
+    rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": "statistical:read_sas",
+    rb"(?i)(?:\xef\xbb\xbf)?(?:\s*+%.*+)*+\s*+@relation\s": "statistical:read_arff",
+    rb"": "delimited:read_delimited",
 }
-"""By how a file begins."""
+"""By how a file begins. Only the reader that is needed is imported, with its library."""
 
 
 def read_table(
@@ -54,8 +51,8 @@ def read_table(
     options = ReadOptions(encoding=encoding, header_row=header_row)
     limits.check_file_size(len(data), name)
     content, origin = unpack(data, name)
-    read = next(read for start, read in _READERS.items() if re.match(start, content))
-    grid = read(content, name, options)
+    reader = next(each for start, each in _READERS.items() if re.match(start, content))
+    grid = resolve_name(f"{__package__}.{reader}")(content, name, options)
     if header_row is not None and not grid.opening:
         raise InputError(f"{name} stores its columns' names, so it has no header row to choose.")
     table = _as_table(grid, name, hashlib.sha256(data).hexdigest())
