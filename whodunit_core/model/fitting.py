@@ -35,7 +35,9 @@ def weight_decay(architecture: Architecture, rows: int, device: str | torch.devi
     strength = max(LEAST_DECAY, DECAY_SCALE * (architecture.sizes[0] / rows) ** 0.5)
     if architecture.is_linear:
         strength *= LINEAR_DECAY_SHARE
-    decay = torch.full((1, architecture.parameter_count), strength, device=device)
+    decay = torch.full(
+        (1, architecture.parameter_count), strength, dtype=torch.float32, device=device
+    )
     decay[0, -1] *= 0.01  # The intercept stays all but free.
     return decay
 

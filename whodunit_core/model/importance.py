@@ -15,6 +15,6 @@ def importance(
     """(copies, features) shares of the mean |gradient × distance from the average point|."""
     slopes = Linearisation(architecture, parameters, points).input_slopes()
     columns = np.repeat(np.arange(len(encoder.features)), np.diff(encoder.offsets))
-    membership = torch.eye(len(encoder.features), device=points.device)[columns]
+    membership = torch.eye(len(encoder.features)).to(points)[columns]
     effects = (slopes.mul_(points - points.mean(0)) @ membership).abs().mean(1)
     return (effects / effects.sum(1, keepdim=True)).cpu().numpy().astype(float)
