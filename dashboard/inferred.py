@@ -6,7 +6,7 @@ from functools import partial
 
 from dashboard import session
 from dashboard.draft import Draft
-from dashboard.settings import ROLES
+from dashboard.settings import DEFAULTS, ROLES
 from whodunit_core import InputError
 from whodunit_core.presentation import inferred as words
 from whodunit_core.presentation.formatting import count, listing
@@ -35,7 +35,7 @@ class Entry:
 
 
 def entries_for(draft: Draft) -> list[Entry]:
-    parts = (_about_roles, _about_rows, _about_columns, _about_values, _corrections)
+    parts = (_about_roles, _about_rows, _about_columns, _about_values, _inherited, _corrections)
     return [entry for part in parts for entry in part(draft)]
 
 
@@ -124,6 +124,17 @@ def _links(draft: Draft, inferred: Inferred) -> Iterator[Entry]:
     for rule, sentence in said.items():
         drop = partial(draft.include, "drop_links", rule, True)
         yield Entry(sentence, rule, "Drop this link", drop)
+
+
+def _inherited(draft: Draft) -> Iterator[Entry]:
+    """Settings of a saved audit for which the pages have no control."""
+    if draft.settings["edition"] != DEFAULTS["edition"]:
+        said = "The table is read by release 1's rules, as its audit was: with no codes or links."
+        renew = partial(draft.set, "edition", DEFAULTS["edition"])
+        yield Entry(said, "edition", "Read it afresh", renew)
+    if named := draft.settings["features"]:
+        said = f"The audit named its {count(len(named), 'feature')}, so no other column is used."
+        yield Entry(said, "features", "Use every column", partial(draft.set, "features", ()))
 
 
 def _corrections(draft: Draft) -> Iterator[Entry]:

@@ -41,7 +41,9 @@ def _line(entry: Entry) -> None:
 
 def _file(draft: Draft) -> None:
     table = draft.table
-    text.say(" ".join([table.reading, *table.notices]))
+    text.say(table.reading)
+    for notice in table.notices:
+        text.notice(notice)
     if draft.upload is None:
         return
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from dashboard import session
 from tests.dashboard.loans import as_csv
+from whodunit_core import AuditConfig
 from whodunit_core.cli.options import build_parser, config_from
 from whodunit_core.storage.command_line import repeat_command
 
@@ -59,6 +60,16 @@ def test_the_list_names_a_totals_row_and_leads_to_the_roles(app):
     assert "The outcome is “outcome”. Favourable: “approved”." in app.text
     app.click("Change")
     assert "drive the cost of reaching" in app.text
+
+
+def test_a_saved_audits_own_reading_is_kept_until_it_is_lifted(app):
+    settings = {"edition": 1, "features": ("income", "loan")}
+    app.ask(mortgages(), AuditConfig(label="outcome", favourable="approved", **settings))
+    app.show(session.DATA, "This table")
+    assert "The model will use 2." in app.text and "is a code" not in app.text
+    app.click("Read it afresh")
+    app.click("Use every column")
+    assert "The model will use 6." in app.text and "99999999 is a code" in app.text
 
 
 def test_a_link_and_a_code_of_the_users_own(app):
