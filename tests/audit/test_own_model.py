@@ -8,7 +8,7 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
 from tests.applicants import applicants, question
@@ -141,6 +141,14 @@ def test_classes_that_are_not_the_tables_are_paired_by_agreement():
     model = encoding().fit(FEATURES, (FRAME["outcome"] == "no").astype(int))
     _, after = plans_of(fit_with(model))
     assert not model.predict(after).any()
+
+
+@pytest.mark.parametrize("encoder", [OneHotEncoder(), OrdinalEncoder()])
+def test_a_clone_bears_a_category_that_its_fold_never_saw(encoder):
+    frame = FRAME.assign(housing=FRAME["housing"].mask(FRAME.index == 0, "boat"))
+    columns = make_column_transformer((encoder, ["housing"]), remainder=StandardScaler())
+    fit = fit_with(make_pipeline(columns, LogisticRegression()), frame)
+    assert np.isfinite(fit.reported(fit.folds[0]).margins(fit.dataset.values[:1])).all()
 
 
 def test_several_favourable_values_add_up():

@@ -57,6 +57,13 @@ def test_probing_finds_the_plans_that_trying_every_threshold_finds():
     assert recourse.cost == pytest.approx(best, abs=0.005)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_with_every_column_fixed_there_is_no_plan(method):
+    fixed = ("income", "debt", "years", "housing", "noise")
+    problem, start = problem_and_rejected(fitted(applicants(), model="logistic", immutable=fixed))
+    assert not METHODS[method].recourse(hidden(problem, problem.model.margins), start).found.any()
+
+
 def test_the_knapsack_equals_enumeration():
     random, columns = np.random.default_rng(0), np.array([0, 0, 1, 1, 3, 3])
     prices, gains = random.random((1, 6)), random.integers(1, 5, (1, 6)).astype(float)

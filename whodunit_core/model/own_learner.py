@@ -42,7 +42,7 @@ class OwnLearner(BlackBoxLearner):
             for own, side in zip(training.rows.outcomes[rows], labels[rows].tolist(), strict=True)
         ]
         with blaming("model", "while it was being fitted"):
-            twin = _repeatable_clone(self.classifier, seed)
+            twin = _clone_for_refits(self.classifier, seed)
             twin.fit(self.frame(values), pd.Series(classes).to_numpy())
         return self.wrap(twin, values, examples_among(rows, labels))
 
@@ -96,18 +96,31 @@ def blaming(part: str, when: str) -> Iterator[None]:
         raise InputError(f"The {part} failed {when}: {cause[:400].rstrip('.')}.") from error
 
 
-def _repeatable_clone(classifier: Any, seed: int) -> Any:
-    """Seeded unless the user has seeded it, and on one thread, since fits run side by side."""
+def _clone_for_refits(classifier: Any, seed: int) -> Any:
     from sklearn.base import clone
 
     twin = clone(classifier)
-    settings, own = {}, twin.get_params()
+    own = twin.get_params()
+    settings = {}
     for name, value in own.items():
         step, _, setting = name.rpartition("__")
-        # To scikit-learn None means one thread, and to LightGBM all of them.
-        is_serial = value is None and type(own.get(step, twin)).__module__.startswith("sklearn")
-        if setting == "random_state" and value is None:
-            settings[name] = seed
-        elif setting == "n_jobs" and not is_serial:
-            settings[name] = 1
+        for key, changed in _adjusted(own.get(step, twin), setting, value, seed).items():
+            settings[name.removesuffix(setting) + key] = changed
     return twin.set_params(**settings) if settings else twin
+
+
+def _adjusted(step: Any, setting: str, value: Any, seed: int) -> dict[str, Any]:
+    """Refits must repeat, run side by side, and bear the loss of a rare category's rows."""
+    from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+
+    match step, setting, value:
+        case _, "random_state", None:
+            return {setting: seed}
+        # To scikit-learn None means one thread, and to LightGBM all of them.
+        case _, "n_jobs", _ if value or not type(step).__module__.startswith("sklearn"):
+            return {setting: 1}
+        case OneHotEncoder(), "handle_unknown", "error":
+            return {setting: "ignore"}
+        case OrdinalEncoder(), "handle_unknown", "error":
+            return {setting: "use_encoded_value", "unknown_value": -1}
+    return {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
+from scipy.stats import mannwhitneyu
 
 from whodunit_core.arrays import Bools, Floats, Ints
 
@@ -33,8 +33,11 @@ class Sample:
         )
 
     def auc(self) -> float:
-        has_both = self.labels.any() and not self.labels.all()
-        return float(roc_auc_score(self.labels, self.margins)) if has_both else np.nan
+        """By Mann and Whitney's count: scikit-learn's checks would cost more than the refits."""
+        good, bad = self.margins[self.labels], self.margins[~self.labels]
+        if not (len(good) and len(bad)):
+            return np.nan
+        return float(mannwhitneyu(good, bad, method="asymptotic").statistic / len(good) / len(bad))
 
 
 Samples = Sequence[Sequence[Sample]]
