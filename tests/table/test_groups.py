@@ -90,6 +90,23 @@ def test_a_crossing_divides_each_group_and_is_no_feature():
     assert np.bincount(pair.sides + 1).tolist() == [31, 9, 20]
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"protected": "age"},
+        {"protected": "age", "crossed_with": "sex"},
+        {"protected": "grade", "crossed_with": "age"},
+        {"protected": "grade"},
+    ],
+)
+def test_each_groups_own_name_chooses_it_for_the_contrast(settings):
+    frame = loans(grade=repeated("1", "2", "2", "3", ""))
+    groups = prepared(frame, **settings).dataset.protected
+    for place in set(range(len(groups.names))) - {groups.reference}:
+        wanted = groups.against_reference(place)
+        assert prepared(frame, groups=wanted.names, **settings).dataset.protected.contrast == wanted
+
+
 def test_rare_values_are_pooled_unless_named():
     frame = loans(sex=[f"v{min(row, 29):02}" for row in range(60)])
     assert sizes(prepared(frame).dataset)["other values"] == 11

@@ -4,22 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.arrays import Bools
 from whodunit_core.config import AuditConfig
 from whodunit_core.errors import InputError
-from whodunit_core.reading.text import says_missing
-from whodunit_core.table.choices import find_levels, read_setting
+from whodunit_core.table.attribute import Attribute, one_group
 from whodunit_core.table.columns import Columns
 from whodunit_core.table.contrast import NO_GROUP, Contrast, Groups
-from whodunit_core.table.kinds import FEW_VALUES
 from whodunit_core.table.numbers import show_number
 from whodunit_core.table.partitions import (
-    MOST_VALUES,
     NOT_GIVEN,
     UNSTATED,
     Partition,
-    by_band,
-    by_value,
     crossing,
 )
 from whodunit_core.wording import counted, listed, quoted
@@ -34,11 +29,11 @@ def read_groups(
     if config.protected is None:
         return None, ()
     typed = [text for text in (*config.groups, config.reference) if text is not None]
-    attribute = _Attribute(columns, config, config.protected, usable, typed)
+    attribute = Attribute(columns, config, config.protected, usable, typed)
     divided = attribute.partition
     for name in config.crossed_with:
         columns.check_name(name, "a column to cross with")
-        divided = crossing(divided, _Attribute(columns, config, name, usable).partition)
+        divided = crossing(divided, Attribute(columns, config, name, usable).partition)
         if len(divided.names) > MOST_GROUPS:
             raise InputError(
                 f"Crossing with {quoted(name)} makes {len(divided.names):,} groups; the limit is "
@@ -46,90 +41,17 @@ def read_groups(
             )
     choices = _Choices(attribute, divided)
     if len(choices.names) < 2:
-        raise InputError(_one_group(config.protected))
+        raise InputError(one_group(config.protected))
     reference = choices.reference(config.reference)
     contrast = choices.contrast(config.groups, reference)
     groups = Groups(config.protected_columns, choices.names, choices.members, reference, contrast)
     return groups, tuple(choices.notices(contrast, chosen=bool(config.groups)))
 
 
-class _Attribute:
-    """One protected column, divided by value or into bands. `cut` halves the bands."""
-
-    def __init__(
-        self,
-        columns: Columns,
-        config: AuditConfig,
-        name: str,
-        usable: Bools,
-        typed: Sequence[str] = (),
-    ) -> None:
-        mark, is_main = config.decimal_marks.get(name), name == config.protected
-        self.name, self.cut, self.cut_notice = name, config.cut if is_main else None, ""
-        self.column = column = columns.get(name, config.kinds.get(name), mark)
-        self._levels: Ints | None = None
-        edges = [*config.bands, *([] if self.cut is None else [self.cut])] if is_main else []
-        if column.numbers is None and edges:
-            raise InputError(
-                f"A cut needs numbers, as bands do, and {quoted(name)} is read as "
-                f"{column.profile.kind}. Choose groups by value, or change the column's kind."
-            )
-        if column.numbers is not None and (edges or column.profile.distinct > FEW_VALUES):
-            self.numbers = column.numbers[usable]
-            self.partition = by_band(name, self.numbers, self._edges(edges, quartiles=is_main))
-            # A bare number names one value of the column, not a band.
-            if edges or np.isnan([read_setting(text, mark) for text in typed]).all():
-                return
-        self.cut, self.cut_notice, self._values = None, "", columns.values(name, mark)
-        self.partition = self._by_value(usable, typed, reads_na=config.edition > 1)
-
-    def find(self, typed: str) -> int | None:
-        if self._levels is not None:
-            named = find_levels(typed, self.column, self._values)
-            if len(found := np.flatnonzero(np.isin(self._levels, named))):
-                return int(found[0])
-        return self.partition.find(typed)
-
-    def _edges(self, chosen: list[float], *, quartiles: bool) -> list[float]:
-        known = self.numbers[~np.isnan(self.numbers)]
-        if not len(known) or known.min() == known.max():
-            raise InputError(_one_group(self.name))
-        for edge in chosen:
-            if not known.min() <= edge < known.max():
-                raise InputError(
-                    f"The cut {show_number(edge)} leaves one group empty: {quoted(self.name)} runs "
-                    f"from {show_number(known.min())} to {show_number(known.max())}. Choose a cut "
-                    "between them."
-                )
-        if chosen:
-            return chosen
-        self.cut = _quantile(known, 0.5)
-        where = "at" if self.cut == np.quantile(known, 0.5, method="lower") else "just below"
-        self.cut_notice = (
-            f"The gap splits {quoted(self.name)} {where} its median: up to "
-            f"{show_number(self.cut)}, and above. Choose a cut or bands to change that."
-        )
-        return [_quantile(known, share) for share in ((0.25, 0.5, 0.75) if quartiles else (0.5,))]
-
-    def _by_value(self, usable: Bools, typed: Sequence[str], *, reads_na: bool) -> Partition:
-        """A value that the user names is a group of its own, even if it is rare or reads `NA`."""
-        values = self._values
-        order = values.by_count(usable)
-        named = np.isin(order, [at for t in typed for at in find_levels(t, self.column, values)])
-        unstated = says_missing(values.levels.take(order)) & reads_na
-        unstated |= [text.casefold() == NOT_GIVEN for text in values.names(order)]
-        order, named = order[named | ~unstated], named[named | ~unstated]
-        kept = named | (np.arange(len(order)) < MOST_VALUES - (len(order) > MOST_VALUES))
-        self._levels, names = order[kept], values.names(order[kept])
-        if self.column.profile.decimal_mark:  # A bare 1 or 2 would say nothing in a chart.
-            names = [f"{self.name} = {level}" for level in names]
-        return by_value(values.codes[usable], order[kept], names, order[~kept])
-
-
 class _Choices:
     """The groups as the user can name them. Rows with no stated value come last."""
 
-    def __init__(self, attribute: _Attribute, divided: Partition) -> None:
+    def __init__(self, attribute: Attribute, divided: Partition) -> None:
         self._attribute, self._stated = attribute, len(divided.names)
         unstated = divided.members == UNSTATED
         self.members = np.where(unstated, self._stated, divided.members)
@@ -199,21 +121,8 @@ class _Choices:
     def _others(self, first: tuple[int, ...], name: str) -> tuple[tuple[int, ...], str]:
         rest = self._rest(first)
         if rest[-1] >= len(self.names):
-            raise InputError(_one_group(self._attribute.name))
+            raise InputError(one_group(self._attribute.name))
         if len(rest) == 1:
             return rest, self.names[rest[0]]
         is_number = name.startswith(f"{self._attribute.name} = ") and ", " not in name
         return rest, name.replace(" = ", " ≠ ") if is_number else f"not {name}"
-
-
-def _quantile(known: Floats, share: float) -> float:
-    """A value of the column that leaves some rows above it."""
-    below_top = known[known < known.max()].max()
-    return float(min(np.quantile(known, share, method="lower"), below_top))
-
-
-def _one_group(name: str) -> str:
-    return (
-        f"The protected attribute {quoted(name)} has fewer than two values, so there are no "
-        "groups to compare. Choose another column, or none."
-    )

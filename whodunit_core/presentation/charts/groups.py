@@ -8,8 +8,9 @@ import plotly.graph_objects as go
 from whodunit_core.disparities import FOUR_FIFTHS, GroupStanding, Remedy, Verdict
 from whodunit_core.figures import Estimate
 from whodunit_core.presentation.charts.canvas import canvas, literal, nothing_to_draw, short
+from whodunit_core.presentation.fairness.answer import points
 from whodunit_core.presentation.fairness.causes import remedy_outcome, remedy_title
-from whodunit_core.presentation.fairness.questions import points, reference_of
+from whodunit_core.presentation.fairness.questions import reference_of
 from whodunit_core.presentation.fairness.tables import VERDICTS
 from whodunit_core.presentation.formatting import Format, brief, number, score, signed
 from whodunit_core.presentation.names import NEUTRAL_COLOUR

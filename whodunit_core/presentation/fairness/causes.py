@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from whodunit_core.disparities import ColumnGap, GroupStanding, Remedy
 from whodunit_core.figures import GroupExcess
-from whodunit_core.presentation.fairness.questions import named, reference_of
+from whodunit_core.presentation.fairness.answer import named
+from whodunit_core.presentation.fairness.questions import reference_of
 from whodunit_core.presentation.formatting import (
     count,
     estimate,

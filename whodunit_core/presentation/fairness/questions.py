@@ -3,43 +3,36 @@
 Every sentence goes by a verdict in `Summary.by_group`, and so by the interval that is charted.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
 
 from whodunit_core.disparities import FOUR_FIFTHS, GroupStanding, Verdict
 from whodunit_core.figures import Estimate
+from whodunit_core.presentation.fairness.answer import (
+    MOST_NAMED,
+    Answer,
+    Question,
+    either,
+    named,
+    points,
+)
 from whodunit_core.presentation.formatting import estimate, listing, number, percent, signed
 from whodunit_core.result import AuditResult
 
-MOST_NAMED = 4
 JOINT_INTERVALS = (
     "Intervals for ratios and gaps are widened for the number of groups and questions: if the "
     "groups were alike, at most one audit in twenty would report any gap."
 )
 
 
-@dataclass(frozen=True)
-class Answer:
-    """`finding` needs no statistics. `evidence` has the intervals, and `limit` the caution."""
-
-    topic: str
-    question: str
-    outcome: Literal["gap", "no gap found", "too few"]
-    finding: str
-    evidence: str
-    limit: str
-
-    def __str__(self) -> str:
-        return " ".join(filter(None, (self.question, self.finding, self.evidence, self.limit)))
-
-
 def answers(result: AuditResult) -> list[Answer]:
     """Empty without a protected attribute, and for an audit that was saved by release 1."""
     groups, is_decision = result.summary.by_group, result.config.outcome_kind == "decision"
     kinds = (_Rates, _Unexplained, _Cost)
-    return [kind(groups, is_decision).answer() for kind in kinds] if groups else []
+    return (
+        [kind(groups, reference_of(groups), is_decision).answer() for kind in kinds]
+        if groups
+        else []
+    )
 
 
 def overall(result: AuditResult) -> str:
@@ -57,8 +50,8 @@ def overall(result: AuditResult) -> str:
     )
     parts = {
         f"a gap was found {listing(gaps)}": gaps,
-        f"{'none' if gaps else 'no gap'} was found {_either(alike)}": alike,
-        f"there are too few rows to tell of a gap {_either(small)}": small,
+        f"{'none' if gaps else 'no gap'} was found {either(alike)}": alike,
+        f"there are too few rows to tell of a gap {either(small)}": small,
     }
     return f"Between {groups}, {'; '.join(part for part, some in parts.items() if some)}."
 
@@ -67,81 +60,7 @@ def reference_of(groups: Sequence[GroupStanding]) -> GroupStanding:
     return next(group for group in groups if group.is_reference)
 
 
-def named(group: GroupStanding) -> str:
-    return f"“{group.name}”"
-
-
-def points(share: float | None) -> str:
-    """A difference between two rates, in percentage points."""
-    text = percent(share).removesuffix("%")
-    return f"+{text}" if share and text[0].isdigit() else text
-
-
-class _Question(ABC):
-    topic: str
-    parity = 0.0
-    counted = "rows"
-
-    def __init__(self, groups: Sequence[GroupStanding], is_decision: bool) -> None:
-        self.reference = reference_of(groups)
-        self.others = [group for group in groups if not group.is_reference]
-        self.is_decision, self.theirs = is_decision, named(self.reference)
-        self.approved = "was approved" if is_decision else "had the favourable outcome"
-
-    @abstractmethod
-    def question(self) -> str: ...
-
-    @abstractmethod
-    def judged(self, group: GroupStanding) -> tuple[Verdict, Estimate]: ...
-
-    @abstractmethod
-    def gap(self, group: GroupStanding) -> str:
-        """In plain words, for a group that is worse or better off."""
-
-    @abstractmethod
-    def figure(self, group: GroupStanding) -> str: ...
-
-    @abstractmethod
-    def missed(self, low: float, high: float) -> str:
-        """The widest gap that the intervals allow."""
-
-    @abstractmethod
-    def limit(self, *, found: bool) -> str: ...
-
-    def answer(self) -> Answer:
-        differ = self._with("worse") + self._with("better")
-        alike, small = self._with("no gap found"), self._with("too few")
-        said = ["Yes." if differ else "", *map(self.gap, differ[:MOST_NAMED])]
-        if len(differ) > MOST_NAMED:
-            said.append(f"A gap was also found for {_names(differ[MOST_NAMED:])}.")
-        if alike:
-            ends = [self.judged(group)[1] for group in alike]
-            low = min(each.low for each in ends if each.low is not None)
-            high = max(each.high for each in ends if each.high is not None)
-            said.append(
-                f"No gap was found between {self.theirs} and {_names(alike, _either)}, though "
-                f"{self.missed(low, high)} could have been missed."
-            )
-        if small:
-            said.append(f"There are too few {self.counted} to tell for {_names(small)}.")
-        defined = [g for g in (*differ, *alike, *small) if self.judged(g)[1].value is not None]
-        shown = differ[:MOST_NAMED] if len(defined) > MOST_NAMED else defined
-        return Answer(
-            topic=self.topic,
-            question=self.question(),
-            outcome="gap" if differ else "no gap found" if alike else "too few",
-            finding=" ".join(filter(None, said)),
-            evidence=" ".join(map(self.figure, shown)),
-            limit=self.limit(found=bool(differ)),
-        )
-
-    def _with(self, verdict: Verdict) -> list[GroupStanding]:
-        """The widest gap first."""
-        groups = [group for group in self.others if self.judged(group)[0] == verdict]
-        return sorted(groups, key=lambda g: -abs((self.judged(g)[1].value or 0) - self.parity))
-
-
-class _Rates(_Question):
+class _Rates(Question):
     topic, parity = "Acceptance", 1.0
 
     def question(self) -> str:
@@ -181,7 +100,7 @@ class _Rates(_Question):
         return "Like rates do not show that like people were treated alike."
 
 
-class _Unexplained(_Question):
+class _Unexplained(Question):
     topic, counted = "Unexplained", "like rows"
 
     def question(self) -> str:
@@ -214,7 +133,7 @@ class _Unexplained(_Question):
         )
 
 
-class _Cost(_Question):
+class _Cost(Question):
     topic, counted = "Dearer recourse", "rejected rows with a plan"
 
     def question(self) -> str:
@@ -249,17 +168,6 @@ class _Cost(_Question):
             "This is about the model, and counts how far columns must move, not how hard that is "
             f"for a person.{stuck if groups else ''}"
         )
-
-
-def _names(groups: Sequence[GroupStanding], joint: Callable[[list[str]], str] = listing) -> str:
-    names = [named(group) for group in groups]
-    if len(names) > MOST_NAMED + 1:
-        names[MOST_NAMED:] = [f"{len(names) - MOST_NAMED} other groups"]
-    return joint(names)
-
-
-def _either(items: Sequence[str]) -> str:
-    return " or ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def _size(share: float) -> str:

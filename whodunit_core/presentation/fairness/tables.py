@@ -6,8 +6,8 @@ import pandas as pd
 
 from whodunit_core.disparities import ColumnGap, GroupStanding, Remedy, Verdict
 from whodunit_core.figures import Estimate
+from whodunit_core.presentation.fairness.answer import points
 from whodunit_core.presentation.fairness.causes import amount, remedy_outcome, remedy_title
-from whodunit_core.presentation.fairness.questions import points
 from whodunit_core.presentation.formatting import Format, brief, number, percent, score, signed
 
 VERDICTS: dict[Verdict, str] = {
