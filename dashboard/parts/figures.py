@@ -74,7 +74,7 @@ def _gap(result: AuditResult) -> Tile | None:
     gap, significant = summary.gap.estimate, summary.gap.is_clear
     if group and not result.config.traced.gap:
         sides = [group.name, questions.reference_of(summary.by_group).name]
-        gap, significant = group.cost_gap, group.cost_gap_significant
+        gap, significant = group.cost_gap, bool(group.cost_gap_significant)
     size = tile(f"Gap, {' minus '.join(sides)}", gap, signed)
     if gap.value is None or significant:
         return size

@@ -51,7 +51,7 @@ def controls(
             ),
         )
 
-    lines = {line: f"Line {line}" for line in range(1, LINES_OFFERED + 1)}
+    lines: dict[Any, str] = {line: f"Line {line}" for line in range(1, LINES_OFFERED + 1)}
     if opening:
         lines = {line: f"Line {line}: {_preview(cells)}" for line, cells in opening}
     left, right = st.columns(2)
