@@ -25,7 +25,8 @@ def view(audit: OpenAudit, group: GroupStanding) -> None:
         text.aside(causes.REMEDY_LIMIT)
     elif not audit.complete:
         text.aside(frame.checks_missing(audit))
-    _try_more(audit, group, _distinct(earlier), running=bool(job and job.active))
+    if frame.can_refit(audit, "Trying a remedy"):
+        _try_more(audit, group, _distinct(earlier), running=bool(job and job.active))
     progress.follow(job)
 
 
