@@ -28,7 +28,8 @@ def test_the_kernel_equals_a_plain_pytorch_loop(model, kind, monkeypatch):
 @pytest.mark.parametrize(
     ("objective", "least"), [("mean-recourse", 0.9), ("worst-gap", 0.9), ("mean-gap", 0.7)]
 )
-def test_first_order_scoring_ranks_like_exact_scoring(objective, least):
+def test_first_order_scoring_ranks_like_exact_scoring(objective, least, monkeypatch):
+    monkeypatch.setattr(f"{gradient_shapley.__module__}.LEAST_AGREEMENT", -1)
     frame = applicants(900, handicap=10)
     exact, first_order = (
         gradient_shapley(fitted(frame, objective=objective, scoring=scoring), Runner()).pooled()[
@@ -54,6 +55,17 @@ def test_sampling_says_whether_it_settled():
     assert long.stopped == "settled"
     assert long.draws < 2_000
     assert long.agreement >= 0.95 > short.agreement
+
+
+def test_a_gap_that_the_walk_cannot_settle_has_no_ranking():
+    def scores(handicap, orderings):
+        frame = applicants(900, handicap=handicap)
+        return gradient_shapley(fitted(frame, objective="mean-gap", orderings=orderings), Runner())
+
+    unsettled, settled = scores(0, 2), scores(15, 16)
+    assert unsettled.pooled().isna().all(axis=None)
+    assert "no ranking" in unsettled.notices[0]
+    assert settled.pooled().notna().all(axis=None)
 
 
 def test_data_shap_values_flipped_labels_below_the_rest():

@@ -8,29 +8,29 @@ import pytest
 from tests.applicants import applicants, fitted
 from whodunit_core import InputError
 from whodunit_core.attribution.estimators.refit_shapley import (
+    TOLERANCE,
     marginal_contributions,
     recourse_game,
     refit_shapley,
 )
 from whodunit_core.runtime import Runner
 
-PLAYERS = 8
-TWINS, NULL = (0, 1), 7
+PLAYERS = 7
+TWINS = (0, 1)
 BITS = 2 ** np.arange(PLAYERS)[::-1]
 COALITIONS = np.array(list(product([False, True], repeat=PLAYERS)))
 
 
 @pytest.fixture(scope="module")
 def values():
-    """The mean cost of recourse for each coalition of eight rows, by real refits.
+    """The mean cost of recourse for each coalition of seven rows, by real refits.
 
     Twenty other rows are always present, so that every coalition has a value. The first two
-    players are the same row, and the last never enters a fit.
+    players are the same row.
     """
     split = fitted(applicants(), model="logistic", continuous=True, ignore="housing").splits[0]
     game = recourse_game(replace(split, train=split.train.take(np.r_[0, 0:26])))
-    distinct = COALITIONS[::2, :NULL]
-    return np.repeat(game(np.hstack([distinct, np.ones((len(distinct), 20), bool)])), 2)
+    return game(np.hstack([COALITIONS, np.ones((len(COALITIONS), 20), bool)]))
 
 
 def enumerated(values):
@@ -47,7 +47,10 @@ def test_sampled_orderings_give_the_enumerated_shapley_values(values):
     draws = np.array(
         [
             marginal_contributions(
-                lambda coalitions: values[coalitions @ BITS], random.permutation(8), values[-1], 0
+                lambda coalitions: values[coalitions @ BITS],
+                random.permutation(PLAYERS),
+                values[-1],
+                0,
             )
             for _ in range(2_000)
         ]
@@ -58,15 +61,14 @@ def test_sampled_orderings_give_the_enumerated_shapley_values(values):
     assert sampled.sum() == pytest.approx(values[-1] - values[0])
     assert exact[TWINS[0]] == pytest.approx(exact[TWINS[1]], abs=1e-3)
     assert abs(sampled[TWINS[0]] - sampled[TWINS[1]]) < 4 * error[list(TWINS)].sum()
-    assert sampled[NULL] == 0
 
 
-def test_all_orderings_of_the_glove_game():
+def test_all_orderings_of_the_glove_game_with_a_bystander():
     def gloves(coalitions):
-        return 1.0 * (coalitions[:, 0] & coalitions[:, 1:].any(1))
+        return 1.0 * (coalitions[:, 0] & coalitions[:, 1:3].any(1))
 
-    draws = [marginal_contributions(gloves, np.array(o), 1, 0) for o in permutations(range(3))]
-    assert np.mean(draws, axis=0) == pytest.approx([2 / 3, 1 / 6, 1 / 6])
+    draws = [marginal_contributions(gloves, np.array(o), 1, 0) for o in permutations(range(4))]
+    assert np.mean(draws, axis=0) == pytest.approx([2 / 3, 1 / 6, 1 / 6, 0])
 
 
 def test_a_walk_is_cut_short_once_it_is_as_good_as_the_whole():
@@ -81,11 +83,15 @@ def test_a_walk_is_cut_short_once_it_is_as_good_as_the_whole():
     assert max(asked) < 20
 
 
-def test_every_row_of_a_small_table_is_scored():
+def test_a_folds_scores_are_the_mean_of_its_orderings_contributions():
     audit = fitted(applicants(45), model="logistic", orderings=2)
-    scores = refit_shapley(audit, Runner()).pooled()
-    assert scores.notna().all(axis=None)
-    assert scores["influence"].nunique() > 30
+    split, by_fold = audit.splits[0], refit_shapley(audit, Runner()).by_fold
+    game, players = recourse_game(split), len(split.train)
+    whole = game(np.ones((1, players), bool))[0]
+    orderings = [split.rng("coalitions", number).permutation(players) for number in range(2)]
+    expected = np.mean([marginal_contributions(game, o, whole, TOLERANCE) for o in orderings], 0)
+    assert np.count_nonzero(expected) > players / 2
+    assert by_fold[0, split.train_rows] == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_large_table_is_refused():

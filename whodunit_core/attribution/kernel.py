@@ -4,7 +4,8 @@ Each function takes one plain SGD step for each row of `points`, changing `layer
 Momentum would credit one row's step to the rows after it. All arrays are float32, and probes lie
 along the last axis, so that the loops over them vectorise.
 
-The kernels are serial and release the GIL. A thread pool runs one for each core.
+The kernels are serial and release the GIL. A thread pool runs one for each core. Numba's cache
+of them holds `proxy`'s functions too, and is renewed only when this file changes.
 """
 
 import numpy as np
