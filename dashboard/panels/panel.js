@@ -97,6 +97,7 @@ class Panel {
     const sent = actOf(control, this.root);
     const earlier = this.waiting;
     if (earlier && !(isMove(earlier.act) && isMove(sent.act))) return false;
+    stopWriting();
     this.post(sent);
     return true;
   }
