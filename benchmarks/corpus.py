@@ -44,20 +44,9 @@ TABLES = {
     "modeldata/lending_club": "term",
     "modeldata/mlc_churn": "churn",
     "modeldata/stackoverflow": "OpenSource",
-    "modeldata/wa_churn": "churn",
-    "openintro/births14": "marital",
-    "openintro/email": "spam time",
-    "openintro/yrbss": "gender",
-    "survival/flchain": "death chapter futime",
-    "survival/rotterdam": "recur pid rtime",
-    "wooldridge/catholic": "hsgrad id",
-    "wooldridge/charity": "respond gift",
-    "wooldridge/gpa2": "female",
-    "wooldridge/k401ksubs": "pira",
-    "wooldridge/recid": "cens durat ldurat",
 }
 """Each table's outcome, and then its ids and the columns that would give the outcome away."""
-PACKAGES = ("AER", "carData", "DAAG", "Ecdat", "openintro", "Stat2Data", "stevedata", "wooldridge")
+PACKAGES = ("AER", "carData", "DAAG", "Ecdat", "openintro")
 """Their other tables, panels and surveys among them, show how odd honest rows can be."""
 MOST_ROWS, FEWEST_ROWS = 8_000, 500
 

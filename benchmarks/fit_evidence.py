@@ -30,8 +30,8 @@ from whodunit_core.suspicion.rows.forgery.weighing import FEWEST_A_LABEL, Measur
 from whodunit_core.suspicion.rows.forgery.weights import Network, Weights
 
 FOLDS = 3
-UNITS, STEPS, BATCH, DECAY = 32, 4_000, 1_024, 2e-4
-HONEST_WEIGHT = 3.0
+UNITS, STEPS, BATCH, DECAY = 32, 3_000, 1_024, 3e-4
+HONEST_WEIGHT = 6.0
 """A table without forgeries counts for this many, since most tables have none."""
 ORDINARY_ROWS = 300
 """Of each table's rows that are plainly genuine, about so many stand for them all."""
