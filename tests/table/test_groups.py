@@ -75,7 +75,7 @@ def test_a_number_is_reported_in_quartiles_or_in_the_bands_given():
     frame = loans(age=np.repeat(range(20, 80, 3), 3))
     assert list(sizes(prepared(frame, protected="age").dataset).values()) == [15] * 4
     assert prepared(frame, protected="age", groups=77).dataset.side_names[1] == "age ≠ 77"
-    banded = prepared(frame, protected="age", bands=(60, 25), groups=("age <= 25", "age > 60"))
+    banded = prepared(frame, protected="age", bands=(60, 25), groups=("age<=25", "age > 60"))
     assert sizes(banded.dataset) == {"age ≤ 25": 6, "25 < age ≤ 60": 36, "age > 60": 18}
     assert np.bincount(banded.dataset.sides + 1).tolist() == [36, 6, 18]
 

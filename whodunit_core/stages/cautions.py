@@ -35,7 +35,8 @@ def model_warnings(fit: CrossFit, start: StartingPoint) -> Iterator[cautions.Dou
     wanted, rate = fit.config.acceptance_rate, float(start.accepted.mean())
     if wanted is not None and abs(rate - wanted) > RATE_MISSED:
         yield cautions.RateMissed(rate, wanted)
-    if fit.config.protected_is_feature and start.gap and start.gap.significant:
+    # Only for a model that arrived fitted does a gap's interval lack the variance of fitting.
+    if fit.given and fit.config.protected_is_feature and start.gap and start.gap.significant:
         yield cautions.GapMayBeLearned()
 
 

@@ -35,12 +35,11 @@ class Partition:
         return np.bincount(self.members + 1, minlength=len(self.names) + 1)[1:]
 
     def find(self, typed: str) -> int | None:
-        """The group of this name, whatever its case, and with `<=` for `≤`."""
-        wanted = key(typed.replace("<=", "≤"))
-        return next(
-            (at for at, name in enumerate(self.names) if key(name.replace("<=", "≤")) == wanted),
-            None,
-        )
+        """The group of this name; failing that, whatever its spaces, and with `<=` for `≤`."""
+        for fold in (key, lambda text: key(text).replace("<=", "≤").replace(" ", "")):
+            if (wanted := fold(typed)) in (names := [fold(name) for name in self.names]):
+                return names.index(wanted)
+        return None
 
 
 def by_value(codes: Ints, kept: Ints, names: Sequence[str], pooled: Ints) -> Partition:
