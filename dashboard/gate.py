@@ -8,6 +8,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
+from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from dashboard.access import VISITOR_COOKIE
 
@@ -27,10 +28,10 @@ class Gate:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         request = HTTPConnection(scope)
-        if _from_another_site(request):
-            # Streamlit would refuse too, but only after looking up its external address.
-            refusal = PlainTextResponse("Requests from other sites are refused.", 403)
-            answer = refusal if scope["type"] == "http" else WebSocketClose(1008)
+        if reason := _refusal(request):
+            answer = (
+                PlainTextResponse(reason, 403) if scope["type"] == "http" else WebSocketClose(1008)
+            )
             return await answer(scope, receive, send)
 
         async def send_marked(message: Message) -> None:
@@ -41,9 +42,14 @@ class Gate:
         return await self._app(scope, receive, send_marked)
 
 
-def _from_another_site(request: HTTPConnection) -> bool:
-    origin = request.headers.get("origin")
-    return origin is not None and urlsplit(origin).netloc != request.headers.get("host")
+def _refusal(request: HTTPConnection) -> str | None:
+    host, origin = request.headers.get("host"), request.headers.get("origin")
+    if not is_host_allowed(host):  # Streamlit asks this only of WebSockets.
+        return "This server does not go by that name. Its operator can add it to WHODUNIT_HOSTS."
+    if origin is not None and urlsplit(origin).netloc != host:
+        # Streamlit would refuse too, but only after looking up its external address.
+        return "Requests from other sites are refused."
+    return None
 
 
 def _mark_page(request: HTTPConnection, headers: MutableHeaders) -> None:
