@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard import session
+from dashboard import services, session
 from dashboard.parts import progress, saved, text
 
 HERE = Path(__file__).parent
@@ -34,4 +34,5 @@ def main() -> None:
         text.show_error(error)
 
 
-main()
+with services.current().foreground.drawing():
+    main()

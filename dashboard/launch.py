@@ -1,5 +1,6 @@
 """Start the server with the project's settings, from a clone or a wheel and from any folder."""
 
+import os
 import threading
 import tomllib
 import webbrowser
@@ -10,6 +11,7 @@ from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
+from streamlit import config as streamlit_config
 
 from dashboard import services, work
 from dashboard.access import Access
@@ -36,6 +38,7 @@ def serve(
     """Serve until interrupted. Without `port`, the first free one from 8501 is used."""
     if port is not None and not 1 <= port <= LAST_PORT:
         raise InputError(f"The port must be from 1 to {LAST_PORT}; got {port}.")
+    _ignore_other_settings()
     access = Access.from_environment(host)
     shared = services.start(access, compute, ServedModel(model_name, model))
 
@@ -63,8 +66,16 @@ def serve(
         raise InputError(f"Cannot listen on {host}: {error.strerror or error}.") from error
 
 
+def _ignore_other_settings() -> None:
+    """What the user has set for their own apps, such as a base path or a web font, is not for this
+    one. Streamlit has no switch for that."""
+    streamlit_config.get_config_files = lambda file_name: []
+    for name in [name for name in os.environ if name.startswith("STREAMLIT_")]:
+        del os.environ[name]
+
+
 def server_options(access: Access, port: int | None) -> dict[str, Any]:
-    """Every option by its dotted name. These win over any other Streamlit configuration."""
+    """Every option by its dotted name."""
     in_wheel = PACKAGE / ".streamlit" / "config.toml"
     path = in_wheel if in_wheel.exists() else PACKAGE.parent / ".streamlit" / "config.toml"
     options = _dotted(tomllib.loads(path.read_text(encoding="utf-8")))

@@ -6,6 +6,7 @@ import streamlit as st
 
 from dashboard.access import Access
 from dashboard.drafts import Drafts
+from dashboard.foreground import Foreground
 from dashboard.jobs import JobQueue
 from dashboard.library import CELLS_KEPT, Library
 from dashboard.served_model import NO_MODEL, ServedModel
@@ -19,6 +20,7 @@ class Services:
     model: ServedModel = NO_MODEL
     library: Library = field(default_factory=Library)
     jobs: JobQueue = field(default_factory=JobQueue)
+    foreground: Foreground = field(default_factory=Foreground)
     drafts: Drafts = field(default_factory=lambda: Drafts(CELLS_KEPT))
 
 

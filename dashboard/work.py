@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 import whodunit_core as core
+from dashboard.foreground import GivingWay
 from dashboard.jobs import Job
 from dashboard.library import OpenAudit
 from dashboard.services import Services
@@ -27,11 +28,18 @@ from whodunit_core.storage.decisions import NO_DECISIONS, Decisions, WhatIf
 
 DRIVERS_KEPT = 10
 ROWS_KEPT = 100
+FIRST_PAGE_SECONDS = 30
+"""Loading PyTorch would slow the first page, so it waits this long for one to be drawn."""
 
 
 def start_warm_up(shared: Services, warm_up: Callable[[threading.Event], None]) -> None:
-    """In the queue, since a run sets thread limits for the whole process and two would clash."""
-    shared.jobs.submit(Job(owner="", audit_id="", kind="warm-up"), lambda job: warm_up(job.cancel))
+    """In the queue, so that an audit waits for the kernels and does not compile them too."""
+
+    def work(job: Job) -> None:
+        shared.foreground.first_page.wait(FIRST_PAGE_SECONDS)
+        warm_up(GivingWay(job.cancel, shared.foreground))
+
+    shared.jobs.submit(Job(owner="", audit_id="", kind="warm-up"), work)
 
 
 def start_audit(
@@ -137,4 +145,5 @@ def start_check(
 
 
 def _controls(shared: Services, job: Job) -> dict[str, Any]:
-    return {"compute": shared.compute, "progress": job.report, "cancel": job.cancel}
+    cancel = GivingWay(job.cancel, shared.foreground)
+    return {"compute": shared.compute, "progress": job.report, "cancel": cancel}

@@ -61,7 +61,7 @@ def test_the_server_is_private_by_default():
 
 def test_an_impossible_port_gets_a_message():
     with pytest.raises(InputError, match="got 99999"):
-        serve(port=99_999, host="127.0.0.1", open_browser=False, compute=Compute())
+        serve(port=99_999, host="127.0.0.1", open_browser=False, compute=Compute(), warm_up=print)
 
 
 def through_gate(**headers):

@@ -1,8 +1,10 @@
-"""The `whodunit` command, logging each host that its process binds, looks up or reaches."""
+"""The `whodunit` command, logging each host that it binds, looks up or reaches, and each slow
+library with the thread that loads it."""
 
 import sys
+import threading
 
-from whodunit_core.cli.main import main
+SLOW = ("numba", "sklearn", "streamlit", "torch")
 
 
 def log_host(event, arguments):
@@ -14,6 +16,15 @@ def log_host(event, arguments):
             print(f"HOST {address[0]}", flush=True)
 
 
+class ImportLog:
+    def find_spec(self, name, *_):
+        if name in SLOW:
+            print(f"LOADING {name} IN {threading.current_thread().name}", flush=True)
+
+
 if __name__ == "__main__":
     sys.addaudithook(log_host)
+    sys.meta_path.insert(0, ImportLog())
+    from whodunit_core.cli.main import main
+
     sys.exit(main())
