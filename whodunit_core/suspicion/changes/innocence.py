@@ -10,7 +10,7 @@ from whodunit_core.arrays import Bools, Floats
 from whodunit_core.changes import Change
 from whodunit_core.suspicion.changes.accounts import FAR_FACTOR, SERIOUS_FACTOR
 from whodunit_core.suspicion.changes.fields import Field, is_number
-from whodunit_core.suspicion.changes.marks import Marked, excess
+from whodunit_core.suspicion.changes.marks import DRIFT, Marked, excess
 from whodunit_core.suspicion.changes.moves import differs
 from whodunit_core.suspicion.changes.slicers import Slice
 
@@ -29,6 +29,9 @@ SAMPLE = 20_000
 def only_rearranged(part: Slice, marked: Marked, fields: Sequence[Field]) -> bool:
     """Whether the batch as a whole has no excess: its marked rows were merely gathered here."""
     everyone = marked.tally(np.ones_like(part.new), np.ones_like(part.old))
+    if None in part.columns and _is_ordered(marked.old[marked.old_counts].astype(float)):
+        # The reference has such runs too, so a slight excess of the mark is only drift.
+        return bool(excess(*everyone, DRIFT) < CLEAR_EVIDENCE)
     if not part.where or excess(*everyone) >= CLEAR_EVIDENCE:
         return False
     if None in part.columns and any(_is_ordered(field.new[~part.new]) for field in fields):

@@ -11,6 +11,8 @@ from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.suspicion.cells import commonest
 from whodunit_core.suspicion.changes.fields import BLANK, Field, is_number
 
+DRIFT = 0.25
+"""In standard deviations: how far a column may move before that is any evidence at all."""
 TAILS = np.array([0.0, 0.005, 0.02, 0.1, 0.25, 0.5])
 SPIKES = 6
 MOST_LEVELS = 32

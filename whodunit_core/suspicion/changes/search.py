@@ -11,7 +11,7 @@ from whodunit_core.suspicion.changes import innocence
 from whodunit_core.suspicion.changes.alignment import aligned
 from whodunit_core.suspicion.changes.diagnosis import FEWEST_OLD, Diagnosis, Examination
 from whodunit_core.suspicion.changes.fields import SET_ASIDE, Batch, Field, is_number
-from whodunit_core.suspicion.changes.marks import Marked, Marks, cell_marks
+from whodunit_core.suspicion.changes.marks import DRIFT, Marked, Marks, cell_marks
 from whodunit_core.suspicion.changes.moves import find_move
 from whodunit_core.suspicion.changes.narrowing import narrow
 from whodunit_core.suspicion.changes.scan import Candidate, Scan
@@ -19,10 +19,8 @@ from whodunit_core.suspicion.changes.slicers import Slice, Slicer, slicers_of
 
 FALSE_ALARMS = 0.01
 """A bound on the chance that a sound batch has any change that passes the test."""
-DRIFT = 0.25
-"""In standard deviations: how far a column may move before that is any evidence at all."""
 STARK = 1.0
-"""The same between a slice and the rest of its table, which often differ honestly."""
+"""Replaces `DRIFT` between a slice and the rest of its table, which often differ honestly."""
 MOST_SLICERS = 32
 ROUNDS = 5
 """The most times that one column is examined."""
