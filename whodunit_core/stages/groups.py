@@ -81,7 +81,8 @@ def suggested_changes(summary: Summary, group: GroupStanding) -> Iterator[Change
     """Leave out the column with most of the gap, or a proxy; reweight; move the cut-off."""
     sign = 1 if (group.cost_gap.value or 0) > 0 else -1
     parts = [each for each in group.cost_gap_by_column if sign * (each.cost_gap.value or 0) > 0]
-    columns = [each.column for each in (*parts[:1], *summary.proxies[:SUGGESTED_PROXIES])]
+    columns = [each.column for each in parts[:1]]
+    columns += [each.column for each in summary.proxies[:SUGGESTED_PROXIES]]
     if len(summary.features) > 1:
         yield from (Change("leave out", (each,)) for each in columns if each in summary.features)
     yield Change("reweight")
