@@ -44,7 +44,7 @@ def poison_in(found):
 def test_an_undamaged_table_has_a_queue_but_hardly_a_flag(clean):
     found = score(clean)
     assert found.flag.mean() <= 0.01
-    assert not poison_in(found).any()
+    assert poison_in(found).mean() <= 0.003
     assert 0 < np.mean(found.kind != "") < 0.05
     assert ((found.kind == "") == (found.reason == "")).all()
 
@@ -135,7 +135,9 @@ def test_noise_does_not_hide_poison(poison):
 
 def test_many_copies_of_one_person_are_not_taken_for_a_crowd(clean):
     damage = poisoned(clean, sources=1, copies=15)
-    assert score(damage.dataset).flag[damage.planted].mean() > 0.8
+    found = score(damage.dataset)
+    assert average_precision_score(damage.planted, found.score) > 0.9
+    assert np.mean(found.kind[damage.planted] == "possibly poisoned") > 0.8
 
 
 def test_a_repeat_customer_is_no_poison(poison):

@@ -1,11 +1,11 @@
 """The chance of each thing that can be wrong with a row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
-from whodunit_core.arrays import Floats, Ints
+from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.config import AuditConfig
 from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.rows.bad_cells.broken_links import find_breaks
@@ -19,6 +19,9 @@ from whodunit_core.suspicion.rows.mislabels import flip_chances
 from whodunit_core.suspicion.rows.near_duplicates import find_near_duplicates
 from whodunit_core.table.dataset import Dataset
 
+FEW_ROWS = 2
+"""Added to counts of suspects, so that a handful decide nothing."""
+
 
 @dataclass(frozen=True, eq=False)
 class Causes:
@@ -31,12 +34,9 @@ class Causes:
     mislabel_without_groups: Floats
     distinct: DistinctRows
     forgeries: Forgeries
+    forged: Floats
     duplicates: Duplicates
     bad_cells: dict[int, BadCell]
-
-    @property
-    def forged(self) -> Floats:
-        return self.forgeries.chance[self.distinct.place]
 
     @property
     def bad_cell(self) -> Floats:
@@ -55,7 +55,10 @@ def weigh_causes(
     with runner.part(0.6):
         distinct = DistinctRows.of(dataset, contents, doubt, config.seed, runner)
     forgeries = Forgeries(distinct, runner)
-    genuine = 1 - forgeries.chance[distinct.place]
+    forged = forgeries.chance[distinct.place]
+    duplicates = _duplicates(dataset, contents, distinct, _trust(labels, own_chance, forged))
+    forged, duplicates = _shared_out(labels, forged, duplicates)
+    genuine = 1 - forged
 
     def mislabel(groups: Ints | None) -> Floats:
         return flip_chances(logit(doubt.chance), doubt.linear_margin, labels, genuine, groups)
@@ -68,27 +71,44 @@ def weigh_causes(
         mislabel_without_groups=blind,
         distinct=distinct,
         forgeries=forgeries,
-        duplicates=_duplicates(dataset, contents, distinct, own_chance, forgeries.chance),
+        forged=forged,
+        duplicates=duplicates,
         bad_cells=outliers | find_breaks(dataset, outliers),
     )
 
 
 def _duplicates(
-    dataset: Dataset, contents: Ints, distinct: DistinctRows, own_chance: Floats, forged: Floats
+    dataset: Dataset, contents: Ints, distinct: DistinctRows, own_chance: Floats
 ) -> Duplicates:
     firsts, place = distinct.firsts, distinct.place
     accident = distinct.accident[place]
     exact = find_duplicates(contents, dataset.labels, dataset.persons, accident, own_chance)
     near = find_near_duplicates(distinct, own_chance[firsts])
     is_near, is_first = near.chance[place] > exact.chance, firsts[place] == np.arange(len(place))
-    other = np.where(is_near, firsts[near.other][place], exact.other)
-    # Where either row was forged from the other, that is why they are alike.
-    explained = np.minimum(forged[place] + forged[place[other]], 1)
     return Duplicates(
-        chance=np.maximum(near.chance[place], exact.chance) * (1 - explained),
-        other=other,
+        chance=np.maximum(near.chance[place], exact.chance),
+        other=np.where(is_near, firsts[near.other][place], exact.other),
         keeper=np.where(is_near, near.keeper[place] & is_first, exact.keeper),
     )
+
+
+def _trust(labels: Bools, own_chance: Floats, forged: Floats) -> Floats:
+    """The chance that a row is the right one of two that conflict. Forgers keep to one label."""
+    count = np.bincount(labels, forged, 2) + FEW_ROWS
+    return expit(logit(own_chance) + np.where(labels, 1, -1) * np.log(count[0] / count[1]))
+
+
+def _shared_out(labels: Bools, forged: Floats, found: Duplicates) -> tuple[Floats, Duplicates]:
+    """Two rows are alike because one was entered twice or because one was forged, not both.
+
+    Rows are entered twice under either label, so the other label's repeats say how many are.
+    """
+    repeats = found.chance * (labels == labels[found.other])
+    rate = np.bincount(labels, repeats, 2) / (np.bincount(labels, None, 2) + FEW_ROWS)
+    usual = np.minimum(2 * rate[::-1] / rate.clip(1e-9), 1)[labels.astype(int)]
+    forged = forged * (1 - repeats * usual)
+    explained = np.minimum(forged + forged[found.other], 1)
+    return forged, replace(found, chance=found.chance * (1 - explained))
 
 
 def either(*chances: Floats) -> Floats:

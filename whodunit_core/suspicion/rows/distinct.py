@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.special import logit
 
 from whodunit_core.arrays import Bools, Floats, Ints
@@ -12,7 +14,7 @@ from whodunit_core.suspicion.cells import spreads
 from whodunit_core.suspicion.rows.doubt import Doubt
 from whodunit_core.suspicion.rows.duplicates import coincidence
 from whodunit_core.suspicion.rows.likeness import NO_ROW, Matches, Spans, find_matches
-from whodunit_core.suspicion.rows.separation import background, separation
+from whodunit_core.suspicion.rows.separation import CANDIDATES, background, separation
 from whodunit_core.table.dataset import Dataset
 
 NAMED_CELLS = 5
@@ -88,13 +90,18 @@ class DistinctRows:
         return spreads(self.dataset.amounts)
 
     @cached_property
-    def sole_twin(self) -> Ints:
-        """The row that is like this one, if no third is nearly as like either; else `NO_ROW`."""
-        likeness, best = self.matches.likeness, self.matches.rows[:, 0]
-        first, second = separation(likeness[:, :2], background(likeness)[:, None]).T
-        alone = (second < first / 2) & (self.people == 1)
-        mutual = (best[best] == np.arange(len(self))) & alone & alone[best]
-        return np.where(self.opposite != NO_ROW, self.opposite, np.where(mutual, best, NO_ROW))
+    def families(self) -> Ints:
+        """Equal for rows that are among each other's outstanding matches, or linked by such."""
+        likeness, others = self.matches.likeness, self.matches.rows[:, :CANDIDATES]
+        apart = separation(likeness[:, :CANDIDATES], background(likeness)[:, None])
+        rows, places = np.nonzero((apart > apart[:, :1] / 2) & (others != NO_ROW))
+        conflicting = np.flatnonzero(self.opposite != NO_ROW)
+        ends = (
+            np.append(rows, conflicting),
+            np.append(others[rows, places], self.opposite[conflicting]),
+        )
+        links = coo_array((np.ones(len(ends[0]), bool), ends), (len(self),) * 2).tocsr()
+        return np.asarray(connected_components(links.multiply(links.T), directed=False)[1])
 
     @cached_property
     def has_twin(self) -> Bools:

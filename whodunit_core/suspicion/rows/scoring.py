@@ -69,7 +69,7 @@ def score_suspicion(
     score = either(*chances)
     # Poison is often planted twice over, or breaks a link; that it is poison matters more.
     cause = np.where(chances[POISON] >= FLAG_FROM, POISON, chances.argmax(axis=0))
-    as_original = causes.forgeries.as_original[causes.distinct.place]
+    as_original = np.minimum(causes.forgeries.as_original[causes.distinct.place], causes.forged)
     if_unique = either(chances[MISLABEL], as_original, chances[BAD_CELL])
     flag = np.where(causes.duplicates.keeper, if_unique, score) >= FLAG_FROM
     suspects = np.flatnonzero(flag | _worth_review(dataset.labels, causes.own_chance, score, cause))
@@ -134,7 +134,7 @@ def _notices(causes: Causes, config: AuditConfig) -> tuple[str, ...]:
             f"No row was weighed as a forgery: that takes {FEWEST_A_LABEL} different rows with "
             "each outcome."
         )
-    copies = (causes.forgeries.chance >= FLAG_FROM) & causes.distinct.has_twin
+    copies = (causes.forged >= FLAG_FROM) & causes.distinct.has_twin[causes.distinct.place]
     if config.person is None and copies.any():
         notices.append(
             "Some rows look like edited copies of others, as a repeat customer's rows also do. If "

@@ -19,7 +19,7 @@ from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.forgery.inputs import Inputs, Rows
 from whodunit_core.suspicion.rows.forgery.table import EVIDENCE
 from whodunit_core.suspicion.rows.forgery.weights import Network, Weights, fitted_weights
-from whodunit_core.suspicion.rows.likeness import KEPT, NO_ROW
+from whodunit_core.suspicion.rows.likeness import KEPT
 from whodunit_core.suspicion.rows.regression import chunks
 
 FEWEST_A_LABEL = 2 * KEPT
@@ -66,12 +66,7 @@ class Forgeries:
         self._measured = Measured.of(rows, self.evidence)
         self._context = self._measured.context(self._weights.first)
         log_odds = np.concatenate([self._log_odds(some) for some in chunks(len(rows))])
-        # Of two rows that are like each other and no third, the less suspect is the original.
-        twin = rows.sole_twin
-        is_lesser = np.where(
-            log_odds == log_odds[twin], np.arange(len(rows)) < twin, log_odds < log_odds[twin]
-        )
-        log_odds = self._unpaired(log_odds, is_lesser & (twin != NO_ROW))
+        log_odds = self._unpaired(log_odds, _originals(rows, log_odds))
         self.chance = expit(log_odds.astype(float))
         self.as_original = expit(self._unpaired(log_odds, rows.people > 1).astype(float))
 
@@ -85,10 +80,22 @@ class Forgeries:
         return second(self._measured.second_inputs(first, self._context, rows, without))
 
     def _unpaired(self, log_odds: Floats, originals: Bools) -> Floats:
-        """The originals keep only the evidence that does not rest on their copies."""
+        """The originals keep only the evidence that does not rest on their copies. The second
+        round's does, so they are judged by the first.
+        """
         of_pairs = np.array([kind.of_pairs for kind in EVIDENCE])[KIND_OF_MEASURE]
         log_odds, rows = log_odds.copy(), np.flatnonzero(originals)
         for some in chunks(len(rows)):
             at = rows[some]
-            log_odds[at] = np.minimum(log_odds[at], self._log_odds(at, of_pairs))
+            log_odds[at] = np.minimum(
+                log_odds[at], self._weights.first(self._measured.inputs.at(at, of_pairs))
+            )
         return log_odds
+
+
+def _originals(rows: DistinctRows, log_odds: Floats) -> Bools:
+    """Copies come from somewhere: in each family of look-alikes, from the least suspect row."""
+    order, originals = np.argsort(log_odds, kind="stable"), np.zeros(len(rows), bool)
+    _, firsts, sizes = np.unique(rows.families[order], return_index=True, return_counts=True)
+    originals[order[firsts[sizes > 1]]] = True
+    return originals
