@@ -142,6 +142,11 @@ class Search:
                     expected=float(then),
                 )
 
+    def _is_new_kind(self, field: Field, part: Slice) -> bool:
+        """Rows with a value that the reference lacks may have their own mix of any category."""
+        novel = (cut.where.column for cut in part.cuts if cut.old is None and cut.where.column)
+        return field.role == "category" and any(self.fields[n].role == "category" for n in novel)
+
     def _is_a_measure(self, slicer: Slicer) -> bool:
         field = self.fields[slicer.name]
         return field.role == "amount" and innocence.measures_something(field, self.batch.fields)
@@ -162,7 +167,7 @@ class Search:
             progress.excused += found.rows.columns
             return None
         part = self.narrow(found, name)
-        if self.only_rearranged(part, found.marked):
+        if self.only_rearranged(part, found.marked) or self._is_new_kind(field, part):
             progress.excused += found.rows.columns
             return None
         diagnosis = Examination.of(self.batch, field, part, found.marked).diagnose()
