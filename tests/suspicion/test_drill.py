@@ -63,7 +63,7 @@ def test_the_drill_counts_each_fault_apart_and_says_what_it_could_not_plant(dril
     assert "protected attribute" in by_name["group-flips"].skipped
     assert by_name["group-flips"].recall.value is None
     assert np.diff(shares).min() > -1e-9
-    assert shares[-1] == 1
+    assert shares[-1] == pytest.approx(1)
 
 
 def test_the_drill_takes_no_credit_for_rows_that_were_flagged_before(drilled):

@@ -19,6 +19,8 @@ from whodunit_core.suspicion.rows.mislabels import flip_chances
 from whodunit_core.suspicion.rows.near_duplicates import find_near_duplicates
 from whodunit_core.table.dataset import Dataset
 
+TRACE = 0.2
+"""With this many forged rows for each flipped one, the odds of forgery are halved."""
 FEW_ROWS = 2
 """Added to counts of suspects, so that a handful decide nothing."""
 
@@ -71,7 +73,7 @@ def weigh_causes(
         mislabel_without_groups=blind,
         distinct=distinct,
         forgeries=forgeries,
-        forged=forged,
+        forged=_beside_flips(forged, blind),
         duplicates=duplicates,
         bad_cells=outliers | find_breaks(dataset, outliers),
     )
@@ -109,6 +111,12 @@ def _shared_out(labels: Bools, forged: Floats, found: Duplicates) -> tuple[Float
     forged = forged * (1 - repeats * usual)
     explained = np.minimum(forged + forged[found.other], 1)
     return forged, replace(found, chance=found.chance * (1 - explained))
+
+
+def _beside_flips(forged: Floats, flipped: Floats) -> Floats:
+    """Flips also leave a few rows looking forged. Such a trace among many flips is no forgery."""
+    belief = forged.mean() ** 2 / max(forged.mean() ** 2 + (TRACE * flipped.mean()) ** 2, 1e-30)
+    return forged * belief / (forged * belief + 1 - forged).clip(1e-30)
 
 
 def either(*chances: Floats) -> Floats:

@@ -24,7 +24,9 @@ SLIP_DENSITY = 0.1
 USUAL_SHARE = 1e-3
 """Of rows with a bad cell, before the table is seen."""
 FEWEST_ROWS, FEWEST_VALUES = 50, 8
-COMMON = 0.005
+FEWEST_STEPS = 20
+"""Between values this small, in units of the last digit, a large ratio is an ordinary step."""
+COMMON = 0.002
 """A value that this share of the rows have is no slip."""
 WORTH_REPAIRING = 0.2
 FITS = 3.0
@@ -48,6 +50,8 @@ def find_outliers(dataset: Dataset) -> dict[int, BadCell]:
         for at, column in enumerate(columns):
             prior = USUAL_SHARE / len(dataset.features)
             chances = _chances(residuals[:, at], values[:, column], prior)
+            larger = np.abs(values[:, column]) * np.exp(-residuals[:, at].clip(-20, 0))
+            chances *= larger * 10.0 ** dataset.features[column].decimals >= FEWEST_STEPS
             for row in np.flatnonzero(chances >= WORTH_REPAIRING).tolist():
                 doubted.setdefault(row, {})[at] = float(chances[row])
         for row, by_cell in doubted.items():

@@ -9,7 +9,7 @@ from whodunit_core.suspicion.rows.regression import Regression
 
 FARTHEST = 4.0
 """In standard deviations. A number past this says no more about the rest of its row."""
-SIGNED = 0.03
+SIGNED = 0.005
 """A column with a larger share of negative numbers passes smoothly through zero."""
 
 

@@ -68,7 +68,8 @@ class Forgeries:
         log_odds = np.concatenate([self._log_odds(some) for some in chunks(len(rows))])
         log_odds = self._unpaired(log_odds, _originals(rows, log_odds))
         self.chance = expit(log_odds.astype(float))
-        self.as_original = expit(self._unpaired(log_odds, rows.people > 1).astype(float))
+        only_repeated = (rows.people > 1) & (np.bincount(rows.families)[rows.families] == 1)
+        self.as_original = expit(self._unpaired(log_odds, only_repeated).astype(float))
 
     def contributions(self, rows: Ints) -> Floats:
         """(rows, kinds of evidence): how far each raises the log odds, given all the others."""
