@@ -13,6 +13,7 @@ from whodunit_core.recourse.problem import Problem
 
 CROSSING_BISECTIONS = 12
 BOUNDARY_WIDTH = 0.22
+PART_WAY = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +73,19 @@ def at_the_boundary(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
 
 
 def _across_the_step(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
-    """Without a gradient at the boundary, the mean slope along the step stands in for it."""
+    """Without a gradient at the boundary, the mean slope along the step stands in for it.
+
+    Trees save nothing by gaining margin at the plan alone: a shorter plan must come to be accepted.
+    So half of the slope is placed part of the way there.
+    """
     model, space = problem.model, problem.space
     before, after = model.margins(start), model.margins(end)
     avoidable, gain = space.cost(start, end) - space.least_cost, after - before
+    shorter = np.where(space.is_category, end, start + PART_WAY * (end - start))
     none = np.empty((len(start), 0))
     return CostSlopes(
-        points=end[:, None],
-        by_margin=-(avoidable / gain)[:, None],
+        points=np.stack([end, space.move(start, shorter)], axis=1),
+        by_margin=np.tile(-(avoidable / gain)[:, None] / 2, 2),
         entry_costs=space.least_cost + avoidable * after / gain,
         training_rows=none.astype(np.intp),
         by_weight=none,
