@@ -79,9 +79,9 @@ def fit_networks(hidden_layers: tuple[int, ...], training: Training) -> list[Fit
     architecture = Architecture((encoder.width, *hidden_layers, 1))
     points = torch.as_tensor(encoder.encode(training.rows.values), device=device)
     anchor = architecture.starting_parameters(training.rng)
-    near = training.near and training.near.gradients
+    near = training.near.optimum if isinstance(training.near, Differentiable) else None
     weights = training.weights.astype(np.float32)
-    fitted = fit(architecture, points, training.labels, weights, anchor, near and near.optimum)
+    fitted = fit(architecture, points, training.labels, weights, anchor, near)
     return [
         Differentiable(encoder, architecture, each.parameters, device, each, examples=examples)
         for each, examples in zip(fitted, training.examples, strict=True)

@@ -72,12 +72,13 @@ def fit(
     the search begins, and not the loss or the tolerance at which it ends.
     """
     signs = np.broadcast_to(np.where(labels, 1, -1), weights.shape).astype(np.float32)
-    tensors = (
-        torch.as_tensor(each, device=points.device)
-        for each in (signs, balanced(weights, labels), anchor)
-    )
     loss = _Loss(
-        architecture, points, *tensors, weight_decay(architecture, len(points), points.device)
+        architecture,
+        points,
+        signs=points.new_tensor(signs),
+        shares=points.new_tensor(balanced(weights, labels)),
+        anchor=points.new_tensor(anchor),
+        decay=weight_decay(architecture, len(points), points.device),
     )
     near = near or loss.roughly_minimised()
     batches = min(len(weights), -(-weights.size // ROWS_AT_ONCE))
