@@ -1,16 +1,18 @@
-import multiprocessing
-import os
-import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import pandas as pd
 import pytest
 import torch
-from distributed import Client, LocalCluster
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from dashboard.jobs import explain
 from tests.applicants import applicants, question
-from whodunit_core import CancelledError, Compute, InputError, audit, runtime
+from tests.audit.sameness import assert_same
+from whodunit_core import CancelledError, Compute, InputError, audit
+from whodunit_core.cli.main import main
+from whodunit_core.model import fitting
+from whodunit_core.runtime import running
 
 FRAME, QUESTION = applicants(150), question(orderings=4)
 
@@ -20,53 +22,48 @@ def on_one_worker():
     return audit(FRAME, QUESTION, compute=Compute(workers=1))
 
 
-def assert_same(result, expected):
-    assert expected.summary.removal
-    assert result.summary == expected.summary
-    pd.testing.assert_frame_equal(result.rows, expected.rows, check_exact=True)
-    for name, scores in expected.scores.items():
-        pd.testing.assert_frame_equal(result.scores[name], scores, check_exact=True)
-
-
-def test_two_workers_give_the_result_of_one(on_one_worker):
-    assert_same(audit(FRAME, QUESTION, compute=Compute(workers=2)), on_one_worker)
-
-
 def test_another_seed_gives_other_scores(on_one_worker):
     other = audit(FRAME, replace(QUESTION, seed=1, verify=False))
     assert not other.influence.equals(on_one_worker.influence)
 
 
-def test_dask_gives_the_local_result_even_if_a_worker_is_killed(on_one_worker):
-    loopback = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        pids, killed = client.run(os.getpid), []
-        assert set(pids.values()) <= {child.pid for child in multiprocessing.active_children()}
-
-        def kill_a_busy_worker(text, _share):
-            if text.startswith("Refitting without the top") and not killed:
-                busy = [worker for worker, tasks in client.processing().items() if tasks]
-                if busy:
-                    killed.append(busy[0])
-                    os.kill(pids[busy[0]], signal.SIGKILL)
-
-        compute = Compute(scheduler=cluster.scheduler_address)
-        result = audit(FRAME, QUESTION, compute=compute, progress=kill_a_busy_worker)
-        assert killed
-        assert killed[0] not in client.nthreads()
+def test_workers_and_the_callers_dtype_and_threads_change_no_result(on_one_worker):
+    torch.set_default_dtype(torch.float64)
+    torch.set_num_threads(3)
+    try:
+        with threadpool_limits(3):
+            result = audit(FRAME, QUESTION, compute=Compute(workers=2))
+            assert {pool["num_threads"] for pool in threadpool_info()} == {3}
+        assert (torch.get_default_dtype(), torch.get_num_threads()) == (torch.float64, 3)
+    finally:
+        torch.set_default_dtype(torch.float32)
+        torch.set_num_threads(1)
     assert_same(result, on_one_worker)
 
 
-def test_a_scheduler_that_is_gone_is_named(monkeypatch):
-    monkeypatch.setattr(runtime, "CONNECT_SECONDS", 0.5)
-    local = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**local) as cluster:
-        address = cluster.scheduler_address
-    with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
-        audit(FRAME, QUESTION, compute=Compute(scheduler=address))
+def test_a_run_that_ends_leaves_one_thread_to_another_that_goes_on():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    first, second = running(), running()
+    with threadpool_limits(3), ThreadPoolExecutor(1) as other:
+        first.__enter__()
+        other.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        assert blas_threads() == {1}
+        other.submit(second.__exit__, None, None, None).result()
+        assert blas_threads() == {3}
+
+
+def test_pytorch_out_of_memory_is_told_like_any_other(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr(fitting, "minimise", lambda *_, **__: torch.empty(2**60, dtype=torch.int8))
+    with pytest.raises(MemoryError) as caught:
+        audit(FRAME, QUESTION)
+    assert "ran out of memory" in explain(caught.value)
+    FRAME.to_csv(table := tmp_path / "loans.csv", index=False)
+    ask = ["--label", "outcome", "--favourable", "yes", "--out", str(tmp_path / "out")]
+    assert main(["audit", str(table), *ask]) == 2
+    assert "not enough memory" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("step", ["Fitting", "Looking for suspect", "Refitting"])
