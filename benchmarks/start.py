@@ -4,7 +4,7 @@
 
 A command's time is the CPU time of its process. A page's is the time until the server has sent all
 of it; the browser's drawing is left out. The click is on Suspects, while the first sample's audit
-goes on with its checks, and again once that has ended.
+goes on with its checks, and again once it has been stopped.
 """
 
 import compileall
@@ -22,7 +22,7 @@ from tests.dashboard.wire import Tab
 
 COMMAND = "import sys; from whodunit_core.cli.main import main; sys.exit(main())"
 REPEATS = 3
-IDLE_CLICKS = 10
+CLICKS = 20
 PAUSE_SECONDS = 0.5
 
 
@@ -47,6 +47,10 @@ def commands(tree: Path, folder: Path) -> dict[str, float]:
     }
 
 
+def button(tab: Tab, label: str) -> object:
+    return next(each for each in tab.of_kind("button") if each.label == label)
+
+
 def click_seconds(tab: Tab) -> float:
     time.sleep(PAUSE_SECONDS)
     began = time.perf_counter()
@@ -61,13 +65,15 @@ def pages(tree: Path, folder: Path) -> dict[str, float]:
         with Tab(server) as tab:
             tab.draw()
             first_page = time.perf_counter() - began
-            tab.draw(clicking=next(each for each in tab.of_kind("button") if "Audit" in each.label))
+            tab.draw(clicking=button(tab, "Audit this sample"))
             while not tab.of_kind("plotly_chart"):
                 click_seconds(tab)
             busy = []
-            while tab.of_kind("progress"):
+            while tab.of_kind("progress") and len(busy) < CLICKS:
                 busy.append(click_seconds(tab))
-            idle = [click_seconds(tab) for _ in range(IDLE_CLICKS)]
+            while tab.of_kind("progress"):
+                tab.draw(clicking=button(tab, "Cancel"))
+            idle = [click_seconds(tab) for _ in range(CLICKS)]
     finally:
         server.kill()
     return {
