@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# Where to get PyTorch, such as the index of its CPU builds; see docs/install.md.
+TORCH_INDEX ?=
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
@@ -18,6 +20,7 @@ lint: .venv/.installed-dev
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(if $(TORCH_INDEX),$(BIN)/pip install --quiet torch==2.13.0 --index-url $(TORCH_INDEX))
 	$(PIP) --editable .
 	touch $@
 
