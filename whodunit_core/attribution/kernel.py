@@ -9,10 +9,10 @@ of them holds `proxy`'s functions too, and is renewed only when this file change
 """
 
 import numpy as np
-from numba import njit
 
 from whodunit_core.arrays import Floats, Ints
 from whodunit_core.attribution.proxy import figure, figure_slopes
+from whodunit_core.compiling import kernel
 
 Layers = tuple[Floats, Floats, Floats, Floats, Floats, Floats]
 """Weights (in, out) and biases of both hidden layers, then the output's weights and bias."""
@@ -23,9 +23,7 @@ Scalar = float | np.float32
 ONE, HALF = np.float32(1), np.float32(0.5)
 
 # Sums may be reordered, so that they vectorise, but NaN still means undefined.
-compiled = njit(
-    nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}
-)
+compiled = kernel(error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
 @compiled

@@ -7,9 +7,9 @@ credits of those orderings would cancel the others'.
 """
 
 import numpy as np
-from numba import njit
 
 from whodunit_core.arrays import Floats, Ints
+from whodunit_core.compiling import kernel
 from whodunit_core.recourse.objectives import Objective
 
 MEAN, MEAN_GAP, WORST_GAP, ACCURACY = range(4)
@@ -25,7 +25,7 @@ def figure_for(objective: Objective) -> int:
     return WORST_GAP if objective.worst else MEAN_GAP
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def figure(kind: int, margins: Floats, sides: Ints) -> float:
     if kind == ACCURACY:
         rows_0, rejected_0, _, _ = _tally(margins, sides, 0)
@@ -35,7 +35,7 @@ def figure(kind: int, margins: Floats, sides: Ints) -> float:
     return first if kind == MEAN else first - _cost(kind, margins, sides, 1)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def figure_slopes(kind: int, margins: Floats, sides: Ints, slopes: Floats) -> None:
     """Write the figure's derivative in each margin into `slopes`; zero where it is undefined."""
     slopes[:] = 0
@@ -56,7 +56,7 @@ def figure_slopes(kind: int, margins: Floats, sides: Ints, slopes: Floats) -> No
                 slopes[probe] = sign * (crossing * total / rejected - (margin <= 0)) / rejected
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _cost(kind: int, margins: Floats, sides: Ints, side: int) -> float:
     _, rejected, total, worst = _tally(margins, sides, side)
     if not rejected:
@@ -64,7 +64,7 @@ def _cost(kind: int, margins: Floats, sides: Ints, side: int) -> float:
     return worst if kind == WORST_GAP else total / rejected
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _tally(margins: Floats, sides: Ints, side: int) -> tuple[int, int, float, float]:
     """A side's rows, its rejected rows, and their total and worst cost."""
     rows, rejected, total, worst = 0, 0, 0.0, 0.0

@@ -6,9 +6,9 @@ That is exact for continuous numbers, and close for whole numbers and categories
 """
 
 import numpy as np
-from numba import njit
 
 from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.compiling import kernel
 from whodunit_core.recourse.problem import SAFE_MARGIN, Path, Problem, column_appeal, least_effort
 from whodunit_core.recourse.space import Space
 
@@ -80,7 +80,7 @@ def _path(space: Space, start: Floats, appeal: Floats, far: Floats) -> Path:
     )
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _plan_rows(
     demands: Floats,
     ends: Floats,
@@ -99,7 +99,7 @@ def _plan_rows(
     return plans
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _plan(
     best: Floats,
     demand: float,
@@ -139,7 +139,7 @@ def _plan(
         surplus -= (share - less) * gains[column]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _reach(ends: Floats, share: float, ticks: float, at_least: bool) -> tuple[float, float]:
     """The permitted value at least (or at most) `share` of the way, and its own share."""
     start, near, far = ends[0], ends[1], ends[2]

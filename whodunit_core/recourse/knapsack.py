@@ -1,12 +1,12 @@
 """The cheapest sets of moves, one a column at most, for a ladder of gains that are taken to add."""
 
 import numpy as np
-from numba import njit
 
 from whodunit_core.arrays import Floats, Ints
+from whodunit_core.compiling import kernel
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def cheapest_moves(
     columns: Ints, prices: Floats, gains: Floats, tops: Floats, rungs: int, features: int
 ) -> tuple[Ints, Floats, Floats]:

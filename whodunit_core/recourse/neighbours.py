@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.compiling import kernel
 from whodunit_core.recourse.problem import SAFE_MARGIN, Problem
 from whodunit_core.runtime import checkpoint
 
@@ -84,7 +84,7 @@ def _expected_margins(problem: Problem, pool: Floats) -> Callable[[Floats], Floa
     return expected
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _costs(
     rows: Floats, columns: Floats, up: Floats, down: Floats, is_category: Bools, power: int
 ) -> Floats:

@@ -15,10 +15,10 @@ only rows in the same block of that order are compared.
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.compiling import kernel
 from whodunit_core.runtime import Runner, checkpoint
 
 EQUAL, NEAR, NEAREST = 2.0, 0.5, 0.01
@@ -152,7 +152,7 @@ def _compare_block(job: _Job, block: Ints, firsts: Ints, found: _Lists) -> None:
     _compare(low, high, near, block, firsts, *identity, *found)
 
 
-@numba.njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _compare(
     low: Floats,
     high: Floats,
@@ -183,7 +183,7 @@ def _compare(
                 floor[labels[i], j] = _offer(rows, likeness, block[j], labels[i], block[i], value)
 
 
-@numba.njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _weigh(low: Floats, high: Floats, near: float, total: Ints) -> None:
     """Add the log of one column's ratio, between its first cell and each of its cells.
 
@@ -199,7 +199,7 @@ def _weigh(low: Floats, high: Floats, near: float, total: Ints) -> None:
         total[j] += (bits - BITS_OF_ONE) >> DROPPED_BITS
 
 
-@numba.njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _offer(
     rows: Ints, likeness: Floats, row: int, label: int, other: int, value: np.float32
 ) -> float:
@@ -221,7 +221,7 @@ def _offer(
     return likeness[row, label, KEPT - 1]
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _merge(rows: Ints, likeness: Floats, more_rows: Ints, more_likeness: Floats) -> None:
     for row in range(len(rows)):
         for label in range(rows.shape[1]):

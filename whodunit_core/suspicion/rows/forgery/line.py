@@ -7,10 +7,10 @@ precision, and its strength is the log of how much better a line explains the ce
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from whodunit_core.arrays import Floats, Ints
+from whodunit_core.compiling import kernel
 from whodunit_core.runtime import Runner, checkpoint
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.likeness import NO_ROW
@@ -131,7 +131,7 @@ def _search(job: _Job, blocks: list[Ints]) -> tuple[Floats, Ints]:
     return np.concatenate(strengths), np.concatenate(others)
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _to_squared_distances(products: Floats, persons: Ints) -> None:
     """In place. Rows of one person get the distance zero, which the search passes over."""
     norms = np.diag(products).copy()
@@ -142,7 +142,7 @@ def _to_squared_distances(products: Floats, persons: Ints) -> None:
             products[i, j] = distance if apart else np.float32(0)
 
 
-@numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=True)
+@kernel(error_model="numpy", fastmath=True)
 def _straightest(distances: Floats) -> Ints:
     """Triples of (end, middle, end).
 
@@ -185,7 +185,7 @@ def _straightest(distances: Floats) -> Ints:
     return triples[:made]
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _weigh(
     triples: Ints, cells: Floats, ties: Floats, sign: Floats, lean: Floats
 ) -> tuple[Floats, Ints]:
@@ -210,7 +210,7 @@ def _weigh(
     return strength, others
 
 
-@numba.njit(nogil=True, cache=True, error_model="numpy", inline="always")
+@kernel(error_model="numpy", inline="always")
 def _strength(cells: Floats, ties: Floats, start: int, middle: int, end: int) -> float:
     """The longest step that no bound has cut short says how far along the line `middle` is."""
     longest, length = -1, 1.0
