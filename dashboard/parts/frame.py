@@ -88,7 +88,7 @@ def _heading(audit: OpenAudit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap="xxsmall"):
             text.subject(result.table.name, about)
-            text.aside(which_model(result))
+            text.aside(which_model(result, estimator(audit)))
         st.markdown("Rank by", width="content", help=explained(ESTIMATORS))
         st.selectbox(
             "Rank by",

@@ -11,6 +11,7 @@ from whodunit_core.cautions import WeakModel
 from whodunit_core.disparities import GroupStanding
 from whodunit_core.figures import ColumnFinding, Estimate
 from whodunit_core.presentation import effects
+from whodunit_core.presentation.audited import which_model
 from whodunit_core.presentation.memo import memo
 from whodunit_core.storage.report.review import review_of
 
@@ -124,6 +125,20 @@ def test_it_says_which_model_and_that_fairness_was_not_examined():
     found = memo_of(handmade(config=config, gap=None, model_arrived_fitted=True))
     assert "your own model (lender:scorecard)" in found.examined
     assert "says nothing about fairness" in found.examined
+
+
+@pytest.mark.parametrize(
+    ("model", "estimator", "stands_in"),
+    [
+        ("network", "gradient-shapley", False),
+        ("boosted", "influence", False),
+        ("boosted", "gradient-shapley", True),
+        ("lender:scorecard", "gradient-shapley", True),
+    ],
+)
+def test_a_ranking_from_a_stand_in_network_says_so(model, estimator, stands_in):
+    result = handmade(config=replace(CONFIG, model=model))
+    assert ("stand-in" in which_model(result, estimator)) is stands_in
 
 
 def test_a_leak_that_takes_two_columns_names_both():

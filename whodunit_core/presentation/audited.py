@@ -1,6 +1,6 @@
 """Which model, and which source of plans, the findings are about."""
 
-from whodunit_core.choices import METHODS, MODELS, Term
+from whodunit_core.choices import ESTIMATORS, METHODS, MODELS, Term
 from whodunit_core.config import OWN, AuditConfig
 from whodunit_core.result import AuditResult
 
@@ -17,14 +17,20 @@ def method_term(name: str) -> Term:
     return Term(_own("generator", name), "Each of its plans is held to the rules and the model.")
 
 
-def which_model(result: AuditResult) -> str:
+def which_model(result: AuditResult, estimator: str | None = None) -> str:
+    """`estimator` is the ranking that is shown, by default the audit's own."""
     config = result.config
+    has_gradients = not config.has_own_model and MODELS[config.model].has_gradients
+    stands_in = ESTIMATORS[estimator or config.ranked_by].needs_gradients and not has_gradients
     if result.summary.model_arrived_fitted:
-        return (
+        said = (
             f"The plans and headline figures are those of {_yours(config)}, as it was fitted. The "
-            "ranking and the refits use clones of it, fitted to this table."
+            f"{'' if stands_in else 'ranking and the '}refits use clones of it, fitted to this "
+            "table."
         )
-    return f"The findings on recourse are about {the_model(result)}."
+    else:
+        said = f"The findings on recourse are about {the_model(result)}."
+    return said + " This ranking comes from a stand-in network." * stands_in
 
 
 def the_model(result: AuditResult) -> str:

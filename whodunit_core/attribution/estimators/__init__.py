@@ -19,3 +19,5 @@ class Estimator(Term):
     """From Okabe and Ito's palette, which colour-blind readers can tell apart."""
     always_shown: bool = False
     """Whether a verified audit runs it beside the chosen one."""
+    needs_gradients: bool = False
+    """If so, a network stands in for a model that has none."""

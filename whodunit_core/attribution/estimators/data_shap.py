@@ -13,4 +13,5 @@ ENTRY = Estimator(
     score=partial(follow, BASELINE, ACCURACY),
     seconds=kernel_seconds,
     colour="#E69F00",
+    needs_gradients=True,
 )

@@ -68,4 +68,5 @@ ENTRY = Estimator(
     seconds=_seconds,
     colour="#009E73",
     always_shown=True,
+    needs_gradients=True,
 )
