@@ -25,6 +25,8 @@ def view(audit: OpenAudit, group: GroupStanding) -> None:
         text.aside(causes.REMEDY_LIMIT)
     elif not audit.complete:
         text.aside(frame.checks_missing(audit))
+    else:
+        text.say(f"No remedy has been refitted for “{group.name}”.")
     if frame.can_refit(audit, "Trying a remedy"):
         _try_more(audit, group, _distinct(earlier), running=bool(job and job.active))
     progress.follow(job)

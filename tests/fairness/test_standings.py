@@ -90,6 +90,12 @@ def test_the_gap_is_traced_to_income_in_the_tables_units(result, groups):
     )
 
 
+def test_a_group_too_small_to_tell_is_not_explained_as_having_no_gap(result, groups):
+    small = replace(groups[POORER], cost_verdict="too few")
+    said = causes.why(small, result.summary.by_group)
+    assert "too few" in said and "No gap" not in said
+
+
 def test_the_models_rejections_are_set_beside_the_recorded_ones(result):
     found, rows = result.summary.rejections, result.rows
     denied, rejected = ~rows["label"], ~rows["accepted"]

@@ -97,8 +97,16 @@ def why(group: GroupStanding, groups: Sequence[GroupStanding]) -> str:
     theirs = named(reference_of(groups))
     if group.cost_gap.value is None:
         return f"The gap for {named(group)} is undefined, so it cannot be split by column."
+    if group.cost_verdict == "too few":
+        return (
+            f"There are too few rejected rows with a plan to tell for {named(group)}, so its split "
+            "by column may be chance."
+        )
     if not group.cost_gap_significant:
-        return f"No gap was found for {named(group)}, so its split by column may be chance."
+        return (
+            f"No gap in the cost of recourse was found for {named(group)}, so its split by column "
+            "may be chance."
+        )
     sign = group.cost_gap.direction()
     largest = [each for each in group.cost_gap_by_column if sign * (each.cost_gap.value or 0) > 0]
     clear = [each for each in largest if each.cost_gap.direction()][:3]
@@ -146,7 +154,7 @@ def remedy_title(remedy: Remedy) -> str:
         "none": "A clone, unchanged" if remedy.of_clones else "As it is",
         "leave out": f"Leave out {listing([f'“{column}”' for column in remedy.columns])}",
         "reweight": "Reweight the groups",
-        "cut-off": f"Accept {percent(remedy.acceptance_rate)}",
+        "cut-off": f"Accept {100 * (remedy.acceptance_rate or 0):.4g}%",
     }[remedy.kind]
 
 
