@@ -69,7 +69,7 @@ def _absent_columns(settings: dict[str, Any], present: Collection[str]) -> Itera
         kept = tuple(column for column in held if column in present)
         settings[name] = {column: held[column] for column in kept} if type(held) is dict else kept
     if absent:
-        named = listing([f"“{name}”" for name in dict.fromkeys(absent)])
+        named = listing([*map(repr, dict.fromkeys(absent))])
         yield f"your choices for {named}, since the file as it is read has no such column"
 
 
@@ -78,10 +78,10 @@ def _roles(settings: dict[str, Any]) -> Iterator[str]:
     settings["ignore"] = tuple(name for name in settings["ignore"] if name != label)
     if protected is not None and protected == label:
         settings["protected"] = None
-        yield f"“{protected}” as the protected attribute, since it is the outcome"
+        yield f"{protected!r} as the protected attribute, since it is the outcome"
     if person is not None and person in (label, protected):
         settings["person"] = None
-        yield f"“{person}” as the person column, since it has another role"
+        yield f"{person!r} as the person column, since it has another role"
 
 
 def _groups(settings: dict[str, Any], profiles: Mapping[str, ColumnProfile]) -> Iterator[str]:
@@ -96,18 +96,18 @@ def _groups(settings: dict[str, Any], profiles: Mapping[str, ColumnProfile]) -> 
     is_split = settings["cut"] is not None or settings["bands"]
     if is_split and profiles[protected].kind not in NUMERIC_KINDS:
         settings.update(cut=None, bands=())
-        yield f"the split of “{protected}”, since it is not read as a number"
+        yield f"the split of {protected!r}, since it is not read as a number"
     crossed, taken = settings["crossed_with"], [settings[role] for role in ROLES]
     settings["crossed_with"] = tuple(name for name in crossed if name not in taken)
     for name in (name for name in crossed if name in taken):
-        yield f"crossing with “{name}”, since it has another role"
+        yield f"crossing with {name!r}, since it has another role"
 
 
 def _remedies(settings: dict[str, Any], features: list[str]) -> Iterator[str]:
     tried = settings["try_without"]
     settings["try_without"] = tuple(name for name in tried if name in features)
     for name in (name for name in tried if name not in features):
-        yield f"trying without “{name}”, since the model does not use that column"
+        yield f"trying without {name!r}, since the model does not use that column"
 
 
 def _estimator(settings: dict[str, Any]) -> Iterator[str]:
@@ -123,7 +123,7 @@ def _model_columns(settings: dict[str, Any], wanted: Sequence[str]) -> Iterator[
         return
     settings.update(features=tuple(wanted), protected_is_feature=settings["protected"] in wanted)
     for name in (name for name in settings["ignore"] if name in wanted):
-        yield f"leaving out “{name}”, since your model was fitted with it"
+        yield f"leaving out {name!r}, since your model was fitted with it"
     settings["ignore"] = tuple(name for name in settings["ignore"] if name not in wanted)
 
 
@@ -158,11 +158,11 @@ def _rules(
     for name, rule in list(rules.items()):
         if name not in features:
             del rules[name]
-            yield f"the rule for “{name}”, since the model does not use that column"
+            yield f"the rule for {name!r}, since the model does not use that column"
         elif profiles[name].kind not in NUMERIC_KINDS:
             direction = "fixed" if rule["direction"] == "fixed" else "any"
             rules[name] = NO_RULE | {"direction": direction, "weight": rule["weight"]}
             if rules[name] != rule:
-                yield f"the direction and range of “{name}”, since it is read as a category"
+                yield f"the direction and range of {name!r}, since it is read as a category"
             if rules[name] == NO_RULE:
                 del rules[name]

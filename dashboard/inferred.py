@@ -41,11 +41,11 @@ def entries_for(draft: Draft) -> list[Entry]:
 
 def _about_roles(draft: Draft) -> Iterator[Entry]:
     label, favourable, protected = map(draft.applied.settings.get, _QUESTION)
-    said = [f"The outcome is “{label}”."] if label else []
+    said = [f"The outcome is {label!r}."] if label else []
     if label and favourable:
-        said.append(f"Favourable: {listing([f'“{value}”' for value in favourable])}.")
+        said.append(f"Favourable: {listing([*map(repr, favourable)])}.")
     if protected:
-        said.append(f"The protected attribute is “{protected}”.")
+        said.append(f"The protected attribute is {protected!r}.")
     if said:
         yield Entry(" ".join(said), "roles", "Change", page=session.QUESTION)
 
@@ -63,7 +63,7 @@ def _about_columns(draft: Draft) -> Iterator[Entry]:
     for name, profile in draft.profiles.items():
         if not profile.note:
             continue
-        said, is_idle = f"“{name}”: {profile.note}", name not in map(settings.get, ROLES)
+        said, is_idle = f"{name!r}: {profile.note}", name not in map(settings.get, ROLES)
         if profile.ambiguous and name not in settings["decimal_marks"]:
             other = "," if profile.decimal_mark == "." else "."
             swap = partial(draft.correct, "decimal_marks", name, other)
@@ -97,7 +97,7 @@ def _about_values(draft: Draft) -> Iterator[Entry]:
     for each in draft.personal:
         if each.column in fixed:
             yield Entry(
-                f"“{each.column}” is taken for a person's {words.TRAITS[each.trait]}, so no plan "
+                f"{each.column!r} is taken for a person's {words.TRAITS[each.trait]}, so no plan "
                 "changes it.",
                 each.column,
                 "Let plans change it",
@@ -142,17 +142,17 @@ def _corrections(draft: Draft) -> Iterator[Entry]:
     settings = draft.applied.settings
     for name, kind in settings["kinds"].items():
         back = partial(draft.correct, "kinds", name, None)
-        yield Entry(f"You set the kind of “{name}” to {kind}.", f"kind_{name}", "Restore", back)
+        yield Entry(f"You set the kind of {name!r} to {kind}.", f"kind_{name}", "Restore", back)
     for name, mark in settings["decimal_marks"].items():
-        said = f"You set the decimal mark of “{name}” to a {'comma' if mark == ',' else 'point'}."
+        said = f"You set the decimal mark of {name!r} to a {'comma' if mark == ',' else 'point'}."
         back = partial(draft.correct, "decimal_marks", name, None)
         yield Entry(said, f"mark_{name}", "Restore", back)
     for name in (name for name, codes in settings["codes"].items() if not codes):
         back = partial(draft.correct, "codes", name, None)
-        yield Entry(f"You said that “{name}” has no codes.", f"codes_{name}", "Restore", back)
+        yield Entry(f"You said that {name!r} has no codes.", f"codes_{name}", "Restore", back)
     for rule in settings["drop_links"]:
         back = partial(draft.include, "drop_links", rule, False)
         yield Entry(f"You dropped the link {rule}.", f"link_{rule}", "Restore", back)
     for name in settings["allow_change"]:
         back = partial(draft.fix, name, True)
-        yield Entry(f"You let plans change “{name}”.", f"change_{name}", "Restore", back)
+        yield Entry(f"You let plans change {name!r}.", f"change_{name}", "Restore", back)

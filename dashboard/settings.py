@@ -41,11 +41,11 @@ def as_config(settings: Mapping[str, Any], profiles: Mapping[str, ColumnProfile]
         raise InputError("Choose the column that holds the outcome.")
     if profiles[label].distinct < 2:
         raise InputError(
-            f"The outcome “{label}” has fewer than two values, so there is no decision to "
+            f"The outcome {label!r} has fewer than two values, so there is no decision to "
             "explain. Upload both accepted and rejected rows, or choose another column."
         )
     if not settings["favourable"]:
-        raise InputError(f"Choose which value of “{label}” is the favourable one.")
+        raise InputError(f"Choose which value of {label!r} is the favourable one.")
     for slip in _mistyped(settings):
         raise InputError(f"{slip.box}: “{slip.text}” is not a number. Correct or clear it.")
     rules = {name: _as_rule(name, rule) for name, rule in settings["rules"].items()}
@@ -65,4 +65,4 @@ def _as_rule(column: str, rule: Mapping[str, Any]) -> ColumnRule:
     try:
         return ColumnRule(**rule)
     except InputError as error:
-        raise InputError(f"The rule for “{column}”: {error}") from error
+        raise InputError(f"The rule for {column!r}: {error}") from error

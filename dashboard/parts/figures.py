@@ -83,7 +83,7 @@ def _gap(result: AuditResult) -> Tile | None:
 
 def _trust(result: AuditResult, trust: Trust) -> Tile:
     """Named for what was measured: it says nothing of single rows, nor that there is a gap."""
-    shown = tile("Predicts refits without a random tenth", trust.spearman)
+    shown = tile("Ranking's agreement with refits", trust.spearman)
     if trust.spearman.value is None:
         return shown
     gap = result.summary.gap

@@ -116,7 +116,7 @@ def _estimator(draft: Draft) -> None:
         list(SCORINGS),
         format_func=SCORINGS.__getitem__,
         help="Gradient Monte-Carlo can rescore every step exactly, or use a faster first-order "
-        "estimate. Automatic uses that on large tables.",
+        "estimate. Automatic is first-order at every size.",
         **setting(draft, "scoring"),
     )
     with first:

@@ -80,7 +80,7 @@ def _named(counted: OutcomeValue) -> str:
 
 def _doubt(draft: Draft, doubted: OutcomeValue) -> None:
     counts = "favourable" if doubted.side == "good" else "a rejection"
-    said = f"“{doubted.value}” counts as {counts}, but it sounds as if it"
+    said = f"{doubted.value!r} counts as {counts}, but it sounds as if it"
     if doubted.sounds not in _SOUNDS:
         text.notice(f"{said} is not what a person would hope for.", "warning")
         return

@@ -10,7 +10,7 @@ from dashboard.parts import text
 from sample_data import SAMPLES
 from whodunit_core import AuditResult
 from whodunit_core.presentation import effects
-from whodunit_core.presentation.formatting import count, signed
+from whodunit_core.presentation.formatting import count
 
 
 def planted_rows(audit: OpenAudit) -> pd.Index | None:
@@ -32,13 +32,11 @@ def tell(audit: OpenAudit) -> None:
 
 
 def _effect(result: AuditResult) -> str:
+    """The sentence with which Effect opens on the same refit."""
     compared = result.summary.without_flagged
-    if compared is None or result.config.objective != "mean-recourse":
+    if compared is None:
         return ""
-    if effects.caveat(compared.after) or compared.control.collapsed:
-        return ""
-    change, control = signed(compared.after.change.value), signed(compared.control.change.value)
-    return f"Removing them changes the cost of recourse by {change}; random rows, by {control}."
+    return text.split_first(effects.verdict(result, compared, "Removing them"))[0]
 
 
 @cache

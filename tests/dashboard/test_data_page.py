@@ -39,7 +39,7 @@ def upload(app, data):
 def test_each_inference_has_an_undo_that_the_command_repeats(app):
     upload(app, as_csv(mortgages()))
     guessed = app.config
-    for said in ("“id”: An identifier", "99999999 is a code", "ltv = loan / price", "“age” is"):
+    for said in ("'id': An identifier", "99999999 is a code", "ltv = loan / price", "'age' is"):
         assert said in app.text
     for undo in ("Read as amounts", "Drop this link", "Let plans change it", "Make it a feature"):
         app.click(undo)
@@ -57,7 +57,7 @@ def test_each_inference_has_an_undo_that_the_command_repeats(app):
 def test_the_list_names_a_totals_row_and_leads_to_the_roles(app):
     upload(app, as_csv(mortgages()) + b"Total,,,,,,,\n")
     assert f"1 row left out as a totals row (row {ROWS + 1})" in app.text
-    assert "The outcome is “outcome”. Favourable: “approved”." in app.text
+    assert "The outcome is 'outcome'. Favourable: 'approved'." in app.text
     app.click("Change")
     assert "drive the cost of reaching" in app.text
 
@@ -102,7 +102,7 @@ def test_another_header_row_keeps_the_choices_and_guesses_anew(app):
     assert (app.config.label, app.config.seed, app.config.ignore) == ("outcome", 7, ())
     assert app.at.session_state.draft.table.options.header_row == 2
     app.show(session.QUESTION)
-    assert "your choices for “B”" in app.text
+    assert "your choices for 'B'" in app.text
 
 
 def test_an_encoding_that_fails_leaves_the_table_as_it_was(app):

@@ -56,7 +56,7 @@ def test_a_rule_outlasts_a_change_of_kind(draft):
     assert draft.config().rules == CHOSEN.rules
     draft.correct("kinds", "a.b", "category")
     assert draft.config().rules == {"a.b": ColumnRule(weight=2)}
-    assert "the direction and range of “a.b”" in draft.applied.set_aside[0]
+    assert "the direction and range of 'a.b'" in draft.applied.set_aside[0]
     draft.correct("kinds", "a.b", None)
     assert draft.config() == CHOSEN
 

@@ -96,7 +96,7 @@ def test_a_fault_in_the_product_shows_no_traceback(app, audited_loans, monkeypat
 def test_the_data_page_names_an_unused_column_and_takes_a_correction(app):
     app.ask(loans())
     app.show(session.DATA, "This table")
-    assert "The model will use 5." in app.text and "“id”: An identifier" in app.text
+    assert "The model will use 5." in app.text and "'id': An identifier" in app.text
     app.set("selectbox", "Read as", "integer")
     assert "The model will use 6." in app.text and app.config.kinds == {"id": "integer"}
 

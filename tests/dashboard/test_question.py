@@ -32,7 +32,7 @@ def test_each_outcome_is_shown_as_it_counts_and_one_click_mends_it(app):
 @pytest.mark.parametrize(
     ("cells", "settings", "words"),
     [
-        ({"outcome": "approved"}, {}, "“outcome” has fewer than two values"),
+        ({"outcome": "approved"}, {}, "'outcome' has fewer than two values"),
         ({}, {"protected": "id"}, "holds identifiers"),
         ({}, {"immutable": tuple(loans().columns[1:6])}, "Every column"),
     ],

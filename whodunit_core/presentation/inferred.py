@@ -34,7 +34,7 @@ def likely_codes(column: str, codes: Sequence[float]) -> str:
     """Without how to set them, which differs between the page and the command."""
     what = "is likely to be a code" if len(codes) == 1 else "are likely to be codes"
     return (
-        f"In {column!r}, {_values(codes)} {what} for a state such as “unknown”, but "
+        f"In {column!r}, {_values(codes)} {what} for a state such as 'unknown', but "
         f"{'is still read as an amount' if len(codes) == 1 else 'are still read as amounts'}."
     )
 

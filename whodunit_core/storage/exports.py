@@ -14,6 +14,7 @@ from whodunit_core.result import AuditResult
 from whodunit_core.storage.decisions import Decisions
 from whodunit_core.storage.sheets import Sheet
 from whodunit_core.table.columns import columns_of
+from whodunit_core.wording import counted
 
 
 def all_rows(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
@@ -92,6 +93,8 @@ def relabel_notes(result: AuditResult, decisions: Decisions) -> list[str]:
                 f"{subject} get a blank “{column}”, because that outcome covers several values "
                 f"and Whodunit does not invent one. The column {RELABELLED_TO} names it."
             )
+        elif spelling == name:
+            notes.append(f"In {counted(len(rows), 'row')}, “{column}” becomes “{name}”.")
         else:
             notes.append(f"{subject} get “{spelling}” in “{column}”.")
     if unlabelled := len(decisions.rows("relabel")) - sum(map(len, relabelled.values())):
