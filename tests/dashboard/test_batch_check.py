@@ -13,3 +13,4 @@ def test_a_second_upload_is_checked_against_the_open_table(app):
     app.finish()
     assert "june.csv was checked against loans.csv" in app.text
     assert f"“{BOLD_HEADER}” seems multiplied by 100" in app.text
+    assert "The effects come from refits of one model" in app.text

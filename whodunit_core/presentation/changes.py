@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from whodunit_core.changes import BatchCheck, Change, ChangeKind, Effect, Where
+from whodunit_core.presentation.audited import model_term
 from whodunit_core.presentation.formatting import (
     UNDEFINED,
     brief,
@@ -54,6 +55,11 @@ def effect(found: Effect) -> str:
         f"the percentage rejected by {brief(found.rejected, _points)}",
     ]
     return f"Training on these rows moves {listing(moves)}."
+
+
+def whose_effects(model: str) -> str:
+    name = model_term(model).title
+    return f"The effects come from refits of one model: {name[0].lower()}{name[1:]}."
 
 
 def _points(share: float | None) -> str:

@@ -10,12 +10,12 @@ import pandas as pd
 
 from whodunit_core.arguments import checked
 from whodunit_core.changes import BatchCheck, Change, Finding
-from whodunit_core.config import AuditConfig
+from whodunit_core.config import OWN, AuditConfig
 from whodunit_core.errors import InputError
 from whodunit_core.followups.batch.flagged import flagged_rows, unsound_columns
 from whodunit_core.followups.batch.stack import Stack
 from whodunit_core.model.own import Generator
-from whodunit_core.presentation.changes import sentence
+from whodunit_core.presentation.changes import sentence, whose_effects
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import table_of
 from whodunit_core.runtime import Compute, Progress, Runner, running
@@ -73,6 +73,9 @@ def check(
         try:
             runner.stage("Refitting with each finding's rows", until=1.0)
             faults = _priced(faults, stack, model, generator, runner)
+            if any(fault.effect for fault in faults):
+                unnamed = model is not None and not config.has_own_model
+                notices.append(whose_effects(OWN if unnamed else config.model))
         except InputError as error:
             notices.append(f"The findings' effects were not measured. {error}")
         runner.stage("Done", until=1.0)
