@@ -22,8 +22,11 @@ Scalar = float | np.float32
 
 ONE, HALF = np.float32(1), np.float32(0.5)
 
-# Sums may be reordered, so that they vectorise, but NaN still means undefined.
-compiled = kernel(error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
+# Sums may be reordered, so that they vectorise, but NaN still means undefined. Unless the
+# helpers are inlined, a kernel that comes from the cache calls copies of them with another order.
+compiled = kernel(
+    error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}, forceinline=True
+)
 
 
 @compiled

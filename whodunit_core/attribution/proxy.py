@@ -25,7 +25,7 @@ def figure_for(objective: Objective) -> int:
     return WORST_GAP if objective.worst else MEAN_GAP
 
 
-@kernel()
+@kernel(forceinline=True)
 def figure(kind: int, margins: Floats, sides: Ints) -> float:
     if kind == ACCURACY:
         rows_0, rejected_0, _, _ = _tally(margins, sides, 0)
@@ -35,7 +35,7 @@ def figure(kind: int, margins: Floats, sides: Ints) -> float:
     return first if kind == MEAN else first - _cost(kind, margins, sides, 1)
 
 
-@kernel()
+@kernel(forceinline=True)
 def figure_slopes(kind: int, margins: Floats, sides: Ints, slopes: Floats) -> None:
     """Write the figure's derivative in each margin into `slopes`; zero where it is undefined."""
     slopes[:] = 0
@@ -56,7 +56,7 @@ def figure_slopes(kind: int, margins: Floats, sides: Ints, slopes: Floats) -> No
                 slopes[probe] = sign * (crossing * total / rejected - (margin <= 0)) / rejected
 
 
-@kernel()
+@kernel(forceinline=True)
 def _cost(kind: int, margins: Floats, sides: Ints, side: int) -> float:
     _, rejected, total, worst = _tally(margins, sides, side)
     if not rejected:
@@ -64,7 +64,7 @@ def _cost(kind: int, margins: Floats, sides: Ints, side: int) -> float:
     return worst if kind == WORST_GAP else total / rejected
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=True, forceinline=True)
 def _tally(margins: Floats, sides: Ints, side: int) -> tuple[int, int, float, float]:
     """A side's rows, its rejected rows, and their total and worst cost."""
     rows, rejected, total, worst = 0, 0, 0.0, 0.0
