@@ -59,7 +59,7 @@ def history(audit: OpenAudit) -> None:
         )
         return
     text.finding(
-        f"You have decided about {count(len(decisions.current), 'row')}, in "
+        f"You have decided on {count(len(decisions.current), 'row')}, in "
         f"{count(len(decisions.steps), 'step')}."
     )
     numbers = {decisions.key_of(at): at + 1 for at in range(len(decisions.steps))}

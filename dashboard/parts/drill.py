@@ -31,7 +31,8 @@ def drill(audit: OpenAudit) -> None:
     progress.follow(job)
     text.table(words.table(outcomes))
     if caught:
-        text.aside(f"Brackets hold 95% intervals. {words.left_out(outcomes)}")
+        notes = (words.left_out(outcomes), words.stand_in(audit.result.config))
+        text.aside(" ".join(["Brackets hold 95% intervals.", *filter(None, notes)]))
     for outcome in outcomes:
         if outcome.skipped:
             text.aside(words.sentences(outcome))

@@ -10,7 +10,7 @@ from dashboard import services, session
 from dashboard.access import LOCAL_OWNER
 from dashboard.parts import text
 from dashboard.parts.controls import pager
-from whodunit_core.presentation.audited import method_term
+from whodunit_core.presentation.audited import method_term, model_term
 from whodunit_core.presentation.formatting import count
 from whodunit_core.presentation.names import OBJECTIVES
 from whodunit_core.storage.store import SavedAudit
@@ -18,7 +18,7 @@ from whodunit_core.storage.store import SavedAudit
 AUDITS_A_PAGE = 8
 NEWS_SECONDS = 24 * 3600
 LONGEST_VALUE = 60
-_ALWAYS_SHOWN = ("label", "objective", "method")
+_ALWAYS_SHOWN = ("label", "model", "objective", "method")
 
 
 def short_name(audit_id: str) -> str:
@@ -61,11 +61,13 @@ def _repairs(recent: bool) -> None:
 def _line(audit: SavedAudit, saved: Sequence[SavedAudit]) -> None:
     job = services.current().jobs.find(session.owner(), audit.id, "audit")
     running = bool(job and job.active)
+    model = audit.log.heading.settings.get("model")  # Release 1's index did not hold it.
     about = [
         short_name(audit.id),
         text.local_time(audit.created),
         count(audit.rows, "row"),
         f"outcome “{audit.label}”",
+        model_term(model).title if model else "",
         OBJECTIVES[audit.objective].title,
         method_term(audit.method).title,
         *_differences(audit, saved),

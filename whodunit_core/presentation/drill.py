@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from whodunit_core.config import AuditConfig
 from whodunit_core.figures import DrillOutcome, Estimate
 from whodunit_core.presentation.formatting import brief, count, estimate, number, percent
 
@@ -22,6 +23,13 @@ def headline(outcomes: Sequence[DrillOutcome]) -> str:
 def left_out(outcomes: Sequence[DrillOutcome]) -> str:
     rows = max((each.flagged_before for each in outcomes), default=0)
     return f"Not counted: {count(rows, 'row')} flagged before the drill began." if rows else ""
+
+
+def stand_in(config: AuditConfig) -> str:
+    """The drill never runs the user's own code."""
+    if not (config.has_own_model or config.has_own_generator):
+        return ""
+    return "In measuring costs, Whodunit's default stood in for your own model or generator."
 
 
 def sentences(outcome: DrillOutcome) -> str:
