@@ -66,7 +66,7 @@ def pages(tree: Path, folder: Path) -> dict[str, float]:
             tab.draw()
             first_page = time.perf_counter() - began
             tab.draw(clicking=button(tab, "Audit this sample"))
-            while not tab.of_kind("plotly_chart"):
+            while not any("The ranking is ready" in html.body for html in tab.of_kind("html")):
                 click_seconds(tab)
             busy = []
             while tab.of_kind("progress") and len(busy) < CLICKS:

@@ -1,6 +1,7 @@
 """Start the server with the project's settings, from a clone or a wheel and from any folder."""
 
 import os
+import sys
 import threading
 import tomllib
 import webbrowser
@@ -23,6 +24,8 @@ from whodunit_core.presentation.understanding import limits
 
 PACKAGE = Path(__file__).resolve().parent
 LAST_PORT = 65_535
+TURN_SECONDS = 0.0005
+"""Each part of a page that is sent waits a turn behind the audit. Python's are ten times longer."""
 
 
 def serve(
@@ -39,6 +42,7 @@ def serve(
     if port is not None and not 1 <= port <= LAST_PORT:
         raise InputError(f"The port must be from 1 to {LAST_PORT}; got {port}.")
     _ignore_other_settings()
+    sys.setswitchinterval(TURN_SECONDS)
     access = Access.from_environment(host)
     shared = services.start(access, compute, ServedModel(model_name, model))
 
