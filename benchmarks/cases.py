@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from sample_data import SAMPLES
 from whodunit_core import AuditConfig
 from whodunit_core.model.crossfit import CrossFit, cross_fit
 from whodunit_core.reading.files import from_frame
 from whodunit_core.runtime import Runner
 from whodunit_core.table.preparation import prepare
+from whodunit_dashboard.samples import SAMPLES
 
 ROLES = {
     "adult": ("income-per-year", ">50K", "sex"),

@@ -17,11 +17,11 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
-from dashboard.access import LOCAL_OWNER
-from sample_data import SAMPLES
 from tests.dashboard.driving import Server, Visitor, find_browser
 from whodunit_core import AuditResult, audit, read_table
 from whodunit_core.storage.store import AuditStore
+from whodunit_dashboard.access import LOCAL_OWNER
+from whodunit_dashboard.samples import SAMPLES
 
 Step = tuple[str, Callable[[], object], str]
 """What is timed, the action, and words that show that the page has answered."""

@@ -6,13 +6,13 @@ import pytest
 import torch
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from dashboard.jobs import explain
 from tests.applicants import applicants, question
 from tests.audit.sameness import assert_same
 from whodunit_core import CancelledError, Compute, InputError, audit
 from whodunit_core.cli.main import main
 from whodunit_core.model import fitting
 from whodunit_core.runtime import running
+from whodunit_dashboard.jobs import explain
 
 FRAME, QUESTION = applicants(150), question(orderings=4)
 

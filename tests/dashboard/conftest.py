@@ -5,12 +5,12 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import sync_playwright
 
-from dashboard import services
-from dashboard.access import Access
 from tests.dashboard.driving import Server, Visitor, find_browser
 from tests.dashboard.headless import App
 from tests.dashboard.loans import CONFIG, as_csv, loans
 from whodunit_core import Compute, audit, read_table
+from whodunit_dashboard import services
+from whodunit_dashboard.access import Access
 
 
 @pytest.fixture(scope="session")

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-import dashboard
-from dashboard import session
-from dashboard.access import LOCAL_OWNER
-from dashboard.draft import Draft
+import whodunit_dashboard
 from tests.dashboard.loans import CONFIG, as_csv
 from whodunit_core import read_table
+from whodunit_dashboard import session
+from whodunit_dashboard.access import LOCAL_OWNER
+from whodunit_dashboard.draft import Draft
 
 PATIENCE = 180
 
@@ -21,7 +21,7 @@ class App:
     def __init__(self, shared):
         self.shared = shared
         self.at = AppTest.from_file(
-            str(Path(dashboard.__file__).with_name("app.py")), default_timeout=PATIENCE
+            str(Path(whodunit_dashboard.__file__).with_name("app.py")), default_timeout=PATIENCE
         )
 
     def open(self, result, complete=True):

@@ -4,11 +4,11 @@ import pytest
 from starlette.datastructures import Headers
 from starlette.responses import HTMLResponse
 
-from dashboard.access import LOCAL_OWNER, VISITOR_COOKIE, Access
-from dashboard.gate import Gate
-from dashboard.launch import serve, server_options
-from dashboard.library import Library
 from whodunit_core import Compute, InputError
+from whodunit_dashboard.access import LOCAL_OWNER, VISITOR_COOKIE, Access
+from whodunit_dashboard.gate import Gate
+from whodunit_dashboard.launch import serve, server_options
+from whodunit_dashboard.library import Library
 
 ANN, BOB = {VISITOR_COOKIE: "a" * 64}, {VISITOR_COOKIE: "b" * 64}
 

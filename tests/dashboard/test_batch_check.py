@@ -1,6 +1,6 @@
-from dashboard import session
-from dashboard.parts.batch_check import TITLE
 from tests.dashboard.loans import BOLD_HEADER, as_csv, loans
+from whodunit_dashboard import session
+from whodunit_dashboard.parts.batch_check import TITLE
 
 
 def test_a_second_upload_is_checked_against_the_open_table(app):

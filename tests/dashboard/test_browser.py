@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.access import LOCAL_OWNER
 from tests.dashboard.loans import BOLD_HEADER, GROUPS, IMAGE_HEADER, ROWS, as_csv, loans
 from whodunit_core.storage import bundle
 from whodunit_core.storage.store import AuditStore
+from whodunit_dashboard.access import LOCAL_OWNER
 
 
 @pytest.fixture

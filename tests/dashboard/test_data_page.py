@@ -5,11 +5,11 @@ import shlex
 import numpy as np
 import pandas as pd
 
-from dashboard import session
 from tests.dashboard.loans import as_csv
 from whodunit_core import AuditConfig
 from whodunit_core.cli.options import build_parser, config_from
 from whodunit_core.storage.command_line import repeat_command
+from whodunit_dashboard import session
 
 ROWS = 300
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from dashboard.draft import Draft
-from dashboard.drafts import Drafts
 from tests.dashboard.loans import CONFIG, GROUPS, as_csv, loans
 from whodunit_core import ColumnRule, InputError, read_table
+from whodunit_dashboard.draft import Draft
+from whodunit_dashboard.drafts import Drafts
 
 TABLE = read_table(as_csv(loans()), "loans.csv")
 OTHER = read_table(as_csv(loans().head(50)), "other.csv")

@@ -3,9 +3,9 @@
 import csv
 import io
 
-from dashboard.access import LOCAL_OWNER
 from whodunit_core.storage import bundle
 from whodunit_core.storage.store import AuditStore
+from whodunit_dashboard.access import LOCAL_OWNER
 
 
 def column(data, name):

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from dashboard import session
-from sample_data import SAMPLES
 from whodunit_core import audit, read_table
+from whodunit_dashboard import session
+from whodunit_dashboard.samples import SAMPLES
 
 SAMPLE = next(sample for sample in SAMPLES if sample.key == "lending")
 CONFIG = replace(SAMPLE.config, model="logistic", effort="quick", folds=3, verify=False)

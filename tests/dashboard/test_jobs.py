@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from dashboard.jobs import UNEXPECTED, Job, JobQueue
 from whodunit_core import CancelledError, InputError
+from whodunit_dashboard.jobs import UNEXPECTED, Job, JobQueue
 
 PATIENCE = 60
 

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import pytest
 
-from dashboard import session
-from dashboard.access import LOCAL_OWNER
-from dashboard.jobs import UNEXPECTED, Job
-from dashboard.parts.text import split_first
 from tests.dashboard.headless import PATIENCE
 from tests.dashboard.loans import BOLD_HEADER, CONFIG, GROUPS, IMAGE_HEADER, as_csv, loans
 from whodunit_core import ColumnRule, audit, read_table
 from whodunit_core.figures import Gap
 from whodunit_core.presentation.formatting import percent
+from whodunit_dashboard import session
+from whodunit_dashboard.access import LOCAL_OWNER
+from whodunit_dashboard.jobs import UNEXPECTED, Job
+from whodunit_dashboard.parts.text import split_first
 
 TABS = {
     session.DATA: ["This table", "New table", "Saved audits"],
@@ -87,7 +87,7 @@ def test_a_bad_upload_gets_a_message(app, name, data, message):
 
 
 def test_a_fault_in_the_product_shows_no_traceback(app, audited_loans, monkeypatch):
-    monkeypatch.setattr("dashboard.parts.story.tell", lambda audit: {}["a secret"])
+    monkeypatch.setattr("whodunit_dashboard.parts.story.tell", lambda audit: {}["a secret"])
     app.open(audited_loans)
     app.show(session.SUSPECTS, "Overview")
     assert UNEXPECTED in app.text and "a secret" not in app.text

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from dashboard import session
-from dashboard.access import LOCAL_OWNER
 from tests.dashboard.loans import CONFIG, ROWS, loans
 from whodunit_core import ColumnRule
+from whodunit_dashboard import session
+from whodunit_dashboard.access import LOCAL_OWNER
 
 
 def can_run(app):

@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from dashboard.access import LOCAL_OWNER
 from tests.dashboard.loans import ROWS, as_csv, loans
 from whodunit_core.storage.store import AuditStore
+from whodunit_dashboard.access import LOCAL_OWNER
 
 PHONE = {"width": 360, "height": 740}
 MISFITS = """() => {

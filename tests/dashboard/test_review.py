@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dashboard import acts, session
-from dashboard.access import LOCAL_OWNER
-from dashboard.acts import Act, Batch
-from dashboard.library import Library
-from dashboard.review import Page, View, rows_in
 from tests.presentation.handmade import handmade
 from whodunit_core import InputError
 from whodunit_core.figures import RowGroup
 from whodunit_core.storage.bundle import from_bytes, to_bytes
+from whodunit_dashboard import acts, session
+from whodunit_dashboard.access import LOCAL_OWNER
+from whodunit_dashboard.acts import Act, Batch
+from whodunit_dashboard.library import Library
+from whodunit_dashboard.review import Page, View, rows_in
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.access import LOCAL_OWNER
 from whodunit_core.storage.store import AuditStore
+from whodunit_dashboard.access import LOCAL_OWNER
 
 
 class Desk:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from dashboard import session
-from dashboard.access import LOCAL_OWNER
-from dashboard.jobs import Job
 from tests.dashboard.headless import PATIENCE
 from tests.dashboard.loans import CONFIG
+from whodunit_dashboard import session
+from whodunit_dashboard.access import LOCAL_OWNER
+from whodunit_dashboard.jobs import Job
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from dashboard import services, session
-from dashboard.access import LOCAL_OWNER
-from dashboard.served_model import ServedModel
 from tests.dashboard.loans import BOLD_HEADER, CONFIG, as_csv, loans
 from whodunit_core.cli.main import main
+from whodunit_dashboard import services, session
+from whodunit_dashboard.access import LOCAL_OWNER
+from whodunit_dashboard.served_model import ServedModel
 
 NAME = "lender:build"
 COLUMNS = ["a.b", BOLD_HEADER]
@@ -28,7 +28,7 @@ def test_the_flag_hands_the_model_to_the_server(tmp_path, monkeypatch):
     (tmp_path / "served_lender.py").write_text("def build():\n    return 'the model'\n")
     monkeypatch.syspath_prepend(tmp_path)
     given = {}
-    monkeypatch.setattr("dashboard.launch.serve", lambda **options: given.update(options))
+    monkeypatch.setattr("whodunit_dashboard.launch.serve", lambda **options: given.update(options))
     assert main(["serve", "--model", "served_lender:build"]) == 0
     assert (given["model_name"], given["model"]) == ("served_lender:build", "the model")
 

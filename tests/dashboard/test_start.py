@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from dashboard import foreground
-from dashboard.foreground import Foreground, GivingWay
 from tests.dashboard.driving import Server
 from tests.dashboard.wire import Tab
+from whodunit_dashboard import foreground
+from whodunit_dashboard.foreground import Foreground, GivingWay
 
 
 @pytest.fixture(scope="module")

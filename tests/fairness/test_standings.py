@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 from fairlearn.metrics import MetricFrame, selection_rate
 
-from sample_data import SAMPLES
 from sample_data.scripts.make_lending import PENALISED, POORER, lending
 from whodunit_core import InputError, audit, try_remedies
 from whodunit_core.presentation import charts, findings
 from whodunit_core.presentation.fairness import causes, questions, tables
 from whodunit_core.storage.summary_json import summary_json
+from whodunit_dashboard.samples import SAMPLES
 
 SAMPLE = next(sample for sample in SAMPLES if sample.key == "lending")
 CONFIG = replace(SAMPLE.config, model="logistic", effort="quick", folds=3, verify=False)

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 
-from sample_data import SAMPLES
 from whodunit_core import read_table
 from whodunit_core.model.crossfit import cross_fit
 from whodunit_core.runtime import Runner
@@ -9,6 +8,7 @@ from whodunit_core.suspicion.batches.rules import find_rules
 from whodunit_core.suspicion.rows.scoring import score_suspicion
 from whodunit_core.table.preparation import prepare
 from whodunit_core.verification.refitting import compare, measure_start
+from whodunit_dashboard.samples import SAMPLES
 
 SAMPLE = SAMPLES[0]
 KEY = pd.read_csv(SAMPLE.answer_key)

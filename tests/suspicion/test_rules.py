@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sample_data import SAMPLES
 from tests.suspicion.borrowers import borrowers, dataset_of
 from whodunit_core.suspicion.batches.conditions import (
     FEWEST_ROWS,
@@ -14,6 +13,7 @@ from whodunit_core.suspicion.batches.conditions import (
     column_conditions,
 )
 from whodunit_core.suspicion.batches.rules import find_rules
+from whodunit_dashboard.samples import SAMPLES
 
 
 def rules_of(dataset, influence=None, discovery=None):

@@ -4,9 +4,9 @@ import argparse
 import threading
 
 import whodunit_core as core
-from dashboard.launch import serve
 from whodunit_core.cli.options import compute_from
 from whodunit_core.cli.own_code import load_model
+from whodunit_dashboard.launch import serve
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,0 +1,140 @@
+"""The reviewer's place. The address keeps the list and its filters; the panel, the row in hand."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from whodunit_core.presentation.names import CONCEPTS
+from whodunit_core.storage.decisions import ACTIONS
+from whodunit_dashboard.library import OpenAudit
+from whodunit_dashboard.memory import Recent
+from whodunit_dashboard.parts import frame, text
+from whodunit_dashboard.review import UNDECIDED, View
+
+SCOPES = {"suspects": "Suspects", "flags": "Suggested flags", "all": "All rows"}
+ORDERS = {
+    "flags": "Suggested flags first",
+    "size": "Influence, either way",
+    "raising": "Raises the objective",
+    "lowering": "Lowers the objective",
+    "suspicion": "Suspicion",
+    "row": "Row number",
+}
+FILTERS = ("decision", "kind", "recorded", "group")
+TOP = "top"
+"""In place of a row's number: the first row of the list."""
+PICKED_ROWS_KEPT = 2_000_000
+
+# A selection can be too long for an address, which holds its name instead.
+_picks: Recent[tuple[str, tuple[int, ...]]] = Recent(PICKED_ROWS_KEPT, lambda pick: len(pick[1]))
+
+
+def row() -> str:
+    """The number of the row in hand; TOP; or "", for the first that is undecided."""
+    return st.session_state.get("row_in_hand", "")
+
+
+def move_to(wanted: int | str, ticked: Sequence[int] = ()) -> None:
+    st.session_state.update(row_in_hand=str(wanted), ticked=tuple(ticked))
+
+
+def hold(shown: int) -> None:
+    """Stay on this row, even if another tab decides it."""
+    st.session_state.row_in_hand = str(shown)
+
+
+def pick(audit: OpenAudit, rows: Sequence[int], title: str) -> None:
+    """List these rows alone, from the first, with no filter hiding any of them."""
+    picked = tuple(map(int, rows))
+    name = f"{zlib.crc32(repr((title, picked)).encode()):08x}"
+    _picks.put((audit.id, name), (title, picked))
+    _start_afresh(audit)
+    st.session_state.update(list="picked", pick=name)
+    move_to(TOP)
+
+
+def allow_picks() -> None:
+    """Streamlit puts a value into the address only if its key was known in an earlier run."""
+    st.session_state.setdefault("list", next(iter(SCOPES)))
+    st.session_state.setdefault("pick", "")
+
+
+def search_for(wanted: int) -> None:
+    st.session_state.update(search=f"#{wanted}", decision=None)
+
+
+def filters(audit: OpenAudit, any_suspects: bool) -> tuple[View, str | None]:
+    """Draw the controls. Returns the view, and the decision that its rows must have."""
+    state = st.session_state
+    if state.setdefault("place_of", audit.id) != audit.id:
+        _start_afresh(audit)
+    name = state.get("pick", st.query_params.get("pick"))
+    title, picked = _picks.get((audit.id, name)) or ("", ())
+    if name and not picked:
+        text.notice("The rows that you selected were forgotten when the server restarted.")
+        state.pick = ""
+    st.text_input("pick", on_change="ignore", **_bound("pick"))
+    scopes = (SCOPES if any_suspects else {"all": SCOPES["all"]}) | (
+        {"picked": title} if picked else {}
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom", key="filters"):
+        scope = st.selectbox(
+            "List",
+            list(scopes),
+            format_func=scopes.__getitem__,
+            help="Suspects have some evidence against them. Strong evidence suggests a flag.",
+            **_filter("list"),
+        )
+        order = st.selectbox(
+            "Order",
+            list(ORDERS),
+            format_func=ORDERS.__getitem__,
+            help=CONCEPTS["influence"].explanation,
+            **_filter("order"),
+        )
+        search = st.text_input(
+            "Search",
+            placeholder="Any cell or reason, or #17",
+            help="Finds text in the listed rows. `#17 #204` goes straight to those rows.",
+            **_filter("search"),
+        )
+        decision, *others = _folded_filters(audit)
+    picked = picked if scope == "picked" else ()
+    return View(frame.estimator(audit), scope, order, picked, search, *others), decision
+
+
+def _folded_filters(audit: OpenAudit) -> list[Any]:
+    rows = audit.result.rows
+
+    def values(column: str) -> list[str]:
+        return audit.remember(("values", column), lambda: sorted({*rows[column].unique()} - {""}))
+
+    choices: list[tuple[str, list[Any], Callable[[Any], str]]] = [
+        ("Decision", [UNDECIDED, *ACTIONS], str.capitalize),
+        ("Kind of suspect", values("kind"), str.capitalize),
+        ("Recorded outcome", [False, True], audit.result.summary.outcome_names.__getitem__),
+        ("Group", values("group"), str),
+    ]
+    in_use = sum(st.session_state.get(key, st.query_params.get(key)) is not None for key in FILTERS)
+    label = f"Filters ({in_use})" if in_use else "Filters"
+    with st.popover(label, key="more_filters", icon=":material/filter_list:"):
+        return [
+            st.selectbox(title, options, None, show, placeholder="Any", width=240, **_filter(key))
+            for key, (title, options, show) in zip(FILTERS, choices, strict=True)
+        ]
+
+
+def _start_afresh(audit: OpenAudit) -> None:
+    move_to("")
+    st.session_state.update(dict.fromkeys(FILTERS), place_of=audit.id, search="", pick="")
+    st.session_state.update(list=next(iter(SCOPES)), order=next(iter(ORDERS)))
+
+
+def _bound(key: str) -> dict[str, Any]:
+    return {"key": key, "bind": "query-params", "persist_state": "session"}
+
+
+def _filter(key: str) -> dict[str, Any]:
+    return _bound(key) | {"on_change": move_to, "args": (TOP,)}

@@ -1,0 +1,40 @@
+"""What all visitors share: one store, one job queue and the caches, for the life of the server."""
+
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from whodunit_core import Compute
+from whodunit_dashboard.access import Access
+from whodunit_dashboard.drafts import Drafts
+from whodunit_dashboard.foreground import Foreground
+from whodunit_dashboard.jobs import JobQueue
+from whodunit_dashboard.library import CELLS_KEPT, Library
+from whodunit_dashboard.served_model import NO_MODEL, ServedModel
+
+
+@dataclass(frozen=True)
+class Services:
+    access: Access
+    compute: Compute
+    model: ServedModel = NO_MODEL
+    library: Library = field(default_factory=Library)
+    jobs: JobQueue = field(default_factory=JobQueue)
+    foreground: Foreground = field(default_factory=Foreground)
+    drafts: Drafts = field(default_factory=lambda: Drafts(CELLS_KEPT))
+
+
+_services: Services | None = None
+
+
+def start(access: Access, compute: Compute, model: ServedModel = NO_MODEL) -> Services:
+    global _services
+    _services = Services(access, compute, model)
+    return _services
+
+
+def current() -> Services:
+    """Under a bare `streamlit run`, nothing has called `start`."""
+    return _services or start(
+        Access.from_environment(st.get_option("server.address") or "0.0.0.0"), Compute()
+    )
