@@ -47,12 +47,13 @@ def test_a_run_that_ends_leaves_one_thread_to_another_that_goes_on():
 
     first, second = running(), running()
     with threadpool_limits(3), ThreadPoolExecutor(1) as other:
+        assert blas_threads() == {3}
         first.__enter__()
         other.submit(second.__enter__).result()
         first.__exit__(None, None, None)
-        assert blas_threads() == {1}
+        meanwhile = blas_threads()
         other.submit(second.__exit__, None, None, None).result()
-        assert blas_threads() == {3}
+    assert meanwhile == {1}
 
 
 def test_pytorch_out_of_memory_is_told_like_any_other(monkeypatch, tmp_path, capsys):

@@ -59,7 +59,11 @@ def _one_thread_for(kind: str) -> AbstractContextManager[object]:
 
 
 class _ProcessSettings:
-    """Runs may overlap in a caller's threads. The first sets these, and the last restores them."""
+    """Runs may overlap in a caller's threads. The first sets these, and the last restores them.
+
+    threadpoolctl lets only the thread that limited OpenBLAS lift the limit, so if another thread's
+    run ends last, OpenBLAS keeps one thread. That costs speed, where the reverse would cost digits.
+    """
 
     def __init__(self) -> None:
         self._lock, self._runs, self._undo = threading.Lock(), 0, ExitStack()
