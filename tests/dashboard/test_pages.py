@@ -75,6 +75,7 @@ def test_a_gap_that_may_be_chance_is_said_first(app, audited_loans):
     for page in (session.SUSPECTS, session.EFFECT):
         app.show(page)
         assert app.markup.index("cannot be told apart") < app.markup.index("wd-finding")
+    assert app.text.count("cannot be told apart") == 1
 
 
 @pytest.mark.parametrize(

@@ -45,9 +45,16 @@ def caveat(refit: Refit) -> str | None:
 
 
 def removal(
-    result: AuditResult, estimator: str | None = None, share: float = HEADLINE_SHARE
+    result: AuditResult,
+    estimator: str | None = None,
+    share: float = HEADLINE_SHARE,
+    *,
+    warned: bool = False,
 ) -> str | None:
-    """The effect of removing a ranking's top rows, at the measured share nearest to `share`."""
+    """The effect of removing a ranking's top rows, at the measured share nearest to `share`.
+
+    `warned` is for a reader who has just been told if the gap may be chance.
+    """
     estimator = estimator or result.config.ranked_by
     refits = curve(result, estimator)
     start = refits.pop(0.0, None)
@@ -59,8 +66,8 @@ def removal(
     beyond = {(each.strategy, each.share): each.beyond_control for each in result.summary.removal}
     action = f"Removing the top {percent(share)} of rows by {strategy_term(estimator).title}"
     return _join(
-        _chance_gap(result),
-        _change(result, action, before, after),
+        None if warned else chance_gap(result),
+        change(result, action, before, after),
         _control(result, control) if control else "Its same-label control has not been measured.",
         _against_control(result, after, control, beyond[estimator, share]) if control else None,
         price(result, before, after.figures),
@@ -80,8 +87,8 @@ def comparison(result: AuditResult, compared: Comparison, action: str) -> str:
 def verdict(result: AuditResult, compared: Comparison, action: str) -> str:
     """`comparison` without its price, for where a table or `price` gives that."""
     return _join(
-        _chance_gap(result),
-        _change(result, action, compared.before, compared.after),
+        chance_gap(result),
+        change(result, action, compared.before, compared.after),
         _control(result, compared.control),
         _beyond_control(compared),
     )
@@ -163,18 +170,19 @@ def _join(*sentences: str | None) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _chance_gap(result: AuditResult) -> str | None:
+def chance_gap(result: AuditResult) -> str | None:
     gap = result.summary.gap
     if not (_is_gap(result) and gap and gap.value is not None) or gap.is_clear:
         return None
     sides = listing([f"“{side.name}”" for side in result.summary.baseline.groups])
     return (
-        f"{sides} cannot be told apart by {result.config.traced.phrase} to begin with, so a change "
-        "in it may be noise."
+        f"{sides} cannot be told apart to begin with, so a change in "
+        f"{result.config.traced.phrase} may be noise."
     )
 
 
-def _change(result: AuditResult, action: str, before: Figures, after: Refit) -> str:
+def change(result: AuditResult, action: str, before: Figures, after: Refit) -> str:
+    """What `action` did to the objective, and then by how much."""
     objective = result.config.objective
     measure = OBJECTIVES[objective].phrase
     if reason := caveat(after):
@@ -185,12 +193,12 @@ def _change(result: AuditResult, action: str, before: Figures, after: Refit) -> 
     if not OBJECTIVES[objective].is_cost:
         shift = estimate(after.figures.objective)
         return f"{action} shifts the columns' importance by {shift}."
-    direction, change = after.change.direction(), estimate(after.change, signed)
+    direction, moved = after.change.direction(), estimate(after.change, signed)
     show = signed if _is_gap(result) else number
     ends = f"from {show(start)} to {show(end)}"
     if _is_gap(result) and before.objective.direction() * after.figures.objective.direction() < 0:
         ends += ", now against the other group"
-    size = f"Its size changes by {change}." if _is_gap(result) else f"The change is {change}."
+    size = f"Its size changes by {moved}." if _is_gap(result) else f"The change is {moved}."
     if not direction:
         return f"{action} makes no clear difference to {measure}, which goes {ends}. {size}"
     down, up = ("narrows", "widens") if _is_gap(result) else ("lowers", "raises")

@@ -46,6 +46,8 @@ def percent(share: float | None) -> str:
 def p_value(value: float | None) -> str:
     if value is None:
         return f"p {UNDEFINED}"
+    if value > 0.999:  # Allowing for many comparisons caps it at 1.
+        return "p > 0.999"
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 

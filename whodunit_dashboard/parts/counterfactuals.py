@@ -26,14 +26,14 @@ def changes(dataset: Dataset, counterfactual: pd.Series) -> str:
 def for_row(audit: OpenAudit, row: int) -> str:
     result = audit.result
     if result.rows.at[row, "accepted"]:
-        return "The model accepts this row, whatever was recorded, so it needs no recourse."
+        return f"The model accepts row {row}, whatever was recorded, so it needs no recourse."
     found = result.counterfactuals[result.counterfactuals["whodunit_row"] == row]
     if found.empty:
-        return "The model rejects this row. Trace it to see its counterfactual."
+        return f"The model rejects row {row}. Trace it to see its counterfactual."
     if not found.iloc[0]["whodunit_found"]:
-        return "The model rejects this row, and no allowed change was found that it accepts."
+        return f"The model rejects row {row}, and no allowed change was found that it accepts."
     cost, needed = number(found.iloc[0]["whodunit_cost"]), changes(result.dataset, found.iloc[0])
-    return f"The model rejects this row. It would accept it, at a cost of {cost}, with {needed}."
+    return f"The model rejects row {row}. It would accept it, at a cost of {cost}, with {needed}."
 
 
 def table(audit: OpenAudit, counterfactuals: pd.DataFrame) -> None:

@@ -6,7 +6,7 @@ from whodunit_core.presentation.fairness import causes, questions
 from whodunit_core.presentation.formatting import Format, number, percent, score, signed
 from whodunit_core.presentation.names import OBJECTIVES
 from whodunit_core.presentation.records import Refit, Trust
-from whodunit_dashboard.parts.text import Tile
+from whodunit_dashboard.parts.text import Tile, split_first
 
 
 def tile(title: str, figure: Estimate, show: Format = number) -> Tile:
@@ -55,6 +55,11 @@ def comparison(result: AuditResult, compared: Comparison) -> list[Tile]:
             f"AUC: {score(before.auc.value)} → {score(after.auc.value)}",
         ),
     ]
+
+
+def what_it_did(result: AuditResult, compared: Comparison, action: str) -> str:
+    """The sentence above `comparison`'s tiles, which give the intervals."""
+    return split_first(effects.change(result, action, compared.before, compared.after))[0]
 
 
 def trace(found: PersonTrace) -> list[Tile]:

@@ -23,7 +23,7 @@ MEASURES: dict[Literal["f1", "auc", "accuracy"], str] = {
 
 def removal(audit: OpenAudit) -> None:
     result, estimator = audit.result, frame.estimator(audit)
-    sentences = effects.removal(result, estimator)
+    sentences = effects.removal(result, estimator, warned=True)
     frame.open_with(audit, sentences or frame.checks_missing(audit))
     if sentences is None:
         return
@@ -105,8 +105,9 @@ def _small(figure: go.Figure) -> go.Figure:
 
 
 def _comparison(audit: OpenAudit, compared: Comparison, action: str) -> None:
-    finding, _ = text.split_first(effects.verdict(audit.result, compared, action))
-    text.finding(finding)
+    if doubt := effects.chance_gap(audit.result):
+        text.notice(doubt, "warning")
+    text.finding(figures.what_it_did(audit.result, compared, action))
     text.tiles(figures.comparison(audit.result, compared))
     if compared.notes:
         text.notice(" ".join(compared.notes))

@@ -52,7 +52,9 @@ def _card(audit: OpenAudit, group: RowGroup, position: int) -> None:
         text.say(group.evidence)
         text.aside(f"Not checked by refitting. {frame.checks_missing(audit)}")
         return
-    effect, _ = text.split_first(effects.verdict(audit.result, group.check, "Removing them"))
+    effect = figures.what_it_did(audit.result, group.check, "Removing them")
+    if doubt := effects.chance_gap(audit.result):
+        effect = f"{effect} {doubt}"
     text.say(" ".join([group.evidence, effect]))
     text.tiles(figures.comparison(audit.result, group.check))
     text.aside(" ".join(group.check.notes))

@@ -6,10 +6,9 @@ from functools import cache
 import pandas as pd
 
 from whodunit_core import AuditResult
-from whodunit_core.presentation import effects
 from whodunit_core.presentation.formatting import count
 from whodunit_dashboard.library import OpenAudit
-from whodunit_dashboard.parts import text
+from whodunit_dashboard.parts import figures, text
 from whodunit_dashboard.samples import SAMPLES
 
 
@@ -34,9 +33,7 @@ def tell(audit: OpenAudit) -> None:
 def _effect(result: AuditResult) -> str:
     """The sentence with which Effect opens on the same refit."""
     compared = result.summary.without_flagged
-    if compared is None:
-        return ""
-    return text.split_first(effects.verdict(result, compared, "Removing them"))[0]
+    return figures.what_it_did(result, compared, "Removing them") if compared else ""
 
 
 @cache

@@ -27,6 +27,8 @@ def trace(audit: OpenAudit) -> None:
         )
     if not frame.can_refit(audit, "A trace"):
         return
+    if found and len(found.rows) == 1:  # After a reload, the box names the row that is shown.
+        st.session_state.setdefault(f"trace_row_{audit.id}", found.rows[0])
     _form(audit, busy=bool(job and job.active))
     progress.follow(session.job("trace"))
     if found:
