@@ -39,11 +39,12 @@ def with_findings(result, **findings):
     return replace(result, summary=replace(result.summary, **findings))
 
 
-def assert_every_view_opens_with_a_finding(app):
+def assert_every_view_opens_with_a_finding(app, refused_on=None):
     for page, tabs in TABS.items():
         for tab in tabs:
             app.show(page, tab)
-            assert "wd-finding" in app.markup and "wd-error" not in app.markup, (page, tab)
+            assert "wd-finding" in app.markup and UNEXPECTED not in app.text, (page, tab)
+            assert ("wd-error" in app.markup) is (page == refused_on), (page, tab)
             assert not re.search(r"\bnan\b|\bNone%", app.text), (page, tab)
             assert BOLD_HEADER not in app.markup and GROUPS[0] not in app.markup, (page, tab)
             labels = [getattr(each, "label", "") for each in app.at.main]
@@ -61,7 +62,7 @@ def test_every_view_when_nobody_has_recourse_and_a_row_has_no_outcome(app):
     frame.loc[0, "outcome"] = ""
     config = replace(CONFIG, immutable=tuple(frame.columns[1:6]), verify=False)
     app.open(audit(read_table(as_csv(frame), "loans.csv"), config))
-    assert_every_view_opens_with_a_finding(app)
+    assert_every_view_opens_with_a_finding(app, refused_on=session.QUESTION)
     app.show(session.SUSPECTS, "Overview")
     assert re.search(r"Mean cost of recourse\s+undefined", app.text)
     app.show(session.SUSPECTS, "Review")
