@@ -10,7 +10,7 @@ run: .venv/.installed
 	$(BIN)/whodunit
 
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -9,6 +9,18 @@ from whodunit_core.storage.command_line import repeat_command
 
 PLAIN = AuditConfig(label="outcome", favourable=("yes",))
 BY_CUT = AuditConfig(label="y", favourable=(">=150",), protected="age", cut=0.0, flag_top=0)
+BY_BANDS = AuditConfig(
+    label="y",
+    favourable=("1",),
+    protected="age",
+    bands=(25, 45.5),
+    crossed_with=("sex",),
+    reference="≤ 25, f",
+    try_without=("post code",),
+    try_acceptance_rates=(0.7,),
+    model="lender:build",
+    threshold=0.8,
+)
 AWKWARD = AuditConfig(
     label="it's $(the) outcome",
     favourable=("-1", ">50K"),
@@ -48,6 +60,7 @@ AWKWARD = AuditConfig(
     verify=False,
     group_evidence=True,
 )
+CASES = (BY_CUT, BY_BANDS, AWKWARD)
 
 
 def test_a_plain_question_gives_a_short_command():
@@ -57,7 +70,7 @@ def test_a_plain_question_gives_a_short_command():
     )
 
 
-@pytest.mark.parametrize("config", [PLAIN, BY_CUT, AWKWARD])
+@pytest.mark.parametrize("config", [PLAIN, *CASES])
 def test_the_command_parses_back_to_the_same_settings(config):
     arguments = build_parser().parse_args(shlex.split(repeat_command(config, "-a; b.csv"))[1:])
     assert arguments.file.name == "-a; b.csv"
@@ -66,4 +79,4 @@ def test_the_command_parses_back_to_the_same_settings(config):
 
 def test_those_cases_change_every_setting():
     for name in (setting.name for setting in fields(AuditConfig)):
-        assert any(getattr(each, name) != getattr(PLAIN, name) for each in (BY_CUT, AWKWARD)), name
+        assert any(getattr(each, name) != getattr(PLAIN, name) for each in CASES), name

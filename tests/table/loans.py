@@ -68,5 +68,5 @@ def noticed(result, *parts):
 def assert_same(dataset, expected):
     for field in ("features", "context", "outcome_names", "side_names"):
         assert getattr(dataset, field) == getattr(expected, field)
-    for field in ("values", "context_values", "labels", "groups", "row_numbers"):
+    for field in ("values", "context_values", "labels", "sides", "row_numbers"):
         np.testing.assert_array_equal(getattr(dataset, field), getattr(expected, field))

@@ -113,11 +113,12 @@ def _adjusted(step: Any, setting: str, value: Any, seed: int) -> dict[str, Any]:
     """Refits must repeat, run side by side, and bear the loss of a rare category's rows."""
     from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
+    is_lightgbm = type(step).__module__.startswith("lightgbm")
     match step, setting, value:
         case _, "random_state", None:
             return {setting: seed}
         # To scikit-learn None means one thread, and to LightGBM all of them.
-        case _, "n_jobs", _ if value or not type(step).__module__.startswith("sklearn"):
+        case _, "n_jobs", _ if value or is_lightgbm:
             return {setting: 1}
         case OneHotEncoder(), "handle_unknown", "error":
             return {setting: "ignore"}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whodunit_core.arrays import Ints
+from whodunit_core.arrays import Floats, Ints
 from whodunit_core.config import AuditConfig
 from whodunit_core.suspicion.rows.causes import Causes
 from whodunit_core.suspicion.rows.doubt import MODELS
@@ -30,7 +30,7 @@ class Reasons:
         """`forged` holds the rows that `forgery` will be asked about."""
         self._dataset, self._causes, self._distinct = dataset, causes, causes.distinct
         self._is_event = config.outcome_kind == "event"
-        self._contributions = {}
+        self._contributions: dict[int, Floats] = {}
         for some in chunks(len(forged)):
             found = causes.forgeries.contributions(causes.distinct.place[forged[some]])
             self._contributions.update(zip(forged[some].tolist(), found, strict=True))

@@ -46,4 +46,5 @@ def _resemblance(inputs: Inputs, chance: Floats) -> Floats:
         slopes[label] = np.linalg.solve(scatter, shift)
         offsets[label] = (usual + shift / 2) @ slopes[label]
     log_ratios = np.vstack([inputs.standing(rows) @ slopes.T for rows in chunks(len(chance))])
-    return np.arcsinh(np.where(inputs.labels, *(log_ratios - offsets).T[::-1]) / 2)
+    unfavourable, favourable = (log_ratios - offsets).T
+    return np.arcsinh(np.where(inputs.labels, favourable, unfavourable) / 2)

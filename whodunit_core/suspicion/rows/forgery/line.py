@@ -63,7 +63,7 @@ class Line(Evidence):
         rows, (first, second) = self.rows, self.cited[row]
         is_end = self._role[row] == BEYOND
         start, middle, end = (first, second, row) if is_end else (first, row, second)
-        cells = rows.dataset.amounts[np.ix_([start, middle, end], self._columns)]
+        cells = rows.dataset.amounts[np.ix_(np.array([start, middle, end]), self._columns)]
         with np.errstate(all="ignore"):
             shares = (cells[1] - cells[0]) / (cells[2] - cells[0])
         usual = np.median(shares[np.isfinite(shares)])
@@ -177,8 +177,11 @@ def _straightest(distances: Floats) -> Ints:
                 bend = np.float32(1.01) + (step + theirs[j] - own[j]) * their_inverse[j] * half
                 key = np.int32((np.float32(bend).view(np.int32) & ~mask) | np.int32(j))
                 beyond = min(beyond, key)
-            for end, middle, other in ((row, row, between & mask), (row, near, beyond & mask)):
-                end = near if middle == row else end
+            nearest = int(near)
+            for end, middle, other in (
+                (nearest, row, between & mask),
+                (row, nearest, beyond & mask),
+            ):
                 if distances[middle, other] > 0 and distances[end, other] > 0:
                     triples[made, 0], triples[made, 1], triples[made, 2] = end, middle, other
                     made += 1

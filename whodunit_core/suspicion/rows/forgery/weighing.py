@@ -73,7 +73,9 @@ class Forgeries:
 
     def contributions(self, rows: Ints) -> Floats:
         """(rows, kinds of evidence): how far each raises the log odds, given all the others."""
-        without = [self._log_odds(rows, at == KIND_OF_MEASURE) for at in range(len(EVIDENCE))]
+        without = [
+            self._log_odds(rows, np.equal(KIND_OF_MEASURE, at)) for at in range(len(EVIDENCE))
+        ]
         return self._log_odds(rows)[:, None] - np.column_stack(without)
 
     def _log_odds(self, rows: Rows, without: Bools | None = None) -> Floats:
