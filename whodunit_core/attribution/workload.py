@@ -48,5 +48,5 @@ class Workload:
         return min(self.rows * (1 - 1 / self.config.folds), self.config.budget.fit_rows)
 
     def _search(self, rows: float) -> float:
-        once, a_row = (30_000, 100) if self.learner.has_gradients else (40_000, 250)
+        once, a_row = (8_000, 60) if self.learner.has_gradients else (40_000, 250)
         return (once + a_row * rows) * self.learner.margin_seconds(self.columns)

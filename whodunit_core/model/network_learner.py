@@ -17,7 +17,7 @@ class NetworkLearner(Learner):
         return fit_networks(self.hidden_layers, training)
 
     def fit_seconds(self, rows: float, columns: int) -> float:
-        return (0.03 + 1.25e-6 * rows * (20 + columns)) * (1 if self.hidden_layers else 0.3)
+        return (0.012 + 4e-7 * rows * (20 + columns)) * (1 if self.hidden_layers else 0.3)
 
     def margin_seconds(self, columns: int) -> float:
         return 2e-8 * (20 + columns)
