@@ -12,6 +12,9 @@ MAIN = "from whodunit_core.cli.main import main; sys.exit(main())"
 AT_IMPORT = """
 import signal, sys
 
+# As at a terminal. A run that was started in the background inherits an ignored Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 class Watcher:
     def find_spec(self, name, *_):
         if name in {names!r}:

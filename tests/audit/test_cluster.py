@@ -137,6 +137,8 @@ def test_a_worker_without_whodunit_is_named():
                     raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
         sys.meta_path.insert(0, Absent())
+        for name in [name for name in sys.modules if name.startswith("whodunit_core")]:
+            del sys.modules[name]
 
     with local_cluster(1) as (client, compute):
         (worker,) = client.run(uninstall)

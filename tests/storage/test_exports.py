@@ -30,7 +30,7 @@ def test_every_row_is_exported_as_typed_with_its_scores(result):
     assert header == [*applicants(), *(f"whodunit_{name}" for name in ADDED)]
     assert [line[:5] for line in lines] == applicants().to_numpy().tolist()
     assert lines[2][5:11] == ["3", "0.875", "0.5", "3", "0.9", "True"]
-    assert lines[-1][5:] == ["40", "", "", "", "", "False", "No outcome.", *[""] * 5]
+    assert lines[-1][5:] == ["40", "", "", "", "", "False", "No outcome.", "", "", ""]
 
 
 def test_repeated_and_blank_headers_stay_as_typed():
