@@ -25,8 +25,8 @@ from whodunit_core.suspicion.cells import number_contents
 from whodunit_core.suspicion.drill.faults import Damage
 from whodunit_core.suspicion.rows.distinct import DistinctRows
 from whodunit_core.suspicion.rows.doubt import doubt_labels
-from whodunit_core.suspicion.rows.forgery.table import EVIDENCE, MEASURES
-from whodunit_core.suspicion.rows.forgery.weighing import FEWEST_A_LABEL, Measured
+from whodunit_core.suspicion.rows.forgery.table import MEASURES
+from whodunit_core.suspicion.rows.forgery.weighing import FEWEST_A_LABEL, Measured, measure_evidence
 from whodunit_core.suspicion.rows.forgery.weights import Network, Weights
 
 FOLDS = 3
@@ -52,7 +52,7 @@ def example(table: str, fault: str, damage: Damage) -> Example | None:
     rows = DistinctRows.of(dataset, number_contents(dataset.values), doubt, 0, runner)
     if np.bincount(rows.dataset.labels, minlength=2).min() < FEWEST_A_LABEL:
         return None
-    measured = Measured.of(rows, [kind(rows, runner) for kind in EVIDENCE])
+    measured = Measured.of(rows, measure_evidence(rows))
     forged = np.bincount(rows.place, damage.planted) / np.bincount(rows.place)
     return Example(table, fault, measured, forged)
 

@@ -10,7 +10,6 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tests.suspicion.borrowers import dataset_of, distinct_rows, forged, households, poisoned
-from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.drill import recipes
 from whodunit_core.suspicion.drill.faults import add_rejections
 from whodunit_core.suspicion.rows.forgery.table import EVIDENCE, MEASURES
@@ -41,7 +40,7 @@ FINDS = {
 def measured(name):
     damage = FINDS[name](dataset_of(households()))
     rows = distinct_rows(damage.dataset)
-    return KINDS[name](rows, Runner()), np.bincount(rows.place, damage.planted) > 0
+    return KINDS[name](rows), np.bincount(rows.place, damage.planted) > 0
 
 
 def strongest(name, count=10):
@@ -92,7 +91,7 @@ def test_it_copes_with_blanks_constants_and_a_lone_column(name):
         for at in (0, int(table.is_category.argmax()))
     ]
     for variant in variants:
-        evidence = KINDS[name](distinct_rows(variant, doubt=False), Runner())
+        evidence = KINDS[name](distinct_rows(variant, doubt=False))
         assert np.isfinite(evidence.values).all()
         assert all(isinstance(evidence.reason(row), str) for row in range(len(evidence.rows)))
 
@@ -102,7 +101,7 @@ def test_a_line_names_the_two_rows_that_a_blend_was_made_from():
     blends = recipes.tidied(table, 0.8 * table.values[:20] + 0.2 * table.values[20:40])
     blends[:, table.is_category] = table.values[:20, table.is_category]
     rows = distinct_rows(add_rejections(table, blends, np.arange(20)).dataset, doubt=False)
-    cited = rows.firsts[KINDS["line"](rows, Runner()).cited[rows.place[-20:]]]
+    cited = rows.firsts[KINDS["line"](rows).cited[rows.place[-20:]]]
     assert (np.sort(cited) == np.c_[:20, 20:40]).all(axis=1).mean() >= 0.9
 
 
@@ -123,7 +122,7 @@ def test_a_misfit_points_to_the_value_that_was_there():
     order, values = np.argsort(table.values[:, tax]), table.values.copy()
     values[order[100], tax] = table.values[order[-100], tax]
     rows = distinct_rows(replace(table, values=values), doubt=False)
-    reason = KINDS["misfit"](rows, Runner()).reason(rows.place[order[100]])
+    reason = KINDS["misfit"](rows).reason(rows.place[order[100]])
     assert reason.startswith("tax = ")
     expected = float(reason.split("about ")[1].rstrip("."))
     assert expected == pytest.approx(table.values[order[100], tax], rel=0.1)

@@ -3,16 +3,18 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Protocol, TypeVar
 
 from whodunit_core.arguments import check_fields
-from whodunit_core.errors import CancelledError, InputError
+from whodunit_core.errors import InputError
 from whodunit_core.runtime import numerics
+from whodunit_core.runtime.threads import Threads, checkpoint, on_threads, side_by_side, stopped_by
+
+__all__ = ["Compute", "Progress", "Runner", "checkpoint", "on_threads", "running", "side_by_side"]
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -22,8 +24,6 @@ Progress = Callable[[str, float], None]
 """Called with what is being done, and the share of the whole job that is finished."""
 
 POLL_SECONDS = 0.1
-
-_stop_signals: ContextVar[tuple[threading.Event, ...]] = ContextVar("stop_signals", default=())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,12 +53,6 @@ class Compute:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
-
-
-def checkpoint() -> None:
-    """Raise `CancelledError` if the job that this thread works for was told to stop."""
-    if any(signal.is_set() for signal in _stop_signals.get()):
-        raise CancelledError
 
 
 class Pool(Protocol):
@@ -152,8 +146,9 @@ def running(
     signals = (abandoned, cancel) if cancel else (abandoned,)
     with ExitStack() as stack:
         stack.enter_context(numerics.held_steady())
-        stack.callback(_stop_signals.reset, _stop_signals.set(signals))
-        pool = _cluster(compute.scheduler) if compute.scheduler else _Threads(compute, signals)
+        stack.enter_context(stopped_by(*signals))
+        stack.enter_context(on_threads(compute.threads))
+        pool = _cluster(compute.scheduler) if compute.scheduler else Threads(compute.threads)
         stack.callback(pool.close)
         stack.callback(abandoned.set)
         yield Runner(pool, device=compute.device, progress=progress)
@@ -165,24 +160,3 @@ def _cluster(address: str) -> Pool:
     from whodunit_core.runtime.cluster import Cluster
 
     return Cluster(address)
-
-
-class _Threads:
-    def __init__(self, compute: Compute, signals: tuple[threading.Event, ...]) -> None:
-        def start_thread() -> None:
-            numerics.use_one_thread()
-            _stop_signals.set(signals)
-
-        self._executor = ThreadPoolExecutor(compute.threads, initializer=start_thread)
-
-    def submit_all(self, task: Callable[..., Any], shared: Any, items: Sequence[Any]) -> list[Any]:
-        return [self._executor.submit(task, shared, item) for item in items]
-
-    def check_health(self) -> None:
-        pass
-
-    def outcome(self, finished: Future[Any]) -> Any:
-        return finished.result()
-
-    def close(self) -> None:
-        self._executor.shutdown(cancel_futures=True)

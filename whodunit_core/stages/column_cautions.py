@@ -28,8 +28,7 @@ def obstacles(table: Table, prepared: Prepared) -> Iterator[cautions.Obstacle]:
     ):
         yield cautions.EveryColumnFixed()
     if (name := config.protected) is not None and not config.groups:
-        reading = (name, config.kinds.get(name), config.decimal_marks.get(name))
-        profile = columns_of(table, config.edition).get(*reading).profile
+        profile = columns_of(table, config.edition).as_set(name, config).profile
         if profile.kind in ("id", "text"):
             yield cautions.NoGroups(name, profile.distinct)
 

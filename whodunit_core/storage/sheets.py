@@ -1,7 +1,7 @@
 """Writing a table as CSV or xlsx, so that no cell is run as a formula."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import IO, Literal
 
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from whodunit_core.errors import InputError
 from whodunit_core.reading.source_types import SourceType
-from whodunit_core.runtime import checkpoint
+from whodunit_core.runtime import checkpoint, side_by_side
 from whodunit_core.storage.formulas import guarded
 from whodunit_core.storage.frames import TEXT, arrow_column
 from whodunit_core.storage.workbook import cell_writer, guessed_type, values_of
@@ -52,11 +52,15 @@ class Sheet:
                 return text
             return _quoted(text if exact_cells else guarded(text))
 
-        file.write(",".join(fields(pa.array(self.headers, TEXT)).to_pylist()).encode() + b"\n")
-        for _, chunk in self._chunks():
+        def lines(rows: slice) -> bytes:
+            checkpoint()
+            chunk = self.frame.iloc[rows]
             columns = [arrow_column(column).combine_chunks() for _, column in chunk.items()]
-            lines = pc.binary_join_element_wise(*map(fields, columns), _text(","))
-            file.write("\n".join([*lines.to_pylist(), ""]).encode())
+            joined = pc.binary_join_element_wise(*map(fields, columns), _text(","))
+            return "\n".join([*joined.to_pylist(), ""]).encode()
+
+        file.write(",".join(fields(pa.array(self.headers, TEXT)).to_pylist()).encode() + b"\n")
+        file.writelines(side_by_side(lines, self._chunks()))
 
     def xlsx_problem(self) -> str | None:
         """Why this sheet does not fit in a workbook, if it does not."""
@@ -80,18 +84,17 @@ class Sheet:
         with cell_writer(file) as write:
             for position, header in enumerate(self.headers):
                 write(0, position, header)
-            for start, chunk in self._chunks():
+            for rows in self._chunks():
+                chunk = self.frame.iloc[rows]
                 columns = map(values_of, (column for _, column in chunk.items()), types)
-                for row, line in enumerate(zip(*columns, strict=True), start + 1):
+                for row, line in enumerate(zip(*columns, strict=True), rows.start + 1):
                     checkpoint()
                     for position, value in enumerate(line):
                         write(row, position, value)
 
-    def _chunks(self) -> Iterator[tuple[int, pd.DataFrame]]:
+    def _chunks(self) -> list[slice]:
         rows = max(1, CELLS_A_CHUNK // len(self.headers))
-        for start in range(0, len(self), rows):
-            checkpoint()
-            yield start, self.frame.iloc[start : start + rows]
+        return [slice(start, start + rows) for start in range(0, len(self), rows)]
 
 
 def _text(value: str) -> pa.Scalar:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import checkpoint
@@ -50,6 +51,14 @@ def spreads(values: Floats) -> Floats:
     """Each column's standard deviation, or 1 where it has none."""
     known = (column[~np.isnan(column)] for column in values.T)
     return np.array([(cells.std() or 1.0) if len(cells) else 1.0 for cells in known])
+
+
+def normal_scores(cells: Floats, ladder: Floats) -> Floats:
+    """Each cell's mid-rank in the sorted `ladder`, as a quantile of the normal distribution."""
+    # Looking up each different value once, in order, is many times quicker in a long ladder.
+    values, places = np.unique(cells, return_inverse=True)
+    ranks = np.searchsorted(ladder, values) + np.searchsorted(ladder, values, "right") + 1
+    return ndtri(ranks / (2 * len(ladder) + 2))[places]
 
 
 def at_most(rows: Ints, count: int, rng: np.random.Generator) -> Ints:

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from whodunit_core.arrays import Bools, Floats
-from whodunit_core.config import EDITION, ColumnKind, DecimalMark
+from whodunit_core.config import EDITION, AuditConfig, ColumnKind, DecimalMark
 from whodunit_core.errors import InputError
 from whodunit_core.reading.cells import RELABELLED_TO, Table
 from whodunit_core.reading.header import header_advice
@@ -64,6 +64,10 @@ class Columns:
             )
             pa.default_memory_pool().release_unused()
         return self._typed[name, kind, mark]
+
+    def as_set(self, name: str, config: AuditConfig) -> Column:
+        """The column with the kind and decimal mark that the settings give it, if any."""
+        return self.get(name, config.kinds.get(name), config.decimal_marks.get(name))
 
     def values(self, name: str, mark: DecimalMark | None = None) -> Categories:
         """The column's different values, whatever its kind."""

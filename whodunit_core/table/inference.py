@@ -43,7 +43,7 @@ def infer(table: Table, config: AuditConfig) -> Inferred:
     """The codes, links and personal columns among the features. The outcome is not read."""
     columns = columns_of(table, config.edition)
     wanted = [name for name in config.features or columns.names if is_wanted(name, config)]
-    typed = [columns.get(n, config.kinds.get(n), config.decimal_marks.get(n)) for n in wanted]
+    typed = [columns.as_set(name, config) for name in wanted]
     return infer_among(
         table, [each for each in typed if each.profile.can_be_feature], config
     ).records

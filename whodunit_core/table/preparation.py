@@ -12,6 +12,7 @@ from whodunit_core.errors import InputError
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.limits import MAX_LEVELS
 from whodunit_core.reading.text import BLANK, says_missing
+from whodunit_core.runtime import side_by_side
 from whodunit_core.table.columns import Columns, columns_of
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.groups import read_groups
@@ -51,9 +52,9 @@ def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()
     order = list(dict.fromkeys([*config.features, *columns.names]))
     sources = Sources(table, columns.rows[usable], order)
     inputs = Inputs(config, usable, sources)
-    for name in order:
-        if name in config.features or name not in (config.label, config.person):
-            inputs.add(columns.get(name, config.kinds.get(name), config.decimal_marks.get(name)))
+    names = [n for n in order if n in config.features or n not in (config.label, config.person)]
+    for column in side_by_side(lambda name: columns.as_set(name, config), names):
+        inputs.add(column)
     check_features(list(inputs.features), config)
     free = [column for feature, column in inputs.features.items() if not feature.fixed]
     inference = infer_among(table, free, config)

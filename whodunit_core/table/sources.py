@@ -11,7 +11,11 @@ import pandas as pd
 
 from whodunit_core.arrays import Floats, Ints
 from whodunit_core.reading.cells import Table
+from whodunit_core.reading.text import matches, sample
 from whodunit_core.table.feature import Source
+from whodunit_core.table.strays import as_array
+
+_WHOLE = r"\s*[-+]?\d{1,18}\s*"
 
 
 class Sources:
@@ -39,7 +43,8 @@ class Sources:
             unit = pd.Timedelta(1, self._table.types[name].unit)
             return Source(name, self._labels[name], self._places[name], dtype, unit=unit)
         if dtype is None:
-            whole = self._table.cells[name].str.fullmatch(r"\s*[-+]?\d{1,18}\s*").all()
+            cells = as_array(self._table.cells[name])
+            whole = matches(sample(cells), _WHOLE).all() and matches(cells.unique(), _WHOLE).all()
             dtype = np.dtype(np.int64 if whole else np.float64)
         elif dtype.kind not in "iuf":
             dtype = np.dtype(np.float64)

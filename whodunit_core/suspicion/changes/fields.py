@@ -128,7 +128,8 @@ def _field(
     if kind == "date" or (_names_a_period(name) and name != config.label):
         role = "period"
     compared = name not in config.ignore
-    return Field(name, role, now[new.positions], then[old.positions], compared, tick)
+    then = then[old.positions]
+    return Field(name, role, then if new is old else now[new.positions], then, compared, tick)
 
 
 def _names_a_period(name: str) -> bool:

@@ -33,7 +33,8 @@ class Marks:
     def of(cls, new: Ints, old: Ints, marks: list[Bools]) -> "Marks":
         """`marks` lack the last bin, for which the rows hold -1."""
         table = np.pad(np.unique(np.array(marks), axis=0).T, ((0, 1), (0, 0)))
-        return cls(new % len(table), old % len(table), table)
+        small = np.min_scalar_type(len(table))
+        return cls((new % len(table)).astype(small), (old % len(table)).astype(small), table)
 
     @property
     def bins(self) -> int:
@@ -109,13 +110,12 @@ def cell_marks(field: Field, *, strange_only: bool = False) -> Marks:
         spikes = [*np.argsort(-gain)[:SPIKES], *np.argsort(-new_counts)[:SPIKES]]
         marks += [cells == cells[spike] for spike in (*spikes, 0, numbers.sum() - 1)]
         marks += _tails(cells, field.old[is_number(field.old)])
-    # Cells with the same marks share a bin.
-    by_cell = np.array(marks).T
-    packed = np.ascontiguousarray(np.packbits(by_cell, axis=1))
-    patterns = packed.view(f"V{packed.shape[1]}").ravel()
-    _, first, bins = np.unique(patterns, return_index=True, return_inverse=True)
-    bins[np.isnan(cells)] = -1
-    return Marks.of(bins[new], bins[old], list(by_cell[first].T))
+    # Cells with the same marks share a bin. Being sorted, they come in a few runs.
+    by_cell = np.array(marks)
+    starts_run = np.append(True, np.diff(by_cell).any(axis=0))
+    patterns, of_run = np.unique(by_cell[:, starts_run], axis=1, return_inverse=True)
+    bins = np.where(np.isnan(cells), -1, of_run.ravel()[starts_run.cumsum() - 1])
+    return Marks.of(bins[new], bins[old], list(patterns))
 
 
 def _tails(cells: Floats, old: Floats) -> list[Bools]:

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.runtime import checkpoint
-from whodunit_core.suspicion.cells import commonest
+from whodunit_core.runtime import checkpoint, side_by_side
+from whodunit_core.suspicion.cells import commonest, normal_scores
 from whodunit_core.suspicion.changes.fields import Field, is_number
 
 MOST_LEVELS = 16
@@ -34,10 +33,14 @@ class Scores:
         kept = tuple(field for field in fields if np.isnan(field.new).mean() <= MOST_SET_ASIDE)
         if not kept:
             return None
-        new, old = ([inputs(f, getattr(f, side)) for f in kept] for side in ("new", "old"))
+        old = list(side_by_side(lambda field: inputs(field, field.old), kept))
         owners = np.repeat(np.arange(len(kept)), [each.shape[1] for each in old])
         sound = ~np.logical_or.reduce([np.isnan(field.new) for field in kept])
-        return cls(kept, np.hstack(new), np.hstack(old), owners, sound)
+        points = np.hstack(old)
+        if all(field.new is field.old for field in kept):
+            return cls(kept, points, points, owners, sound)
+        new = np.hstack([inputs(field, field.new) for field in kept])
+        return cls(kept, new, points, owners, sound)
 
     def folds(self) -> Iterator[tuple[Ints, slice]]:
         """Old rows to fit on, and the rows of either side that this fit then judges."""
@@ -53,7 +56,6 @@ def inputs(field: Field, cells: Floats) -> Floats:
     if field.role == "category":
         return (cells[:, None] == commonest(field.old, MOST_LEVELS)).astype(np.float32)
     old = np.sort(field.old[is_number(field.old)])
-    below = np.searchsorted(old, cells, side="left") + np.searchsorted(old, cells, side="right")
-    score = np.where(is_number(cells), ndtri((below + 1) / (2 * len(old) + 2)), 0.0)
+    score = np.where(is_number(cells), normal_scores(cells, old), 0.0)
     parts = [score] if len(old) == len(field.old) else [score, ~is_number(cells)]
     return np.column_stack(parts).astype(np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 
 from whodunit_core.arrays import Bools
 from whodunit_core.changes import Change
+from whodunit_core.runtime import side_by_side
 from whodunit_core.suspicion.changes import innocence
 from whodunit_core.suspicion.changes.alignment import aligned
 from whodunit_core.suspicion.changes.diagnosis import FEWEST_OLD, Diagnosis, Examination
@@ -63,7 +64,8 @@ class Search:
         """Changes that show in one column's cells, without a look at the rest of their rows."""
         drift = STARK if self.batch.alone else DRIFT
         progress = {f.name: _Progress(drift) for f in self.fields.values() if self._is_searched(f)}
-        found = {name: self._scan_cells(name, each) for name, each in progress.items()}
+        scans = side_by_side(lambda name: self._scan_cells(name, progress[name]), list(progress))
+        found = dict(zip(progress, scans, strict=True))
         stale: set[str] = set()
         while found := {name: each for name, each in found.items() if self.passes(each)}:
             name = max(found, key=lambda name: found[name].evidence)

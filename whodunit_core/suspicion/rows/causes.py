@@ -56,7 +56,7 @@ def weigh_causes(
     own_chance = np.where(labels, doubt.chance, 1 - doubt.chance)
     with runner.part(0.6):
         distinct = DistinctRows.of(dataset, contents, doubt, config.seed, runner)
-    forgeries = Forgeries(distinct, runner)
+    forgeries = Forgeries(distinct)
     forged = forgeries.chance[distinct.place]
     duplicates = _duplicates(dataset, contents, distinct, _trust(labels, own_chance, forged))
     forged, duplicates = _shared_out(labels, forged, duplicates)

@@ -13,6 +13,7 @@ A small table compares all pairs. A large one is sorted by random columns, sever
 only rows in the same block of that order are compared.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,9 +36,12 @@ CELLS_A_CALL = 100_000_000
 BITS_OF_ONE, DROPPED_BITS = 127 << 23, 10
 LOG_UNIT = np.log(2) / 2 ** (23 - DROPPED_BITS)
 NO_ROW = -1
-
-_Lists = tuple[Ints, Floats]
-"""(rows, 2, KEPT): each row's best matches of each label, and their likeness."""
+LANES = 32
+"""Loops over rows run a multiple of this many times, so that all of it is vector arithmetic."""
+ROW_BITS = 32
+LAST_ROW, NO_MATCH = 2**ROW_BITS - 1, -1
+"""A match is one integer: its likeness in `LOG_UNIT`s, and below that, `LAST_ROW` less its row. So
+the best match is the largest, and ties go to the lower row whatever the order of the search."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,31 +103,46 @@ def find_matches(
     sides, persons, contents = (ids.astype(np.int64) for ids in (labels, persons, contents))
     job = _Job(spans, sides, persons, contents, tasks, seed)
     found = runner.map(_search, job, range(tasks))
-    rows, likeness = found.pop()
+    lists = found.pop()
     while found:
         checkpoint()
-        _merge(rows, likeness, *found.pop())
-    own, other = (likeness[np.arange(len(labels)), side] for side in (job.labels, 1 - job.labels))
-    best_rows, best = rows[:, :1].copy(), likeness[:, :1].copy()
-    _merge(best_rows, best, rows[:, 1:].copy(), likeness[:, 1:].copy())
-    return Matches(best_rows[:, 0], best[:, 0], own, other)
+        _merge(lists, found.pop())
+    own, other = (_likeness(lists[np.arange(len(labels)), side]) for side in (sides, 1 - sides))
+    _merge(lists[:, :1], lists[:, 1:])
+    best = lists[:, 0]
+    rows = np.where(best == NO_MATCH, NO_ROW, (~best).astype(np.int32))
+    return Matches(rows, _likeness(best), own, other)
 
 
-def _search(job: _Job, task: int) -> _Lists:
+def _likeness(matches: Ints) -> Floats:
+    likeness = ((matches >> ROW_BITS) * LOG_UNIT).astype(np.float32)
+    return np.where(matches == NO_MATCH, -np.inf, likeness)
+
+
+def _search(job: _Job, task: int) -> Ints:
+    """(rows, 2, KEPT): each row's best matches of each label."""
+    lists = np.full((len(job.labels), 2, KEPT), NO_MATCH, np.int64)
+    near = np.where(job.spans.is_category, 0, NEAR).astype(np.float32)
+    table = job.spans.low, job.spans.high, near, job.labels, job.persons, job.contents
+    for block, firsts in _blocks(job, task):
+        checkpoint()
+        _compare(*table, block, firsts, lists)
+    return lists
+
+
+def _blocks(job: _Job, task: int) -> Iterator[tuple[Ints, Ints]]:
+    """Rows, and the places among them of those to compare with the rows that follow."""
     count, columns = job.spans.low.shape
-    shape = count, 2, KEPT
-    found = np.full(shape, NO_ROW, np.int32), np.full(shape, -np.inf, np.float32)
     if count <= ALL_PAIRS_ROWS:
         firsts = np.arange(task, count, job.tasks)
         for some in np.array_split(firsts, 1 + len(firsts) * count * columns // CELLS_A_CALL):
-            _compare_block(job, np.arange(count), some, found)
-        return found
+            yield np.arange(count), some
+        return
     for sort in range(task, SORTS, job.tasks):
         rng = np.random.default_rng([job.seed, sort])
         order = _random_sort(job.spans, COARSENESS[sort % len(COARSENESS)], rng)
         for block in np.array_split(order, count // BLOCK_ROWS):
-            _compare_block(job, block, np.arange(len(block)), found)
-    return found
+            yield block, np.arange(len(block))
 
 
 def _random_sort(spans: Spans, steps: int, rng: np.random.Generator) -> Ints:
@@ -144,88 +163,88 @@ def _random_sort(spans: Spans, steps: int, rng: np.random.Generator) -> Ints:
     return shuffled[np.argsort(key[shuffled], kind="stable")]
 
 
-def _compare_block(job: _Job, block: Ints, firsts: Ints, found: _Lists) -> None:
-    checkpoint()
-    low, high = (np.ascontiguousarray(ends[block].T) for ends in (job.spans.low, job.spans.high))
-    near = np.where(job.spans.is_category, 0, NEAR).astype(np.float32)
-    identity = job.labels[block], job.persons[block], job.contents[block]
-    _compare(low, high, near, block, firsts, *identity, *found)
-
-
 @kernel(error_model="numpy")
 def _compare(
-    low: Floats,
-    high: Floats,
+    all_low: Floats,
+    all_high: Floats,
     near: Floats,
-    block: Ints,
-    firsts: Ints,
-    labels: Ints,
+    all_labels: Ints,
     persons: Ints,
     contents: Ints,
-    rows: Ints,
-    likeness: Floats,
+    block: Ints,
+    firsts: Ints,
+    lists: Ints,
 ) -> None:
     """Compare each of `firsts` with the rows after it in the block, and offer each to the other."""
-    columns, size = low.shape
-    floor = np.empty((2, size), np.float32)
-    for j in range(size):
-        floor[0, j], floor[1, j] = likeness[block[j], 0, -1], likeness[block[j], 1, -1]
+    padded = block[np.arange(-(-len(block) // LANES) * LANES) % len(block)]
+    low, high = _by_column(all_low, padded), _by_column(all_high, padded)
+    labels, persons, contents = all_labels[padded].astype(np.int32), persons[block], contents[block]
+    floor = np.empty((2, len(padded)), np.int32)
+    for j, row in enumerate(padded):
+        floor[0, j], floor[1, j] = lists[row, 0, -1] >> ROW_BITS, lists[row, 1, -1] >> ROW_BITS
+    total, reaches = np.empty(len(padded), np.int32), np.empty(len(padded), np.bool_)
+    eights = reaches.view(np.uint64)
     for i in firsts:
-        total = np.zeros(size - i, np.int32)
-        for column in range(columns):
-            _weigh(low[column, i:], high[column, i:], near[column], total)
-        for j in range(i + 1, size):
-            value = np.float32(total[j - i] * LOG_UNIT)
-            if value < floor[labels[j], i] and value < floor[labels[i], j]:
-                continue
-            if persons[i] != persons[j] and contents[i] != contents[j]:
-                floor[labels[j], i] = _offer(rows, likeness, block[i], labels[j], block[j], value)
-                floor[labels[i], j] = _offer(rows, likeness, block[j], labels[i], block[i], value)
-
-
-@kernel(error_model="numpy")
-def _weigh(low: Floats, high: Floats, near: float, total: Ints) -> None:
-    """Add the log of one column's ratio, between its first cell and each of its cells.
-
-    A float's bits, read as an integer, are its logarithm to within 0.06. Unlike `log`, that
-    vectorises.
-    """
-    own_low, own_high = low[0], high[0]
-    if_equal = np.float32(1 + EQUAL / (own_high - own_low))
-    for j in range(len(low)):
-        span = max(high[j], own_high) - min(low[j], own_low)
-        base = if_equal if low[j] == own_low else np.float32(1)
-        bits = np.float32(base + near / (span + np.float32(NEAREST))).view(np.int32)
-        total[j] += (bits - BITS_OF_ONE) >> DROPPED_BITS
-
-
-@kernel(inline="always")
-def _offer(
-    rows: Ints, likeness: Floats, row: int, label: int, other: int, value: np.float32
-) -> float:
-    """Add a match to a row's list if it is among the best; return the list's lowest likeness.
-
-    Ties go to the lower row, so that the order of the offers does not matter.
-    """
-    place = KEPT
-    while place and (
-        likeness[row, label, place - 1] < value
-        or (likeness[row, label, place - 1] == value and rows[row, label, place - 1] >= other)
-    ):
-        place -= 1
-    if place < KEPT and rows[row, label, place] != other:
-        for kept in range(KEPT - 1, place, -1):
-            rows[row, label, kept] = rows[row, label, kept - 1]
-            likeness[row, label, kept] = likeness[row, label, kept - 1]
-        rows[row, label, place], likeness[row, label, place] = other, value
-    return likeness[row, label, KEPT - 1]
+        _weigh(low, high, near, i, total)
+        label, if_rejected, if_accepted = labels[i], floor[0, i], floor[1, i]
+        for j in range(np.uint64(i // LANES * LANES), np.uint64(len(padded))):
+            own_floor = if_accepted if labels[j] else if_rejected
+            reaches[j] = (total[j] >= own_floor) | (total[j] >= floor[label, j])
+        reaches[: i + 1] = reaches[len(block) :] = False
+        # Few pairs reach either list, so most are passed over eight at a time.
+        for eight in range(i // 8, len(eights)):
+            for j in range(8 * eight, 8 * eight + (8 if eights[eight] else 0)):
+                if reaches[j] and persons[i] != persons[j] and contents[i] != contents[j]:
+                    for own, other in ((i, j), (j, i)):
+                        if total[j] >= floor[labels[other], own]:
+                            match = np.int64(total[j]) << ROW_BITS | LAST_ROW - block[other]
+                            lowest = _offer(lists, block[own], labels[other], match)
+                            floor[labels[other], own] = lowest >> ROW_BITS
 
 
 @kernel()
-def _merge(rows: Ints, likeness: Floats, more_rows: Ints, more_likeness: Floats) -> None:
-    for row in range(len(rows)):
-        for label in range(rows.shape[1]):
-            for kept in range(KEPT):
-                other, value = more_rows[row, label, kept], more_likeness[row, label, kept]
-                if other == NO_ROW or value < _offer(rows, likeness, row, label, other, value):
+def _by_column(ends: Floats, rows: Ints) -> Floats:
+    return np.ascontiguousarray(ends[rows].T)
+
+
+@kernel(error_model="numpy")
+def _weigh(low: Floats, high: Floats, near: Floats, row: int, total: Ints) -> None:
+    """Fill `total`, from `row` on, with that row's likeness to each, in `LOG_UNIT`s.
+
+    A float's bits, read as an integer, are its logarithm to within 0.06. Unlike `log`, `max` and
+    `min`, that and a conditional expression vectorise well.
+    """
+    start, end = np.uint64(row // LANES * LANES), np.uint64(len(total))
+    total[start:] = 0
+    for column in range(len(near)):
+        own_low, own_high, weight = low[column, row], high[column, row], near[column]
+        if_equal = np.float32(1 + EQUAL / (own_high - own_low))
+        for j in range(start, end):
+            bottom, top = low[column, j], high[column, j]
+            span = (top if top > own_high else own_high) - (bottom if bottom < own_low else own_low)
+            base = if_equal if bottom == own_low else np.float32(1)
+            bits = np.float32(base + weight / (span + np.float32(NEAREST))).view(np.int32)
+            total[j] += np.int32(np.int32(bits - BITS_OF_ONE) >> np.int32(DROPPED_BITS))
+
+
+@kernel()
+def _offer(lists: Ints, row: int, label: int, match: int) -> int:
+    """Add a match to a row's list if it is among the best, and return the list's lowest.
+
+    Each place takes the middle of its entry, the one above and the match, which needs no branch.
+    """
+    at, side, above = np.uint64(row), np.uint64(label), 2**63 - 1
+    for place in range(KEPT):
+        entry = lists[at, side, place]
+        match = NO_MATCH if entry == match else match
+        lists[at, side, place], above = max(entry, min(above, match)), entry
+    return int(lists[at, side, KEPT - 1])
+
+
+@kernel()
+def _merge(lists: Ints, more: Ints) -> None:
+    for row in range(len(lists)):
+        for label in range(lists.shape[1]):
+            for place in range(KEPT):
+                if more[row, label, place] <= _offer(lists, row, label, more[row, label, place]):
                     break

@@ -5,13 +5,13 @@ holds every column's linear regression on all the others at once. It is fitted t
 time without the rows that fitted worst, so that bad rows do not bend it towards themselves.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.runtime import checkpoint
+from whodunit_core.runtime import checkpoint, side_by_side
 from whodunit_core.suspicion.cells import commonest
 from whodunit_core.table.dataset import Dataset
 
@@ -42,6 +42,16 @@ def chunks(count: int) -> Iterator[slice]:
     for start in range(0, count, CHUNK_ROWS):
         checkpoint()
         yield slice(start, start + CHUNK_ROWS)
+
+
+def in_chunks(of_rows: Callable[[slice], Floats], count: int) -> Floats:
+    """What `of_rows` gives for all the rows, without its working arrays for all of them at once."""
+
+    def of_chunk(rows: slice) -> Floats:
+        checkpoint()
+        return of_rows(rows)
+
+    return np.concatenate(list(side_by_side(of_chunk, list(chunks(count)))))
 
 
 @dataclass(frozen=True, eq=False)

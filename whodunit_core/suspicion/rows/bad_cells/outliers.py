@@ -12,7 +12,7 @@ from whodunit_core.arrays import Floats
 from whodunit_core.runtime import checkpoint
 from whodunit_core.suspicion.rows.bad_cells.record import DECIMAL_POINT, MULTIPLIERS, SWAP, BadCell
 from whodunit_core.suspicion.rows.bad_cells.scale import FARTHEST, LogRegression
-from whodunit_core.suspicion.rows.regression import chunks, evenly, number_groups
+from whodunit_core.suspicion.rows.regression import evenly, in_chunks, number_groups
 from whodunit_core.table.dataset import Dataset
 
 TAILS = np.array([0.27, 0.09, 0.03])
@@ -43,9 +43,7 @@ def find_outliers(dataset: Dataset) -> dict[int, BadCell]:
         if not len(columns):
             continue
         fit = LogRegression.fit(sample, columns, dataset.is_category)
-        residuals = np.empty((len(values), len(columns)), np.float32)
-        for some in chunks(len(values)):
-            residuals[some] = fit.residuals(values[some])
+        residuals = _residuals(fit, values)
         doubted: dict[int, dict[int, float]] = {}
         for at, column in enumerate(columns):
             prior = USUAL_SHARE / len(dataset.features)
@@ -58,6 +56,10 @@ def find_outliers(dataset: Dataset) -> dict[int, BadCell]:
             if row not in found or max(by_cell.values()) > found[row].chance:
                 found[row] = _repaired(fit, values[row], by_cell)
     return found
+
+
+def _residuals(fit: LogRegression, values: Floats) -> Floats:
+    return in_chunks(lambda some: fit.residuals(values[some]).astype(np.float32), len(values))
 
 
 def _is_amount(cells: Floats) -> bool:

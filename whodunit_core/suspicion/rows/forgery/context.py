@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from whodunit_core.arrays import Floats, Ints
 from whodunit_core.suspicion.rows.forgery.inputs import Inputs
 from whodunit_core.suspicion.rows.likeness import NO_ROW
-from whodunit_core.suspicion.rows.regression import chunks, evenly
+from whodunit_core.suspicion.rows.regression import evenly, in_chunks
 
 RIDGE = 0.3
 FEW_SUSPECTS = 5.0
@@ -45,6 +45,6 @@ def _resemblance(inputs: Inputs, chance: Floats) -> Floats:
         shift = suspect @ (points - usual) / (suspect.sum() + FEW_SUSPECTS)
         slopes[label] = np.linalg.solve(scatter, shift)
         offsets[label] = (usual + shift / 2) @ slopes[label]
-    log_ratios = np.vstack([inputs.standing(rows) @ slopes.T for rows in chunks(len(chance))])
+    log_ratios = in_chunks(lambda rows: inputs.standing(rows) @ slopes.T, len(chance))
     unfavourable, favourable = (log_ratios - offsets).T
     return np.arcsinh(np.where(inputs.labels, favourable, unfavourable) / 2)

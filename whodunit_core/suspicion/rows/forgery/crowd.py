@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from whodunit_core.arrays import Floats
-from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.likeness import NO_ROW
 from whodunit_core.suspicion.rows.separation import background, separation
@@ -17,7 +16,7 @@ class Crowd(Evidence):
     measures = ("excess", "tightness", "learnt", "past the boundary", "doubt")
     cites = 12
 
-    def measure(self, runner: Runner) -> list[Floats]:
+    def measure(self) -> list[Floats]:
         rows, matches = self.rows, self.rows.matches
         self.cited, margin = matches.rows, rows.doubt.linear_margin
         present = matches.rows != NO_ROW

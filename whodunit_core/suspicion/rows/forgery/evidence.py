@@ -6,7 +6,6 @@ from typing import ClassVar
 import numpy as np
 
 from whodunit_core.arrays import Floats, Ints
-from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.rows.distinct import DistinctRows
 
 
@@ -27,15 +26,15 @@ class Evidence(ABC):
     of_pairs: ClassVar[bool] = False
     """Whether it speaks as much against a copy's original as against the copy."""
 
-    def __init__(self, rows: DistinctRows, runner: Runner) -> None:
+    def __init__(self, rows: DistinctRows) -> None:
         self.rows = rows
         self.cited: Ints = np.empty((len(rows), 0), np.intp)
         """(rows, `cites`): those rows, or `NO_ROW`."""
-        self.values: Floats = np.column_stack(self.measure(runner)).astype(np.float32)
+        self.values: Floats = np.column_stack(self.measure()).astype(np.float32)
         """(rows, `measures`)."""
 
     @abstractmethod
-    def measure(self, runner: Runner) -> list[Floats]:
+    def measure(self) -> list[Floats]:
         """One finite value a row, for each of `measures`. Also fills `cited`."""
 
     @abstractmethod

@@ -3,7 +3,6 @@
 import numpy as np
 
 from whodunit_core.arrays import Floats
-from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.likeness import NO_ROW
 
@@ -16,7 +15,7 @@ class ExactCopy(Evidence):
     cites = 1
     of_pairs = True
 
-    def measure(self, runner: Runner) -> list[Floats]:
+    def measure(self) -> list[Floats]:
         rows = self.rows
         self.cited = rows.opposite[:, None]
         surprise = -np.log(rows.accident.clip(1e-4))

@@ -6,12 +6,13 @@ precision, and its strength is the log of how much better a line explains the ce
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from whodunit_core.arrays import Floats, Ints
 from whodunit_core.compiling import kernel
-from whodunit_core.runtime import Runner, checkpoint
+from whodunit_core.runtime import checkpoint, side_by_side
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.likeness import NO_ROW
 from whodunit_core.suspicion.rows.regression import evenly
@@ -19,6 +20,7 @@ from whodunit_core.suspicion.rows.regression import evenly
 INDEX_BITS = 12
 MOST_PAIRS, SMALLEST_BLOCK = 50_000_000, 128
 """Blocks shrink as the table grows, to keep the number of pairs down."""
+TASKS = 16
 NEAREST = 16
 MOST_COLUMNS = 32
 FINEST = 1e-5
@@ -36,7 +38,7 @@ class Line(Evidence):
     measures = ("any", "between", "on the way", "beyond", "anchor")
     cites = 2
 
-    def measure(self, runner: Runner) -> list[Floats]:
+    def measure(self) -> list[Floats]:
         dataset, count = self.rows.dataset, len(self.rows)
         steps = np.array([10.0**-feature.decimals for feature in dataset.features])
         steps = np.maximum(steps, FINEST * self.rows.spread)
@@ -50,8 +52,9 @@ class Line(Evidence):
             job = _Job(cells, points, _ties(cells), self.rows.sign, self.rows.lean, dataset.persons)
             size = np.clip(MOST_PAIRS // count, SMALLEST_BLOCK, 2**INDEX_BITS)
             blocks = _blocks(points, np.arange(count), size)
-            shares = [blocks[start::8] for start in range(min(8, len(blocks)))]
-            for share, found in zip(shares, runner.map(_search, job, shares), strict=True):
+            shares = [blocks[start::TASKS] for start in range(min(TASKS, len(blocks)))]
+            searches = side_by_side(partial(_search, job), shares)
+            for share, found in zip(shares, searches, strict=True):
                 strength[np.concatenate(share)], others[np.concatenate(share)] = found
         self._role = strength[:, :ANCHOR].argmax(axis=1)
         self.cited = others[np.arange(count), self._role]

@@ -5,10 +5,10 @@ stand, which suits sums and differences.
 """
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from whodunit_core.arrays import Floats
-from whodunit_core.runtime import Runner
+from whodunit_core.suspicion.cells import normal_scores
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.regression import Regression, chunks, evenly, number_groups
 from whodunit_core.suspicion.rows.separation import background
@@ -23,7 +23,7 @@ class Misfit(Evidence):
     help = "The cell that fits worst, and the value that the rest of the row points to"
     measures = ("worst", "by rank", "worst by size", "by size", "extremity", "isolation")
 
-    def measure(self, runner: Runner) -> list[Floats]:
+    def measure(self) -> list[Floats]:
         dataset, count = self.rows.dataset, len(self.rows)
         worst, total = np.zeros((2, 2, count))
         extremity, self._expected = np.zeros((2, count))
@@ -75,12 +75,8 @@ class Misfit(Evidence):
 
 
 def _normal_scores(cells: Floats, ladders: list[Floats]) -> Floats:
-    shares = [
-        (np.searchsorted(ladder, column) + np.searchsorted(ladder, column, "right") + 1)
-        / (2 * len(ladder) + 2)
-        for column, ladder in zip(cells.T, ladders, strict=True)
-    ]
-    return np.where(np.isnan(cells), np.nan, ndtri(np.column_stack(shares)))
+    scores = [normal_scores(*pair) for pair in zip(cells.T, ladders, strict=True)]
+    return np.where(np.isnan(cells), np.nan, np.column_stack(scores))
 
 
 def _standardised(cells: Floats, ladders: list[Floats]) -> Floats:

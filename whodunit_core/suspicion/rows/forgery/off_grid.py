@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from whodunit_core.arrays import Floats, Ints
-from whodunit_core.runtime import Runner, checkpoint
+from whodunit_core.runtime import checkpoint
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 
 REACH = 6
@@ -19,7 +19,7 @@ class OffGrid(Evidence):
     help = "A value that few rows have, and the common values on both sides of it"
     measures = ("rarest", "rarity", "unround")
 
-    def measure(self, runner: Runner) -> list[Floats]:
+    def measure(self) -> list[Floats]:
         dataset = self.rows.dataset
         rarest, rarity, unround = np.zeros((3, len(dataset)))
         self._column = np.zeros(len(dataset), np.intp)

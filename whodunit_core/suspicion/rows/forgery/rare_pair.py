@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from whodunit_core.arrays import Floats, Ints
-from whodunit_core.runtime import Runner, checkpoint
+from whodunit_core.runtime import checkpoint
 from whodunit_core.suspicion.cells import commonest
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.regression import evenly
@@ -26,7 +26,7 @@ class RarePair(Evidence):
     help = "The two cells, how many rows have such a pair, and how many would by chance"
     measures = ("rarest", "all")
 
-    def measure(self, runner: Runner) -> list[Floats]:
+    def measure(self) -> list[Floats]:
         dataset, count = self.rows.dataset, len(self.rows)
         columns = range(min(len(dataset.features), MOST_COLUMNS))
         self._bins = [_binned(dataset.amounts[:, at], dataset.is_category[at]) for at in columns]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from whodunit_core.arrays import Floats
-from whodunit_core.runtime import Runner, checkpoint
+from whodunit_core.runtime import checkpoint
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.likeness import NO_ROW
 
@@ -20,7 +20,7 @@ class Reused(Evidence):
     cites = 1
     of_pairs = True
 
-    def measure(self, runner: Runner) -> list[Floats]:
+    def measure(self) -> list[Floats]:
         dataset = self.rows.dataset
         borrowed, fresh, strongest = np.zeros((3, len(dataset)))
         self._column = np.zeros(len(dataset), np.intp)

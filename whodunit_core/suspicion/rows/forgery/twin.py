@@ -3,7 +3,6 @@
 import numpy as np
 
 from whodunit_core.arrays import Floats
-from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.likeness import NO_ROW
 from whodunit_core.suspicion.rows.separation import background, separation
@@ -17,7 +16,7 @@ class Twin(Evidence):
     cites = 2
     of_pairs = True
 
-    def measure(self, runner: Runner) -> list[Floats]:
+    def measure(self) -> list[Floats]:
         rows, matches = self.rows, self.rows.matches
         self.cited = matches.rows[:, : self.cites]
         level, best = background(matches.likeness), matches.rows[:, 0]

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.runtime import Runner
+from whodunit_core.runtime import side_by_side
 from whodunit_core.suspicion.rows.distinct import DistinctRows
 from whodunit_core.suspicion.rows.forgery.context import context
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
@@ -20,11 +20,15 @@ from whodunit_core.suspicion.rows.forgery.inputs import Inputs, Rows
 from whodunit_core.suspicion.rows.forgery.table import EVIDENCE
 from whodunit_core.suspicion.rows.forgery.weights import Network, Weights, fitted_weights
 from whodunit_core.suspicion.rows.likeness import KEPT
-from whodunit_core.suspicion.rows.regression import chunks
+from whodunit_core.suspicion.rows.regression import chunks, in_chunks
 
 FEWEST_A_LABEL = 2 * KEPT
 """With fewer rows, a label cannot show what is normal for the other."""
 KIND_OF_MEASURE = np.repeat(np.arange(len(EVIDENCE)), [len(kind.measures) for kind in EVIDENCE])
+
+
+def measure_evidence(rows: DistinctRows) -> list[Evidence]:
+    return list(side_by_side(lambda kind: kind(rows), EVIDENCE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +45,8 @@ class Measured:
         return cls(inputs, [each.cited for each in evidence if each.cites])
 
     def context(self, first: Network) -> Floats:
-        log_odds = [first(self.inputs.at(some)) for some in chunks(len(self.inputs.labels))]
-        return context(self.inputs, np.concatenate(log_odds), self.cited)
+        log_odds = in_chunks(lambda some: first(self.inputs.at(some)), len(self.inputs.labels))
+        return context(self.inputs, log_odds, self.cited)
 
     def second_inputs(
         self, first: Network, around: Floats, rows: Rows, without: Bools | None = None
@@ -54,7 +58,7 @@ class Measured:
 class Forgeries:
     """One entry for each of the distinct `rows`."""
 
-    def __init__(self, rows: DistinctRows, runner: Runner, weights: Weights | None = None) -> None:
+    def __init__(self, rows: DistinctRows, weights: Weights | None = None) -> None:
         self.evidence: list[Evidence] = []
         self.chance: Floats = np.zeros(len(rows))
         self.as_original: Floats = self.chance
@@ -62,10 +66,10 @@ class Forgeries:
         if np.bincount(rows.dataset.labels, minlength=2).min() < FEWEST_A_LABEL:
             return
         self._weights = weights or fitted_weights()
-        self.evidence = [kind(rows, runner) for kind in EVIDENCE]
+        self.evidence = measure_evidence(rows)
         self._measured = Measured.of(rows, self.evidence)
         self._context = self._measured.context(self._weights.first)
-        log_odds = np.concatenate([self._log_odds(some) for some in chunks(len(rows))])
+        log_odds = in_chunks(self._log_odds, len(rows))
         log_odds = self._unpaired(log_odds, _originals(rows, log_odds))
         self.chance = expit(log_odds.astype(float))
         only_repeated = (rows.people > 1) & (np.bincount(rows.families)[rows.families] == 1)
