@@ -24,12 +24,17 @@ def checkout(commit: str = RELEASE_1) -> Iterator[Path]:
         yield Path(folder)
 
 
+def importing_from(tree: Path) -> dict[str, str]:
+    """The environment of a process that is to import Whodunit from `tree`."""
+    return os.environ | {"PYTHONPATH": str(tree)}
+
+
 def run_in(tree: Path, *arguments: str) -> "subprocess.CompletedProcess[str]":
     """Python with these arguments, importing Whodunit from `tree`."""
     return subprocess.run(
         [sys.executable, *arguments],
         cwd=tree,
-        env=os.environ | {"PYTHONPATH": str(tree)},
+        env=importing_from(tree),
         capture_output=True,
         text=True,
         check=False,

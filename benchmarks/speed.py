@@ -9,18 +9,23 @@ import time
 from pathlib import Path
 
 from benchmarks.cases import Case, load
+from benchmarks.release import THIS_TREE, importing_from
 from whodunit_core import AuditConfig, audit, estimate_seconds
 from whodunit_core.pipeline import warm_up
 
 
-def time_command(path: Path, config: AuditConfig, *options: str) -> tuple[float, float]:
+def time_command(
+    path: Path, config: AuditConfig, *options: str, tree: Path = THIS_TREE
+) -> tuple[float, float]:
     """Seconds and peak megabytes of `whodunit audit`, from its start to its last file."""
     roles = [f"--label={config.label}", f"--protected={config.protected}"]
     roles += [f"--favourable={value}" for value in config.favourable]
     with tempfile.TemporaryDirectory() as out:
         command = [Path(sys.executable).with_name("whodunit"), "audit", path, "--out", out]
         start = time.perf_counter()
-        process = subprocess.Popen([*command, *roles, *options], stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [*command, *roles, *options], stdout=subprocess.DEVNULL, env=importing_from(tree)
+        )
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit(f"The audit of {path} failed.")
