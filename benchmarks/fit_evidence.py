@@ -52,7 +52,7 @@ def example(table: str, fault: str, damage: Damage) -> Example | None:
     rows = DistinctRows.of(dataset, number_contents(dataset.values), doubt, 0, runner)
     if np.bincount(rows.dataset.labels, minlength=2).min() < FEWEST_A_LABEL:
         return None
-    measured = Measured.of(rows, measure_evidence(rows))
+    _, measured = measure_evidence(rows)
     forged = np.bincount(rows.place, damage.planted) / np.bincount(rows.place)
     return Example(table, fault, measured, forged)
 

@@ -5,6 +5,7 @@ from tests.suspicion.borrowers import borrowers, dataset_of, poisoned
 from whodunit_core.runtime import Runner
 from whodunit_core.suspicion.rows import likeness
 from whodunit_core.suspicion.rows.likeness import EQUAL, KEPT, NEAR, NEAREST, Spans, find_matches
+from whodunit_core.suspicion.rows.separation import background
 from whodunit_core.suspicion.rows.similar import nearest_rows
 
 
@@ -29,10 +30,13 @@ def test_the_kernel_agrees_with_the_formula():
     dataset = dataset_of(borrowers(120))
     found, plain = matches_of(dataset), plain_likeness(dataset)
     rounding = 0.06 * len(dataset.features)
-    same_label = np.where(dataset.labels == dataset.labels[:, None], plain, -np.inf)
     assert found.likeness == pytest.approx(np.take_along_axis(plain, found.rows, 1), abs=rounding)
     assert found.likeness == pytest.approx(-np.sort(-plain)[:, :KEPT], abs=rounding)
-    assert found.own_label_likeness == pytest.approx(-np.sort(-same_label)[:, :KEPT], abs=rounding)
+    same_label = dataset.labels == dataset.labels[:, None]
+    by_label = np.stack([np.where(side, plain, -np.inf) for side in (same_label, ~same_label)], 1)
+    best = -np.sort(-by_label)[..., :KEPT]
+    assert found.best_by_label == pytest.approx(best[..., 0], abs=rounding)
+    assert found.background_by_label == pytest.approx(background(best), abs=rounding)
 
 
 def test_the_search_in_blocks_finds_the_twins_that_all_pairs_do(monkeypatch):

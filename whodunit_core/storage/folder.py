@@ -10,6 +10,7 @@ from whodunit_core.errors import InputError
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.limits import MEGABYTE
 from whodunit_core.result import AuditResult
+from whodunit_core.runtime import side_by_side
 from whodunit_core.storage import exports
 from whodunit_core.storage.atomic import DRAFT_SUFFIX
 from whodunit_core.storage.bundle import Bundle, holds_no_decisions, write_bundle
@@ -62,11 +63,16 @@ def write_outputs(
         "counterfactuals.csv": exports.counterfactuals,
     }
     with _writing_to(out), replacing_all(out, FILE_NAMES) as files:
-        for name, sheet_of in sheets.items():
-            sheet_of(result).write_csv(files[name], exact_cells=exact_cells)
         files["summary.json"].write(summary_json(result))
         files["report.html"].write(render_report(result, personal_rows=personal_rows).encode())
-        write_bundle(Bundle(result), files[_BUNDLE])
+
+        def write(name: str) -> None:
+            if name in sheets:
+                sheets[name](result).write_csv(files[name], exact_cells=exact_cells)
+            else:
+                write_bundle(Bundle(result), files[name])
+
+        list(side_by_side(write, [_BUNDLE, *sheets]))
 
 
 def _check_replaceable(path: Path, table: Table) -> None:

@@ -107,7 +107,7 @@ def _fit_forest(
     for _ in range(TREES):
         checkpoint()
         rows = at_most(np.arange(len(labels)), TREE_ROWS, rng)
-        tree = ExtraTreeRegressor(min_samples_leaf=4, max_features=0.4, random_state=state)
+        tree = ExtraTreeRegressor(min_samples_leaf=4, max_features="sqrt", random_state=state)
         forest.append(tree.fit(points[rows], labels[rows].astype(float), check_input=False))
     return forest
 

@@ -21,6 +21,8 @@ import numpy as np
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.compiling import kernel
 from whodunit_core.runtime import Runner, checkpoint
+from whodunit_core.suspicion.rows.regression import in_chunks
+from whodunit_core.suspicion.rows.separation import background
 
 EQUAL, NEAR, NEAREST = 2.0, 0.5, 0.01
 BLANK_REACH = 1e4
@@ -80,9 +82,9 @@ class Matches:
 
     rows: Ints
     likeness: Floats
-    own_label_likeness: Floats
-    other_label_likeness: Floats
-    """The likeness of its best matches among the rows that have its label, and the other."""
+    best_by_label: Floats
+    background_by_label: Floats
+    """(rows, 2): among the rows that have its own label, and then those with the other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,15 +109,17 @@ def find_matches(
     while found:
         checkpoint()
         _merge(lists, found.pop())
-    own, other = (_likeness(lists[np.arange(len(labels)), side]) for side in (sides, 1 - sides))
+    own_first = np.column_stack([sides, 1 - sides])
+    levels = in_chunks(lambda rows: background(_likeness(lists[rows])), len(labels))
+    by_label = _likeness(lists[:, :, 0]), levels
     _merge(lists[:, :1], lists[:, 1:])
     best = lists[:, 0]
-    rows = np.where(best == NO_MATCH, NO_ROW, (~best).astype(np.int32))
-    return Matches(rows, _likeness(best), own, other)
+    rows = np.where(best == NO_MATCH, NO_ROW, ~best.astype(np.int32))
+    return Matches(rows, _likeness(best), *(np.take_along_axis(e, own_first, 1) for e in by_label))
 
 
 def _likeness(matches: Ints) -> Floats:
-    likeness = ((matches >> ROW_BITS) * LOG_UNIT).astype(np.float32)
+    likeness = (matches >> ROW_BITS).astype(np.float32) * np.float32(LOG_UNIT)
     return np.where(matches == NO_MATCH, -np.inf, likeness)
 
 

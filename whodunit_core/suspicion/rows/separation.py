@@ -14,7 +14,7 @@ CANDIDATES = 5
 
 def background(likeness: Floats) -> Floats:
     """The mean likeness of a row's next-best matches; NaN if it has too few."""
-    level = likeness[:, CANDIDATES:].mean(axis=1)
+    level = likeness[..., CANDIDATES:].mean(axis=-1)
     return np.where(np.isfinite(level), level, np.nan)
 
 

@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from whodunit_core.arrays import Floats
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.likeness import NO_ROW
-from whodunit_core.suspicion.rows.separation import background, separation
+from whodunit_core.suspicion.rows.separation import separation
 
 
 class Crowd(Evidence):
@@ -19,14 +19,16 @@ class Crowd(Evidence):
     def measure(self) -> list[Floats]:
         rows, matches = self.rows, self.rows.matches
         self.cited, margin = matches.rows, rows.doubt.linear_margin
-        present = matches.rows != NO_ROW
-        self._alike = (present & (rows.sign[matches.rows] == rows.sign[:, None])).sum(axis=1)
-        chances = present * expit(rows.sign[:, None] * margin[matches.rows])
-        self._expected = chances.sum(axis=1)
-        own, other = map(background, (matches.own_label_likeness, matches.other_label_likeness))
+        self._alike, self._expected, variance = np.zeros((3, len(rows)))
+        for others in matches.rows.T:
+            present = others != NO_ROW
+            chance = present * expit(rows.sign * margin[others])
+            self._alike += present & (rows.sign[others] == rows.sign)
+            self._expected += chance
+            variance += chance * (1 - chance)
         return [
-            (self._alike - self._expected) / np.sqrt(1 + (chances * (1 - chances)).sum(axis=1)),
-            separation(own, other),
+            (self._alike - self._expected) / np.sqrt(1 + variance),
+            separation(*matches.background_by_label.T),
             # Trees learn a crowd's label from its other members; a linear model is too stiff to.
             2 * rows.sign * (logit(rows.doubt.by_model[:, 1:].mean(axis=1)) - margin),
             -2 * rows.sign * rows.lean,
@@ -37,7 +39,7 @@ class Crowd(Evidence):
         if self.values[row, 0] < 1:
             return ""
         return (
-            f"It is in a crowd: {self._alike[row]} of the {(self.cited[row] != NO_ROW).sum()} rows "
-            f"most like it are {self.rows.outcome(row)} too, where a linear model expects "
+            f"It is in a crowd: {self._alike[row]:.0f} of the {(self.cited[row] != NO_ROW).sum()} "
+            f"rows most like it are {self.rows.outcome(row)} too, where a linear model expects "
             f"{self._expected[row]:.0f}."
         )

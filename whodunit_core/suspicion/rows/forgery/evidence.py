@@ -26,11 +26,12 @@ class Evidence(ABC):
     of_pairs: ClassVar[bool] = False
     """Whether it speaks as much against a copy's original as against the copy."""
 
-    def __init__(self, rows: DistinctRows) -> None:
+    def __init__(self, rows: DistinctRows, out: Floats | None = None) -> None:
+        """`values` are written to `out`, if it is given."""
         self.rows = rows
         self.cited: Ints = np.empty((len(rows), 0), np.intp)
         """(rows, `cites`): those rows, or `NO_ROW`."""
-        self.values: Floats = np.column_stack(self.measure()).astype(np.float32)
+        self.values: Floats = np.stack(self.measure(), axis=1, out=out)
         """(rows, `measures`)."""
 
     @abstractmethod

@@ -15,7 +15,7 @@ from whodunit_core.compiling import kernel
 from whodunit_core.runtime import checkpoint, side_by_side
 from whodunit_core.suspicion.rows.forgery.evidence import Evidence
 from whodunit_core.suspicion.rows.likeness import NO_ROW
-from whodunit_core.suspicion.rows.regression import evenly
+from whodunit_core.suspicion.rows.regression import evenly, in_chunks
 
 INDEX_BITS = 12
 MOST_PAIRS, SMALLEST_BLOCK = 50_000_000, 128
@@ -94,9 +94,14 @@ def _whitened(cells: Floats) -> Floats:
     """Lines stay straight, and no column counts twice. Coarse columns count for less."""
     known = np.ma.masked_invalid(cells[evenly(len(cells))])
     scale = np.hypot(known.std(axis=0).filled(0.0), 2.0)
-    standard = np.nan_to_num((cells - known.mean(axis=0).filled(0.0)) / scale)
-    sizes, axes = np.linalg.eigh(np.cov(standard[evenly(len(cells))].T) + np.diag(4 / scale**2))
-    return (standard @ (axes / np.sqrt(sizes + 0.1))).astype(np.float32)
+    centre = known.mean(axis=0).filled(0.0)
+
+    def standard(rows: slice) -> Floats:
+        return np.nan_to_num((cells[rows] - centre) / scale)
+
+    sizes, axes = np.linalg.eigh(np.cov(standard(evenly(len(cells))).T) + np.diag(4 / scale**2))
+    axes /= np.sqrt(sizes + 0.1)
+    return in_chunks(lambda rows: (standard(rows) @ axes).astype(np.float32), len(cells))
 
 
 def _ties(cells: Floats) -> Floats:

@@ -20,11 +20,7 @@ class Twin(Evidence):
         rows, matches = self.rows, self.rows.matches
         self.cited = matches.rows[:, : self.cites]
         level, best = background(matches.likeness), matches.rows[:, 0]
-        likeness = (
-            *matches.likeness[:, :3].T,
-            matches.own_label_likeness[:, 0],
-            matches.other_label_likeness[:, 0],
-        )
+        likeness = (*matches.likeness[:, :3].T, *matches.best_by_label.T)
         return [
             *(separation(each, level) for each in likeness),
             np.nan_to_num(rows.copy_likeness - matches.likeness[:, 0], posinf=0.0),

@@ -27,22 +27,12 @@ FEWEST_A_LABEL = 2 * KEPT
 KIND_OF_MEASURE = np.repeat(np.arange(len(EVIDENCE)), [len(kind.measures) for kind in EVIDENCE])
 
 
-def measure_evidence(rows: DistinctRows) -> list[Evidence]:
-    return list(side_by_side(lambda kind: kind(rows), EVIDENCE))
-
-
 @dataclass(frozen=True, eq=False)
 class Measured:
     """All that the weights see of a table."""
 
     inputs: Inputs
     cited: Sequence[Ints]
-
-    @classmethod
-    def of(cls, rows: DistinctRows, evidence: Sequence[Evidence]) -> "Measured":
-        measures = np.hstack([each.values for each in evidence])
-        inputs = Inputs.of(measures, rows.dataset.labels, rows.doubt.linear_margin)
-        return cls(inputs, [each.cited for each in evidence if each.cites])
 
     def context(self, first: Network) -> Floats:
         log_odds = in_chunks(lambda some: first(self.inputs.at(some)), len(self.inputs.labels))
@@ -53,6 +43,14 @@ class Measured:
     ) -> Floats:
         own = self.inputs.at(rows, without)
         return np.column_stack([own, first(own) / 2, around[rows]])
+
+
+def measure_evidence(rows: DistinctRows) -> tuple[list[Evidence], Measured]:
+    measures = np.empty((len(rows), len(KIND_OF_MEASURE)), np.float32)
+    parts = np.hsplit(measures, np.flatnonzero(np.diff(KIND_OF_MEASURE)) + 1)
+    evidence = list(side_by_side(lambda at: EVIDENCE[at](rows, parts[at]), range(len(EVIDENCE))))
+    inputs = Inputs.of(measures, rows.dataset.labels, rows.doubt.linear_margin)
+    return evidence, Measured(inputs, [each.cited for each in evidence if each.cites])
 
 
 class Forgeries:
@@ -66,8 +64,7 @@ class Forgeries:
         if np.bincount(rows.dataset.labels, minlength=2).min() < FEWEST_A_LABEL:
             return
         self._weights = weights or fitted_weights()
-        self.evidence = measure_evidence(rows)
-        self._measured = Measured.of(rows, self.evidence)
+        self.evidence, self._measured = measure_evidence(rows)
         self._context = self._measured.context(self._weights.first)
         log_odds = in_chunks(self._log_odds, len(rows))
         log_odds = self._unpaired(log_odds, _originals(rows, log_odds))
