@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.model.black_box import BlackBox, BlackBoxLearner, examples_among
 from whodunit_core.model.encoding import Encoder
@@ -15,6 +17,8 @@ from whodunit_core.model.interface import Training
 class TreeLearner(BlackBoxLearner):
     build: Callable[[int], Any]
     """An unfitted scikit-learn classifier, for a number of rows."""
+    prepare: Callable[[Floats], Floats] = np.asarray
+    """What is done to the encoded rows before a fit, and not before a prediction."""
     least_seconds: float
     cell_seconds: float
     row_seconds: float
@@ -23,7 +27,8 @@ class TreeLearner(BlackBoxLearner):
         trees = self.build(len(training.rows)).set_params(
             class_weight="balanced", random_state=seed
         )
-        trees.fit(training.encoder.encode(training.rows.values[rows]), labels[rows])
+        points = training.encoder.encode(training.rows.values[rows])
+        trees.fit(self.prepare(points), labels[rows])
         chances = partial(_chances, trees, training.encoder)
         return BlackBox(chances, examples=examples_among(rows, labels))
 
