@@ -35,7 +35,7 @@ def other_estimators(config: AuditConfig) -> list[str]:
 def estimate_seconds(
     rows: int, columns: int, config: AuditConfig, compute: Compute | None = None
 ) -> float:
-    """A rough time for a table of this size, on cores like those in `docs/performance.md`."""
+    """A rough time for a table of this size, on the EPYC cores of `docs/performance.md`."""
     learner = MODELS["boosted" if config.has_own_model else config.model]
     return sum(step_seconds(Workload(rows, columns, config, learner), compute).values())
 
