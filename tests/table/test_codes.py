@@ -135,6 +135,13 @@ def test_a_wild_value_changes_neither_the_unit_of_cost_nor_the_range():
     assert np.abs(wild.encode(dataset.values)).max() < 10
 
 
+@pytest.mark.parametrize(("widening", "wild"), [(1.05, False), (1.15, True), (1.45, True)])
+def test_a_lone_far_value_is_wild_once_it_widens_the_spread_by_a_tenth(widening, wild):
+    ordinary = np.linspace(-1, 1, 5_000)
+    far = ordinary.std() * np.sqrt((widening**2 - 1) * len(ordinary))
+    assert tame_range(np.append(ordinary, far)) == ((-1, 1) if wild else None)
+
+
 def test_a_long_tail_or_a_rare_amount_among_zeros_is_not_wild():
     for seed in range(50):
         rng = np.random.default_rng(seed)

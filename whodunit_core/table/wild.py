@@ -11,7 +11,7 @@ WILD_SHARE = 0.005
 FEW = 3
 LEAP = 5
 """A wild value is this many times as far from the median as the furthest tame one."""
-INFLATION = 1.5
+INFLATION = 1.1
 
 
 def tame_range(amounts: Floats) -> tuple[float, float] | None:
