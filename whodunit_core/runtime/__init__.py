@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Protocol, TypeVar
 
-from whodunit_core.arguments import check_fields
-from whodunit_core.errors import InputError
+from whodunit_core.records.arguments import check_fields
+from whodunit_core.records.errors import InputError
 from whodunit_core.runtime import numerics
 from whodunit_core.runtime.threads import Threads, checkpoint, on_threads, side_by_side, stopped_by
 
@@ -72,9 +72,15 @@ class Runner:
     """Runs tasks and reports on them. Without a pool it runs them in turn, in this thread."""
 
     def __init__(
-        self, pool: Pool | None = None, *, device: str = "cpu", progress: Progress | None = None
+        self,
+        pool: Pool | None = None,
+        *,
+        device: str = "cpu",
+        progress: Progress | None = None,
+        workers: int | None = None,
     ) -> None:
-        self.device = device
+        """`workers` is how many tasks run at once, where that is known."""
+        self.device, self.workers = device, workers
         self._pool = pool
         self._progress = progress or (lambda _text, _share: None)
         self._text, self._done, self._end = "", 0.0, 1.0
@@ -85,6 +91,10 @@ class Runner:
         self._done = self._end if self._text else 0.0
         self._text, self._end = text, until
         self._progress(text, self._done)
+
+    def report(self, share: float) -> None:
+        """Say that this share of the stage is done, for work that is not made of tasks."""
+        self._progress(self._text, self._done + share * (self._end - self._done))
 
     @contextmanager
     def part(self, share: float) -> Iterator[None]:
@@ -151,7 +161,8 @@ def running(
         pool = _cluster(compute.scheduler) if compute.scheduler else Threads(compute.threads)
         stack.callback(pool.close)
         stack.callback(abandoned.set)
-        yield Runner(pool, device=compute.device, progress=progress)
+        workers = None if compute.scheduler else compute.threads
+        yield Runner(pool, device=compute.device, progress=progress, workers=workers)
 
 
 def _cluster(address: str) -> Pool:

@@ -16,7 +16,7 @@ from typing import Any
 from distributed import Client, Future, KilledWorker
 from distributed.client import ClosedClientError
 
-from whodunit_core.errors import InputError
+from whodunit_core.records.errors import InputError
 from whodunit_core.runtime import parcels
 
 ANSWER_SECONDS = 10.0

@@ -23,13 +23,13 @@ def has_gpu() -> bool:
 
 def use_one_thread() -> None:
     """For a worker. OpenMP keeps a limit for each thread."""
-    _libraries().set_num_threads(1)
+    load_libraries().set_num_threads(1)
     threadpool_limits(1)
 
 
 @contextmanager
 def held_steady() -> Iterator[None]:
-    torch = _libraries()
+    torch = load_libraries()
     with _process_settings.held(), ExitStack() as stack, torch_memory_errors():
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         stack.enter_context(_one_thread_for("openmp"))
@@ -48,7 +48,7 @@ def torch_memory_errors() -> Iterator[None]:
         raise
 
 
-def _libraries() -> ModuleType:
+def load_libraries() -> ModuleType:
     """PyTorch, after the others that bring threads: a limit reaches only what is loaded by then."""
     import_module("sklearn")
     return import_module("torch")

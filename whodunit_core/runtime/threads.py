@@ -7,14 +7,21 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
-from whodunit_core.errors import CancelledError
+from whodunit_core.records.errors import CancelledError
 from whodunit_core.runtime import numerics
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+Report = Callable[[float], None]
+"""Called with the share of some work that is done."""
+
 _stop_signals: ContextVar[tuple[threading.Event, ...]] = ContextVar("stop_signals", default=())
 _thread_count: ContextVar[int] = ContextVar("thread_count", default=1)
+
+
+def unreported(_share: float) -> None:
+    """The `Report` for work that nobody watches."""
 
 
 def checkpoint() -> None:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from whodunit_core.figures import Estimate
+from whodunit_core.records.culprits import Culprit
+from whodunit_core.records.estimates import Estimate, TypicalPlan
+from whodunit_core.records.findings import NOT_MEASURED
 
 ChangeKind = Literal[
     "new-column",
@@ -82,6 +84,67 @@ class Finding(Change):
     message: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Breakdown:
+    """How one figure went from `before` to `after`. `applicants` and `model` add up to the change.
+
+    With no new model, `after` is the old one's, and all that needs a new one is undefined.
+    """
+
+    before: Estimate
+    """The old model, on the reference's applicants."""
+    after: Estimate
+    """The new model, on the batch's."""
+    applicants: Estimate
+    model: Estimate = NOT_MEASURED
+    same_model: Estimate
+    """The old model, on the batch's applicants."""
+    same_people: Estimate = NOT_MEASURED
+    """The new model, on the reference's applicants."""
+    culprits: tuple[Estimate, ...] = ()
+    """Each culprit's part of `model`, once those before it are left out."""
+    left: Estimate = NOT_MEASURED
+    """The rest of `model`."""
+    without_culprits: Estimate = NOT_MEASURED
+    """`same_people`, had the new model not learnt from the culprits' rows."""
+
+
+@dataclass(frozen=True)
+class GroupChange:
+    name: str
+    cost: Breakdown
+    rejected: Breakdown
+    plans_kept: Estimate
+
+
+@dataclass(frozen=True)
+class ImportanceShift:
+    """A column's share of each model's sensitivity. All the shifts' intervals hold together."""
+
+    column: str
+    before: float | None
+    after: float | None
+    shift: Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecourseChange:
+    """Costs are means over the rejected, in the reference's standard deviations."""
+
+    cost: Breakdown
+    rejected: Breakdown
+    gap: Breakdown | None
+    """The first of `sides`' mean cost minus the second's. None without a protected attribute."""
+    sides: tuple[str, ...]
+    plans_kept: Estimate
+    """The share of the old model's plans for the reference that the new model accepts."""
+    by_group: tuple[GroupChange, ...]
+    importance: tuple[ImportanceShift, ...]
+    """The column that gained most comes first."""
+    typical_plan: TypicalPlan | None
+    """Of the old model. It gives the units in which costs are said."""
+
+
 @dataclass(frozen=True)
 class BatchCheck:
     """`findings` fail the batch, and come worst first. `notes` are harmless differences."""
@@ -92,6 +155,12 @@ class BatchCheck:
     """How the files were read, and any part of the check that could not be made."""
     rows: int
     reference_rows: int
+    answer: tuple[str, ...] = ()
+    """At most five sentences: what changed, why, and whether the batch passes."""
+    change: RecourseChange | None = None
+    """None if the models could not be compared; a notice then says why."""
+    culprits: tuple[Culprit, ...] = ()
+    """Among the new rows, worst first. They explain the change, and fail no batch."""
 
     @property
     def passed(self) -> bool:

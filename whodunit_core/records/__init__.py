@@ -1,0 +1,1 @@
+"""Settings, estimates, diagnostics and findings: data that every other part may use."""

@@ -1,0 +1,1 @@
+"""Intervals and tests of significance, on plain arrays."""
