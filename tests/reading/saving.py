@@ -48,8 +48,13 @@ def spss(frame, **options):
     return _through_a_file(pyreadstat.write_sav, frame, **options)
 
 
-def sas_transport(frame):
-    return _through_a_file(pyreadstat.write_xport, frame, file_format_version=5)
+def sas_transport(frame, **options):
+    return _through_a_file(pyreadstat.write_xport, frame, file_format_version=5, **options)
+
+
+def stata_by_readstat(frame, **options):
+    """pandas writes no display format but its own."""
+    return _through_a_file(pyreadstat.write_dta, frame, **options)
 
 
 def arff(frame):

@@ -1,18 +1,21 @@
 import bz2
 import gzip
+import json
 import lzma
+import shlex
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pytest
 
 from tests.reading.saving import arff, sas_transport, spss, stata, xls, zipped
 from tests.table.loans import as_csv, as_table, assert_same, loans, noticed, prepared, repeated
-from whodunit_core.errors import InputError
+from whodunit_core import load
+from whodunit_core.cli.main import main
+from whodunit_core.reading.cells import ReadOptions
 from whodunit_core.reading.files import read_table
-from whodunit_core.table.columns import describe_columns
+from whodunit_core.records.errors import InputError
 
 FRAME = loans(age=repeated(0, 25, 40, 61))
 CSV = as_csv(FRAME).encode()
@@ -41,9 +44,14 @@ PUBLISHED = {
 }
 
 
+@pytest.fixture(scope="module")
+def published_dataset():
+    return prepared(CSV).dataset
+
+
 @pytest.mark.parametrize("form", PUBLISHED)
-def test_a_table_as_it_is_published_gives_the_clean_dataset(form):
-    assert_same(prepared(PUBLISHED[form]()).dataset, prepared(CSV).dataset)
+def test_a_table_as_it_is_published_gives_the_clean_dataset(form, published_dataset):
+    assert_same(prepared(PUBLISHED[form]()).dataset, published_dataset)
 
 
 @pytest.mark.parametrize(
@@ -63,32 +71,23 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(form):
         (b'<svg viewBox="0 0 9 9">\n<path d="M1,2 3,4"/>\n</svg>', "not a table"),
         (b'[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]', "not a table"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
+        (b"%PDF-1.4\n1 0 obj\n2 0 obj\n", "not a table"),
         (zipped(CSV, **{"test.csv": CSV}), "several files: 'data/loans.csv', 'test.csv'"),
         (gzip.compress(CSV)[:200], "cut short"),
     ],
-    ids=["SVG", "JSON", "PNG", "two tables", "half a file"],
+    ids=["SVG", "JSON", "PNG", "PDF", "two tables", "half a file"],
 )
 def test_a_refusal_says_what_the_file_is(data, message):
     with pytest.raises(InputError, match=message):
         as_table(data)
 
 
-def test_an_arff_file_declares_its_kinds():
-    head = "@relation r\n@attribute job {1, 2}\n@attribute 'the date' date 'yyyy-MM-dd'\n"
-    body = "@attribute note string\n@data\n1, 2024-01-05, 'a, b'\n?, 2024-02-05, c\n2, ?, c\n"
-    job, date, note = describe_columns(as_table(head + body))
-    assert (job.kind, job.missing, date.kind, note.distinct) == ("category", 1, "date", 2)
-
-
-@pytest.mark.parametrize(
-    ("save", "option"), [(stata, "value_labels"), (spss, "variable_value_labels")]
-)
-def test_labels_make_a_category_only_if_every_value_has_one(save, option):
-    frame = pd.DataFrame({"job": repeated(1, 2), "age": [*range(20, 49), 99] * 2})
-    labels = {"job": {1: "clerk", 2: "nurse"}, "age": {99: "refused"}}
-    job, age = describe_columns(as_table(save(frame, **{option: labels})))
-    assert (job.kind, job.commonest) == ("category", (("clerk", 30), ("nurse", 30)))
-    assert (age.kind, age.missing) == ("integer", 2)
+@pytest.mark.parametrize("rows", [2, 60, 600])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_few_western_words_among_many_numbers_are_not_cyrillic(rows, separator):
+    cities = ["München", "Orléans", *["Bonn"] * (rows - 2)]
+    data = as_csv(loans(rows, city=cities), sep=separator).encode("cp1252")
+    assert list(as_table(data).cells["city"]) == cities
 
 
 def test_an_assumed_encoding_is_named_and_can_be_overruled():
@@ -144,3 +143,25 @@ def test_a_header_with_a_blank_name_above_rows_of_words_is_no_title(header):
 def test_a_space_in_every_row_is_not_taken_for_the_separator():
     table = as_table("Loan book\napplied at,amount,outcome\n" + "2024-01-05 10:00,5,yes\n" * 9)
     assert list(table.cells) == ["applied at", "amount", "outcome"]
+
+
+def test_notes_of_several_lines_do_not_make_spaces_the_separator():
+    frame = loans(note="\n".join(["the file was sent back to the branch"] * 4))
+    assert list(as_table(as_csv(frame)).cells["note"]) == list(frame["note"])
+
+
+@pytest.mark.slow
+def test_reading_options_reach_the_audit_its_saved_file_and_its_command(tmp_path):
+    text = "A,B,C,D,E\n" + as_csv(loans(city=["Łódź", "Kraków", "Kraków"] * 20))
+    (file := tmp_path / "loans.csv").write_bytes(text.encode("cp1250"))
+    reading = ["--encoding=cp1250", "--header-row=2"]
+    question = ["--label=outcome", "--favourable=approved", "--model=logistic", "--folds=3"]
+    work = ["--effort=quick", "--no-verify", "--workers=1", f"--out={tmp_path / 'out'}"]
+    assert main(["audit", str(file), *reading, *question, *work]) == 0
+
+    summary = json.loads((tmp_path / "out" / "summary.json").read_bytes())
+    assert (summary["settings"]["encoding"], summary["settings"]["header_row"]) == ("cp1250", 2)
+    assert set(reading) <= set(shlex.split(summary["command"]))
+    table = load(tmp_path / "out" / "audit.whodunit").table
+    assert table.options == ReadOptions(encoding="cp1250", header_row=2)
+    assert table.cells["city"][1] == "Łódź"

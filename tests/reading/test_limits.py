@@ -10,8 +10,8 @@ import xlsxwriter
 
 from tests.reading.saving import arff, spss, stata, xls, zipped
 from tests.table.loans import as_csv, as_table, loans, prepared
-from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
+from whodunit_core.records.errors import InputError
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -61,6 +61,12 @@ def test_the_limit_on_a_cell_holds_on_every_line(line):
     assert len(as_table(with_cell(131_072)).cells) == line
     with pytest.raises(InputError, match=f"Line {line:,} .* 131,072 characters a cell"):
         as_table(with_cell(131_073))
+
+
+def test_the_limit_on_a_cell_holds_in_parquet():
+    assert len(as_table(parquet(["a", "é" * 131_072])).cells) == 2
+    with pytest.raises(InputError, match=r"Row 2 .* 'a' .* 131,072 characters"):
+        as_table(parquet(["a", "x" * 131_073]))
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, zipped])

@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 from tests.reading.saving import xls, xlsx
-from tests.table.loans import as_csv, as_table, loans, names, noticed, prepared, profile, repeated
+from tests.table.loans import as_table, loans, noticed, prepared, profile, repeated
 from whodunit_core.table.columns import column_numbers, describe_columns
 
 TYPED = pd.DataFrame(
@@ -29,8 +29,6 @@ TYPED = pd.DataFrame(
         "wait": pd.to_timedelta(["3h", None, "2 days"]),
     }
 )
-RANDOM = np.random.default_rng(0)
-SIX_DIGITS = RANDOM.choice(np.arange(100_000, 1_000_000), 60, replace=False)
 
 
 @pytest.mark.parametrize("source", [TYPED, TYPED.to_parquet()], ids=["DataFrame", "Parquet"])
@@ -124,29 +122,6 @@ def test_formulas_that_were_never_calculated_are_named():
     assert noticed(as_table(xlsx(rows)), "'twice'", "never have been calculated")
 
 
-@pytest.mark.parametrize(
-    ("name", "cells", "kind"),
-    [
-        ("applicant", SIX_DIGITS, "id"),
-        ("Loan account", SIX_DIGITS.astype(float).astype(str), "id"),
-        ("applicant", [f"{number:,}" for number in SIX_DIGITS], "id"),
-        ("applicant income", SIX_DIGITS, "integer"),
-        ("account", SIX_DIGITS // 100 * 100, "integer"),
-        ("x", SIX_DIGITS + 4e10, "id"),
-        ("x", (SIX_DIGITS + 4e10).astype(str), "id"),
-        ("x", SIX_DIGITS * 1e12, "integer"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_ids_are_told_from_amounts(name, cells, kind):
-    assert profile(cells, name).kind == kind
-
-
-def test_very_large_numbers_are_amounts_unless_they_stand_alone():
-    shown = profile([*SIX_DIGITS * 1.5e12, 3.4e38])
-    assert (shown.can_be_feature, shown.distinct, shown.missing) == (True, 60, 1)
-
-
 @pytest.mark.parametrize("save", [lambda frame: frame, pd.DataFrame.to_parquet])
 def test_a_model_is_given_each_column_under_its_own_type(save):
     own = TYPED.drop(columns=["nullable", "single", "day", "zoned", "month"])
@@ -154,16 +129,3 @@ def test_a_model_is_given_each_column_under_its_own_type(save):
     dataset = prepared(save(loans().join(own)), features=tuple(own)).dataset
     assert_frame_equal(dataset.schema.frame(dataset.values), own)
     np.testing.assert_array_equal(dataset.schema.values(own), dataset.values)
-
-
-def test_the_first_edition_reads_as_release_1_did():
-    frame = loans(applicant=SIX_DIGITS, mass=SIX_DIGITS * 1.5e12, tag=repeated("b'x'", "b'y'"))
-    then, now = (
-        prepared(as_csv(frame), edition=edition).dataset.features[3:] for edition in (1, 2)
-    )
-    assert (names(then), then[-1].levels) == (["applicant", "tag"], ("b'x'", "b'y'"))
-    assert (names(now), now[-1].levels) == (["mass", "tag"], ("x", "y"))
-    assert (
-        describe_columns(as_table(loans(a=pd.Categorical(repeated(1, 2)))), edition=1)[-1].kind
-        == "integer"
-    )

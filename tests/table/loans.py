@@ -1,14 +1,18 @@
 """A small, clean table of loans, and shorthands for reading variants of it."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
-from whodunit_core.config import AuditConfig
+from whodunit_core.reading.cells import Table
 from whodunit_core.reading.files import from_frame, read_table
+from whodunit_core.records.settings import AuditConfig
 from whodunit_core.table.columns import column_numbers, describe_columns
 from whodunit_core.table.preparation import prepare
 
 ROWS = 60
+SIX_DIGITS = np.random.default_rng(0).choice(np.arange(100_000, 1_000_000), ROWS, replace=False)
 
 
 def loans(rows=ROWS, **columns):
@@ -34,6 +38,8 @@ def as_csv(frame, **options):
 
 
 def as_table(source):
+    if isinstance(source, Table):
+        return source
     if isinstance(source, pd.DataFrame):
         return from_frame(source)
     return read_table(source.encode() if isinstance(source, str) else source, "loans.csv")
@@ -45,7 +51,8 @@ def prepared(source, **settings):
 
 
 def profile(cells, name="x", **corrections):
-    return describe_columns(from_frame(pd.DataFrame({name: cells, "y": 1})), **corrections)[0]
+    config = AuditConfig(label="y", favourable=1, **corrections)
+    return describe_columns(from_frame(pd.DataFrame({name: cells, "y": 1})), config)[0]
 
 
 def numbers(cells, mark=None):
@@ -70,3 +77,16 @@ def assert_same(dataset, expected):
         assert getattr(dataset, field) == getattr(expected, field)
     for field in ("values", "context_values", "labels", "sides", "row_numbers"):
         np.testing.assert_array_equal(getattr(dataset, field), getattr(expected, field))
+
+
+CLEAN = as_csv(loans())
+LINES = CLEAN.splitlines()
+
+
+def with_line(number, line, lines=LINES):
+    return "\n".join([*lines[: number - 1], line, *lines[number - 1 :]])
+
+
+@cache
+def clean_dataset():
+    return prepared(CLEAN).dataset

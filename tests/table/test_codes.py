@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 from tests.table.loans import feature, loans, prepared
-from whodunit_core.errors import InputError
 from whodunit_core.model.encoding import Encoder
-from whodunit_core.table.codes import Suspected, find_codes
-from whodunit_core.table.inferred import ColumnCodes
-from whodunit_core.table.wild import tame_range
+from whodunit_core.records.column_facts import ColumnCodes
+from whodunit_core.records.errors import InputError
+from whodunit_core.table.codes import Suspected, find_codes, tame_range
 
 ROWS = 600
 AMOUNTS = {
@@ -48,9 +47,30 @@ def test_a_repeated_value_that_stands_apart_is_a_code(kind, codes, share):
     assert find_codes({kind: amounts(kind, *codes, share=share)}) == {kind: Suspected(codes)}
 
 
-@pytest.mark.parametrize(("kind", "value"), [("score", 0), ("income", 5_000_000)])
-def test_a_far_zero_or_round_number_is_only_likely(kind, value):
+@pytest.mark.parametrize(("kind", "value"), [("score", 0), ("income", 5_000_000), ("years", 77)])
+def test_a_far_zero_a_round_number_or_a_near_code_is_only_likely(kind, value):
     assert find_codes({kind: amounts(kind, value)}) == {kind: Suspected(likely=(value,))}
+
+
+def test_a_far_spike_is_a_code_whatever_its_digits():
+    terms = np.resize([120.0, 180, 240, 360, 360], ROWS)
+    terms[:4] = 123_456.75
+    assert find_codes({"term": terms}) == {"term": Suspected((123_456.75,))}
+    assert find_codes({"term": terms}, spikes=False) == {}
+
+
+def test_a_spike_that_the_amounts_do_not_run_up_to_is_likely_and_a_cap_is_not():
+    caps = 0
+    for seed in range(200):
+        incomes = amounts("income", seed=seed)
+        caps += bool(find_codes({"income": np.minimum(incomes, 87_654)}))
+        coded = np.minimum(incomes, 70_000)
+        coded[:20] = 87_654
+        assert find_codes({"income": coded}) == {"income": Suspected(likely=(87_654,))}, seed
+        long_tail = amounts("income", seed=seed) ** 2
+        long_tail[:20] = 2 * long_tail.max() + 1
+        caps += bool(find_codes({"income": long_tail}))
+    assert caps == 0
 
 
 def test_honest_zeros_caps_round_numbers_and_negatives_are_no_codes():
@@ -59,6 +79,7 @@ def test_honest_zeros_caps_round_numbers_and_negatives_are_no_codes():
         columns |= {
             "zeros": amounts("income", 0, share=0.3, seed=seed),
             "rent": amounts("score", 0, share=0.3, seed=seed),
+            "scale": amounts("months", seed=seed) // 5 - 3,
             "capped": np.minimum(columns["income"], 99_999),
             "floored": np.maximum(columns["balance"], -99),
             "round": amounts("income", 50_000, 100_000, seed=seed),
@@ -104,19 +125,6 @@ def test_the_user_sets_and_unsets_codes_and_the_settings_repeat_the_reading():
     assert feature(corrected.dataset, "score")[0].codes == (0,)
 
 
-def test_release_1_infers_nothing():
-    frame = coded_loans().assign(
-        twice=lambda frame: 2 * frame["age"], owner=np.resize([0, 1], ROWS)
-    )
-    frame.loc[0, "income"] = 1e9
-    old = prepared(frame, edition=1)
-    assert (old.inferred.codes, old.inferred.links) == ((), ())
-    encoder = Encoder.of(old.dataset)
-    numbers = frame[["income", "age", "late", "score", "twice", "owner"]]
-    np.testing.assert_allclose(encoder.scale[~encoder.is_category], numbers.std(ddof=0))
-    assert encoder.width == 9
-
-
 @pytest.mark.parametrize(
     ("codes", "message"), [({"lat": (1,)}, "Did you mean"), ({"late": ("x",)}, "must be numbers")]
 )
@@ -130,8 +138,8 @@ def test_a_wild_value_changes_neither_the_unit_of_cost_nor_the_range():
     clean = Encoder.of(prepared(loans(ROWS, income=incomes)[1:]).dataset)
     incomes[0] = 4_210_000
     dataset = prepared(loans(ROWS, income=incomes)).dataset
-    wild = Encoder.of(dataset)
-    assert (wild.scale[0], wild.high[0]) == pytest.approx((clean.scale[0], clean.high[0]))
+    wild, at = Encoder.of(dataset), dataset.schema.position_of("income")
+    assert (wild.scale[at], wild.high[at]) == pytest.approx((clean.scale[at], clean.high[at]))
     assert np.abs(wild.encode(dataset.values)).max() < 10
 
 

@@ -13,6 +13,12 @@ def guessed(header, *values):
     return set(guess.favourable)
 
 
+@pytest.mark.parametrize("value", ["Current", "Y", 1])
+def test_an_outcome_with_one_value_is_not_passed_over(value):
+    frame = loans().drop(columns="outcome").assign(loan_status=value, default=repeated("Y", "N"))
+    assert guess_roles(as_table(frame)).label == "loan_status"
+
+
 def test_roles_are_guessed():
     guess = guess_roles(as_table(loans(member=repeated("yes", "no"))))
     assert guess == Guess("outcome", ("approved",), "sex")

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from tests.table.loans import as_csv, as_table, feature, loans, names, prepared
-from whodunit_core.errors import InputError
+from whodunit_core.records.errors import InputError
+from whodunit_core.table.links import search, thresholds
 from whodunit_core.table.links.link import evaluate, parse_link
 from whodunit_core.table.links.search import find_links
 from whodunit_core.table.preparation import prepare
@@ -54,6 +55,14 @@ def test_a_formula_is_found_to_its_rounding_and_with_exceptions(rule, decimals, 
     assert rules({link.left: cells, **amounts}) == [rule]
 
 
+def test_wild_cells_hide_no_formula_among_many_columns():
+    rng = np.random.default_rng(5)
+    amounts = {f"n{i}": rng.normal(500, 50, ROWS).round() for i in range(20)} | base()
+    amounts["total"] = amounts["income"] + amounts["debt"]
+    amounts["debt"][0] = amounts["total"][1] = 1e7
+    assert rules(amounts) == ["total = income + debt"]
+
+
 def test_a_formula_can_take_a_derived_column():
     amounts = base()
     amounts["total"] = amounts["income"] + amounts["bonus"]
@@ -69,6 +78,7 @@ def test_a_tight_bound_is_found_but_not_one_that_follows_or_is_never_near():
     assert rules(amounts) == ["own <= income", "wages <= own"]
 
 
+@pytest.mark.slow
 def test_columns_that_are_merely_alike_have_no_link():
     for seed in range(4):
         amounts, rng = base(seed), np.random.default_rng(seed + 100)
@@ -113,7 +123,7 @@ def with_dummies(spell=int, prefix="job", drop_first=False):
 def test_dummies_become_one_category_and_are_spread_out_again(spell, prefix, drop_first):
     frame = with_dummies(spell, prefix, drop_first)
     dataset = prepared(frame).dataset
-    job = dataset.features[3]
+    job = dataset.features[dataset.schema.position_of(dataset.schema.columns[3])]
     assert job.levels == (("cook", "nurse", "(none)") if drop_first else ("clerk", "cook", "nurse"))
     assert (job.placeholders, len(dataset.features)) == ((), 5)
     expected = frame.drop(columns=["sex", "outcome"])
@@ -183,6 +193,8 @@ def test_the_user_drops_a_link_or_adds_their_own():
         (["age = incme / 2"], "no column 'incme'"),
         (["age <= city"], "numbers, which 'city' is not"),
         (["one_of(age, job_cook)"], "which 'age' is not"),
+        (["age = (income > 2)"], "no blank, which 'age' is not"),
+        (["job_cook = (income > age)"], "cannot be read"),
         (["age = income / 2", "age = income / 3"], "a formula already"),
         (["age = income / 2", "income = 2 * age"], "from itself"),
     ],
@@ -190,3 +202,50 @@ def test_the_user_drops_a_link_or_adds_their_own():
 def test_a_link_that_cannot_be_kept_is_refused(links, message):
     with pytest.raises(InputError, match=message):
         prepared(with_dummies(), links=links)
+
+
+@pytest.mark.parametrize("spell", [int, bool, lambda set_: "Y" if set_ else "N"])
+@pytest.mark.parametrize("test", ["fee > 42", "fee <= 42", "fee >= 50", "income < 40000"])
+def test_a_flag_that_marks_a_threshold_is_a_formula(test, spell):
+    frame = loans(ROWS).assign(**base())
+    flag = frame.eval(test)
+    flag[0] = not flag[0]
+    result = prepared(frame.assign(flag=flag.map(spell)))
+    assert [(each.rule, each.exceptions) for each in result.inferred.links] == [
+        (f"flag = ({test})", 1)
+    ]
+    assert np.flatnonzero(result.dataset.schema.breaks(result.dataset.values)).tolist() == [0]
+    stated = prepared(frame.assign(flag=flag.map(spell)), links=[f"flag = {test}"])
+    assert stated.inferred == result.inferred
+
+
+def test_a_flag_that_only_leans_on_a_number_is_no_threshold_and_release_2_found_none():
+    frame = loans(ROWS).assign(**base())
+    noise = np.random.default_rng(1).normal(0, 5, ROWS)
+    assert not prepared(frame.assign(flag=frame["fee"] + noise > 50)).inferred.links
+    assert not prepared(frame.assign(flag=frame["fee"] > 50), edition=2).inferred.links
+
+
+def test_the_screens_lose_no_link_that_a_test_of_every_pair_finds(monkeypatch):
+    amounts, rng = base(), np.random.default_rng(6)
+    for name in ("income", "debt", "bonus", "fee"):
+        for least in (0.1, 0.6, 0.9):
+            part = (amounts[name] * rng.uniform(least, 1.1, ROWS).clip(max=1)).round()
+            amounts[f"{name} {least}"] = np.where(rng.random(ROWS) < least / 2, np.nan, part)
+    flags = {f"{name}?": 1.0 * (cells > np.nanmean(cells)) for name, cells in amounts.items()}
+    found = find_links(amounts, {}, flags)
+    assert sum(link.kind == "bound" for link in found) >= 4
+    assert sum(bool(link.threshold) for link in found) == len(flags)
+    assert search._may_overlap(np.array(list(amounts.values())))[3, :2].tolist() == [False] * 2
+
+    monkeypatch.setattr(search, "_may_overlap", lambda cells: np.ones((len(cells),) * 2, bool))
+    monkeypatch.setattr(thresholds, "SHORTLIST", len(amounts))
+    monkeypatch.setattr(thresholds, "LEAST_APART", 0)
+    assert find_links(amounts, {}, flags) == found
+
+
+def test_two_codes_that_nearly_always_agree_are_not_one_column():
+    seen = np.random.default_rng(0).integers(1, 4, 1000).astype(float)
+    assert len(find_links({"sex_seen": seen, "race_seen": seen}, {})) == 1
+    other = np.where(np.arange(1000) < 4, seen % 3 + 1, seen)
+    assert not find_links({"sex_seen": seen, "race_seen": other}, {})

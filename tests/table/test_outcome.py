@@ -70,6 +70,7 @@ def test_an_outcome_that_cannot_be_ignored_is_refused(ignored, message):
         prepared(MIXED, ignore_outcomes=ignored)
 
 
+@pytest.mark.slow
 def test_a_question_with_every_column_fixed_is_named():
     fixed = {"immutable": ("income", "age"), "protected": "sex"}
     assert checked(loans(), **fixed).obstacles == ()
@@ -78,6 +79,7 @@ def test_a_question_with_every_column_fixed_is_named():
     assert checked(loans(), **fixed, objective="feature-importance").obstacles == ()
 
 
+@pytest.mark.slow
 def test_an_identifier_as_the_protected_attribute_is_named():
     frame = loans(client=[f"C{row:04}" for row in range(ROWS)])
     with_groups = checked(frame, protected="sex")
@@ -85,11 +87,12 @@ def test_an_identifier_as_the_protected_attribute_is_named():
     assert "'client' holds identifiers" in checked(frame, protected="client").obstacles[0]
 
 
+@pytest.mark.slow
 def test_the_command_names_an_obstacle_before_it_runs(tmp_path, monkeypatch, capsys):
     def stop(*_args, **_options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("whodunit_core.cli.audit.audit", stop)
+    monkeypatch.setattr("whodunit_core.auditing.pipeline.cross_fit", stop)
     loans().to_csv(file := tmp_path / "loans.csv", index=False)
     fixed = [f"--immutable={name}" for name in ("income", "age", "city", "sex")]
     question = ["--label=outcome", "--favourable=approved", *fixed, f"--out={tmp_path / 'out'}"]

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from tests.table.loans import ROWS, as_csv, feature, loans, names, noticed, prepared, repeated
-from whodunit_core.config import ColumnRule
-from whodunit_core.errors import InputError
 from whodunit_core.reading.limits import MAX_LEVELS
+from whodunit_core.records.errors import InputError
+from whodunit_core.records.settings import ColumnRule
 
 
 def test_spellings_of_the_outcome_are_one_value_with_a_notice():
@@ -109,9 +109,9 @@ def test_ids_text_dates_and_constants_are_no_features():
         holder=repeated("ann", "bo", "cy"),
     )
     result = prepared(frame, ignore=("age", "ref"), person="holder")
-    assert names(result.dataset.features) == ["income", "city"]
-    assert names(result.dataset.context) == ["age", "sex", "applied"]
-    assert result.dataset.context[2].levels == ("2024-01", "2024-02")
+    assert names(result.dataset.features) == ["city", "income"]
+    assert names(result.dataset.context) == ["age", "applied", "sex"]
+    assert result.dataset.context[1].levels == ("2024-01", "2024-02")
     np.testing.assert_array_equal(result.dataset.context_values[:, 0], frame.age)
     for name in ("remark", "applied", "country"):
         assert noticed(result, name, "not a feature")
@@ -134,7 +134,7 @@ def test_a_kind_can_be_changed():
     assert not feature(prepared(frame).dataset, "plan")[0].is_category
     kinds = {"plan": "category", "age": "number", "income": "integer", "city": "text"}
     dataset = prepared(frame, kinds=kinds).dataset
-    assert names(dataset.features) == ["income", "age", "plan"]
+    assert names(dataset.features) == ["age", "income", "plan"]
     assert feature(dataset, "plan")[0].levels == ("1", "2", "10")
     assert feature(dataset, "age")[0].decimals == 2
     np.testing.assert_array_equal(feature(dataset, "income")[1], frame.income.round())

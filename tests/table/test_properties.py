@@ -3,13 +3,15 @@ import io
 from contextlib import suppress
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.table.loans import ROWS, as_csv, loans, numbers, prepared
-from whodunit_core.errors import InputError
 from whodunit_core.reading.files import read_table
+from whodunit_core.records.errors import InputError
 
+pytestmark = pytest.mark.slow
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 
 cells = st.text(st.sampled_from([*"aZ09 .,;|\t\"'=-é€\n\r"]), max_size=6)

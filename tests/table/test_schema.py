@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from tests.table.loans import ROWS, as_csv, as_table, loans, names, prepared, repeated
-from whodunit_core.config import AuditConfig
-from whodunit_core.errors import InputError
+from whodunit_core.records.errors import InputError
+from whodunit_core.records.settings import AuditConfig
 from whodunit_core.table.preparation import prepare
 
 QUESTION = AuditConfig(label="outcome", favourable="approved", protected="sex")
@@ -114,4 +114,4 @@ def test_a_fraction_is_not_cut_to_fit_a_whole_number_type():
 def test_a_category_that_the_table_lacks_has_no_value():
     dataset = prepared(loans()).dataset
     frame = dataset.schema.frame(dataset.values[:2]).assign(city=["Köln", "Oslo"])
-    np.testing.assert_array_equal(dataset.schema.values(frame)[:, 2], [0, np.nan])
+    np.testing.assert_array_equal(dataset.schema.values(frame)[:, 1], [0, np.nan])

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import string
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,12 +11,11 @@ from itertools import chain
 
 import chardet
 
-from whodunit_core.errors import InputError
 from whodunit_core.reading import limits
-from whodunit_core.reading.cells import Row
+from whodunit_core.reading.cells import ReadOptions, Row
 from whodunit_core.reading.grid import Grid, gather
-from whodunit_core.reading.options import ReadOptions
-from whodunit_core.wording import quoted
+from whodunit_core.records.errors import InputError
+from whodunit_core.records.wording import quoted
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas", " ": "spaces"}
 UNICODE = {
@@ -28,7 +28,10 @@ CODE_PAGES = {"cp1252": "Windows-1252", "cp1251": "Windows-1251"}
 OPENING_CHARACTERS = 100_000
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
-_DOCUMENT = re.compile(r'(?i)\s*(<(\?xml|!doctype|!--|svg|html|table)|\[\s*[{\[]|\{\s*")')
+_DOCUMENT = re.compile(r'(?i)\s*(<(\?xml|!doctype|!--|svg|html|table)|\[\s*[{\[]|\{\s*"|%PDF)')
+_NO_LANGUAGE = f"{string.digits}{string.punctuation}\t\r\n".encode()
+_WORDS_ONLY = bytes.maketrans(_NO_LANGUAGE, b" " * len(_NO_LANGUAGE))
+"""chardet scores digits and separators as prose, and they outweigh a table's few letters."""
 _FOREIGN_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 
 
@@ -66,7 +69,7 @@ def read_delimited(data: bytes, name: str, options: ReadOptions) -> Grid:
 def detect_encoding(data: bytes) -> str | None:
     """None for bytes that are no text."""
     return chardet.detect(
-        data,
+        data.translate(_WORDS_ONLY),
         max_bytes=len(data) + 1,
         include_encodings=UNICODE | CODE_PAGES,
         prefer_superset=False,
@@ -89,7 +92,7 @@ def _open(data: bytes, encoding: str) -> io.TextIOWrapper:
 
 
 def _separator(opening: str) -> str:
-    """The separator that cuts the most rows into one same number of cells.
+    """The separator that cuts the largest share of rows into one same number of cells.
 
     Commas and spaces come last, because they also stand in numbers and prose. (`csv.Sniffer` gives
     up on a title above the header, or on a row of another length.)
@@ -98,9 +101,10 @@ def _separator(opening: str) -> str:
     cut, agreeing, width = {}, {}, {}
     for separator in SEPARATORS:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        widths = Counter(len(row) for row in reader if len(row) > 1)
-        cut[separator] = widths.total()
-        width[separator], agreeing[separator] = (widths.most_common(1) or [(0, 0)])[0]
+        lengths = [len(row) for row in reader if row] or [1]
+        widths = Counter(length for length in lengths if length > 1)
+        width[separator], count = (widths.most_common(1) or [(0, 0)])[0]
+        cut[separator], agreeing[separator] = widths.total() / len(lengths), count / len(lengths)
     if not any(cut.values()):
         return ","
     likely = [separator for separator in SEPARATORS if cut[separator] >= 0.8 * max(cut.values())]

@@ -2,7 +2,7 @@
 
 import math
 
-from whodunit_core.errors import InputError
+from whodunit_core.records.errors import InputError
 
 MEGABYTE = 1_000_000
 
@@ -13,6 +13,7 @@ ALWAYS_UNPACKED_BYTES = 32 * MEGABYTE
 MAX_WORKBOOK_TEXT_BYTES = 200 * MEGABYTE
 MAX_WORKBOOK_RUN_BYTES = 20 * MEGABYTE
 MAX_WORKBOOK_RUN_TAGS = 1_000_000
+MAX_MODEL_BYTES = 50 * MEGABYTE
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000

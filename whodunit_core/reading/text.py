@@ -2,15 +2,19 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whodunit_core.arrays import Bools, Ints
+from whodunit_core.records.arrays import Bools, Ints
 
 BLANK = -1
 SAMPLE_SIZE = 2_000
+LETTER = r"[a-z\x{80}-\x{10ffff}]"
+"""Near enough, in lower case. Arrow would spend milliseconds a call compiling Unicode's class."""
 
 _MISSING_ANYWHERE = r"|\?+|#(N/A|NV|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)"
 _MISSING_WORDS = r"(?i:n\.?/?a\.?|nan|nat|null|<na>|\\N|missing|\(blank\)|[-–—.]+)"
@@ -23,10 +27,15 @@ _TYPOGRAPHY = (
     ("[\u2018\u2019\u02bc]", "'"),
     ("[\u201c-\u201e]", '"'),
     ("[\u2010-\u2015\u2212]", "-"),
-    (r"([\pL\pM])\.$", r"\1"),
+    (rf"({LETTER})\.$", r"\1"),
 )
 _BYTES = r"^b(?:'(.*)'|\"(.*)\")$"
 _UNTIDY = r"^[ '=]| $|  |[^ -~]"
+
+
+def as_array(cells: pd.Series) -> pa.Array:
+    values = pa.array(cells, pa.large_string())
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
 
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
@@ -97,6 +106,11 @@ class Spellings:
     """For each row, its position in `texts`."""
     stored_numbers: Bools
     """Which texts spell a value that its source stored as a number, and so have a decimal point."""
+
+    @cached_property
+    def missing(self) -> Bools:
+        """Which texts say, among numbers or dates, that there is none."""
+        return is_missing_number(self.texts)
 
 
 def spellings(cells: pa.Array, stored_numbers: Bools) -> Spellings:

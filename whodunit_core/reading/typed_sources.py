@@ -2,37 +2,26 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from whodunit_core.errors import CancelledError, InputError
 from whodunit_core.reading import limits
-from whodunit_core.reading.grid import Grid
-from whodunit_core.reading.options import ReadOptions
-from whodunit_core.reading.source_types import SourceType, mixed_type
-from whodunit_core.reading.spelling import as_arrow, spell_column, spelled_size
-from whodunit_core.runtime import checkpoint
-from whodunit_core.wording import quoted
+from whodunit_core.reading.cells import ReadOptions
+from whodunit_core.reading.grid import Grid, unreadable_as
+from whodunit_core.reading.source_types import (
+    SourceType,
+    as_arrow,
+    mixed_type,
+    spell_column,
+    spelled_size,
+)
+from whodunit_core.records.errors import InputError
+from whodunit_core.records.wording import quoted
+from whodunit_core.runtime.threads import checkpoint
 
 BATCH_ROWS = 20_000
-LONGEST_CAUSE = 150
-
-
-@contextmanager
-def unreadable_as(what: str, name: str) -> Iterator[None]:
-    """Readers of binary formats fail on a damaged file with exceptions of every class."""
-    try:
-        yield
-    except (CancelledError, InputError, MemoryError):
-        raise
-    except Exception as error:
-        cause = str(error)[:LONGEST_CAUSE].rstrip(".") or type(error).__name__
-        raise InputError(
-            f"{name} cannot be read as {what} ({cause}). Save it as CSV, or use another copy."
-        ) from error
 
 
 def read_frame(frame: pd.DataFrame, name: str, reading: str = "Taken from a DataFrame.") -> Grid:

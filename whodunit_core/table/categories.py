@@ -6,14 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.reading.limits import MAX_CATEGORY_VALUES, MAX_LEVELS
+from whodunit_core.reading.limits import MAX_CATEGORY_VALUES
 from whodunit_core.reading.text import BLANK, Spellings, is_blank, keys
-from whodunit_core.table.dataset import Feature
-from whodunit_core.table.numbers import show_number
+from whodunit_core.records.arrays import Bools, Floats, Ints
+from whodunit_core.records.wording import show_number
 
 BLANK_LEVEL = "(blank)"
-POOLED_LEVEL = "(other)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,29 +71,3 @@ def by_spelling(column: Spellings) -> Categories:
             example = texts.filter(level_of == np.argmax(variants > 1))
             merged = tuple(sorted(set(example.to_pylist())))
     return Categories(texts.take(shown), code_of[column.codes], merged)
-
-
-def as_feature(name: str, categories: Categories, rows: Bools) -> tuple[Feature, Floats, int]:
-    """The feature, its values in these rows, and how many rare values were pooled."""
-    codes = categories.codes[rows]
-    has_blanks = bool((codes == BLANK).any())
-    common = categories.by_count(rows)
-    room = MAX_LEVELS - has_blanks
-    kept = np.sort(common if len(common) <= room else common[: room - 1])
-    levels = categories.names(kept)
-    # One place more than there are levels, which BLANK (-1) indexes.
-    position = np.full(len(categories.levels) + 1, len(kept), dtype=np.float64)
-    position[kept] = np.arange(len(kept))
-    if len(kept) < len(common):
-        levels.append(_unused(POOLED_LEVEL, levels))
-    if has_blanks:
-        position[BLANK] = len(levels)
-        levels.append(_unused(BLANK_LEVEL, levels))
-    feature = Feature(name, tuple(levels), placeholders=tuple(range(len(kept), len(levels))))
-    return feature, position[codes], len(common) - len(kept)
-
-
-def _unused(placeholder: str, levels: list[str]) -> str:
-    while placeholder in levels:
-        placeholder = f"({placeholder})"
-    return placeholder

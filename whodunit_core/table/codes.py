@@ -1,18 +1,20 @@
-"""Finds numbers that stand for a state, such as -9 for "no file", from how they sit in a column.
+"""Numbers that are no ordinary amount: codes, such as -9 for "no file", and wild values.
 
 A code is repeated, and stands apart from the amounts: far beyond their end, or below zero where
-nothing else is. A cap is no code, as the amounts run up to it.
+nothing else is. A cap is no code, as the amounts run up to it. A wild value is one of a few that
+lie so far out that they would set a column's unit of cost.
 """
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from whodunit_core.arrays import Floats, Ints
 from whodunit_core.reading.text import words
-from whodunit_core.table.numbers import show_number
+from whodunit_core.records.arrays import Floats, Ints
+from whodunit_core.records.wording import show_number
 
 MOST_CODES = 4
 """At one end of a column."""
@@ -33,6 +35,13 @@ _HONEST_ZEROS = re.compile(
     r"(debt|loss|gain|balance|amount|amt|payment|fee|saving|deposit|loan|mortgage|rent|year|month"
     r"|day|hour|count|num|number|bonus|tax|diff|difference|change|growth)e?s?"
 )
+
+LEAST_CELLS = 30
+WILD_SHARE = 0.005
+FEW = 3
+LEAP = 5
+"""A wild value is this many times as far from the median as the furthest tame one."""
+INFLATION = 1.1
 
 
 @dataclass(frozen=True)
@@ -61,14 +70,15 @@ class _Tally:
         return float(self.values[np.searchsorted(running, share * running[-1])])
 
 
-def find_codes(columns: Mapping[str, Floats]) -> dict[str, Suspected]:
+def find_codes(columns: Mapping[str, Floats], *, spikes: bool = True) -> dict[str, Suspected]:
     """The columns that hold codes, or are likely to."""
     found, lone_negatives = {}, {}
     for name, numbers in columns.items():
         tally = _Tally(*np.unique(numbers[~np.isnan(numbers)], return_counts=True))
         codes = _below_zero(tally)
-        codes |= _far_end(tally.without(codes), 1)
-        codes |= _far_end(tally.without(codes), -1)
+        for sign in (1, -1):
+            rest = tally.without(codes)
+            codes |= _far_end(rest, sign) | (_spike(rest, sign) if spikes else Suspected())
         found[name] = codes | _zero(name, tally.without(codes))
         lone_negatives[name] = _lone_negatives(tally)
     # A table has one set of conventions: -9 in a single cell is a code if it is one next door.
@@ -131,6 +141,34 @@ def _far_end(tally: _Tally, sign: int) -> Suspected:
     return Suspected()
 
 
+def _spike(tally: _Tally, sign: int) -> Suspected:
+    """A repeated last value that the amounts do not run up to, whatever its digits.
+
+    Below a cap the gaps between values are about alike, so the last one is wider than the ten
+    before it together in one column of 2¹⁰. A round value is left alone: people choose those.
+    So is one after a long tail, whose remainder a census top-codes in just that way.
+    """
+    values, counts = sign * tally.values[::sign], tally.counts[::sign]
+    if len(values) <= MOST_CODES or counts[-1] < REPEATED or _is_round(values[-1]):
+        return Suspected()
+    gap, spike = values[-1] - values[-2], (float(sign * values[-1]),)
+    if gap >= FAR**2 * (values[-2] - values[0]):
+        return Suspected(clear=spike)
+    near = slice(-MANY_AMOUNTS - 2, -1)
+    piled = counts[-1] >= max(2 * REPEATED, SPIKE * np.median(counts[near]))
+    apart = gap >= max(np.ptp(values[near]), np.ptp(values) / FAR)
+    if not (piled and apart and len(values) > 2 * MANY_AMOUNTS):
+        return Suspected()
+    outer_tenth = values[-2] - _Tally(values[1:-1], counts[1:-1]).quantile(0.9)
+    return Suspected(likely=spike if outer_tenth <= SHORT_TAIL * np.ptp(values[:-1]) else ())
+
+
+def _is_round(value: float) -> bool:
+    """Such as 0, 1, 75 or 250,000, but not 99 or 365,243."""
+    digits = f"{abs(value):.14e}".partition("e")[0].replace(".", "").rstrip("0")
+    return len(digits) < 2 or (len(digits) == 2 and (digits[1] == "5" or abs(value) >= 100))
+
+
 def _zero(name: str, tally: _Tally) -> Suspected:
     """Zero is so often honest that it is never more than likely to be a code."""
     if len(tally.values) <= MANY_AMOUNTS or tally.values[0] != 0:
@@ -139,12 +177,32 @@ def _zero(name: str, tally: _Tally) -> Suspected:
         return Suspected()
     amounts = _Tally(tally.values[1:], tally.counts[1:])
     middle_half = amounts.quantile(0.75) - amounts.quantile(0.25)
-    apart = amounts.quantile(0.01) > middle_half > 0
-    far = amounts.quantile(0.5) >= ZERO_DEVIATIONS * middle_half / 1.35
+    far = amounts.quantile(0.5) >= ZERO_DEVIATIONS * middle_half / 1.35 > 0
     empty_between = amounts.values[0] > amounts.quantile(0.5) / 4
     minority = REPEATED <= tally.counts[0] < amounts.counts.sum()
-    return Suspected(likely=(0.0,) if apart and far and empty_between and minority else ())
+    return Suspected(likely=(0.0,) if far and empty_between and minority else ())
 
 
 def _is_conventional(value: float) -> bool:
     return bool(_CONVENTIONAL.fullmatch(show_number(value)))
+
+
+def tame_range(amounts: Floats) -> tuple[float, float] | None:
+    """The range of the other values, or None if none is wild. A long tail has no such leap."""
+    known = amounts[~np.isnan(amounts)]
+    if len(known) < LEAST_CELLS:
+        return None
+    distance = np.abs(known - np.median(known))
+    # Among mostly zeros, the few other values are what the column is about.
+    spread_out = int(np.count_nonzero(distance))
+    if spread_out < LEAST_CELLS / 2:
+        return None
+    most = max(math.ceil(WILD_SHARE * spread_out), min(FEW, spread_out // LEAST_CELLS))
+    furthest = np.sort(np.partition(distance, -most - 1)[-most - 1 :])
+    leaps = np.flatnonzero(furthest[1:] >= LEAP * furthest[:-1])
+    if not len(leaps):
+        return None
+    tame = known[distance <= furthest[leaps[0]]]
+    if not 0 < INFLATION * tame.std() <= known.std():
+        return None
+    return float(tame.min()), float(tame.max())

@@ -1,18 +1,19 @@
-"""Dates in their usual spellings, read as far as the month."""
+"""Dates in their usual spellings, read as far as the day."""
 
 import datetime
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
 
-from whodunit_core.arrays import Floats
 from whodunit_core.reading.limits import MAX_LEVELS
-from whodunit_core.reading.text import matches, words
-from whodunit_core.runtime import checkpoint
+from whodunit_core.reading.text import LETTER, matches, words
+from whodunit_core.records.arrays import Floats
+from whodunit_core.runtime.threads import checkpoint
 
 DATE_SHARE = 0.9
 YEARS = range(1800, 2200)
@@ -38,14 +39,17 @@ _TIME = (
 )
 # dateutil finds a date in almost anything, such as 3.5 or 10-20, so it is shown only these.
 _SHAPES = (
-    r"(\pL+\.?,? )?(\d{4}[-/.年] ?\d\d?[-/.月] ?\d\d?[.日]?|(\d\d?[-/.] ?){2}(\d\d){1,2})"
+    rf"({LETTER}+\.?,? )?"
+    r"(\d{4}[-/.年] ?\d\d?[-/.月] ?\d\d?[.日]?|(\d\d?[-/.] ?){2}(\d\d){1,2})"
     r"|\d{4}[-/]\d\d|\d\d?[-/]\d{4}|(1[89]|2[01])\d{6}"
     rf"|.*\d.*{_NAME}.*\d\d|.*{_NAME}.*(\d\D+\d\d|\d{{4}}|-\d\d)|\d{{4}}\W*{_NAME}.*"
 )
 _DAY_AND_MONTH = re.compile(r"^\D*(\d\d?)[-/.] ?(\d\d?)[-/.]")
 _MONTH_AND_YEAR = re.compile(r"^\D+-\d\d$")
 """Spreadsheets show March 2024 as Mar-24."""
+_EVENT = re.compile(r"\w+ed|(.+ )?(at|on|dt|day|time|timestamp|start|end|since)")
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30")
+_EPOCH = datetime.date(1970, 1, 1)
 _NO_DATE = datetime.datetime(4, 1, 1)
 
 
@@ -66,10 +70,21 @@ _PARSER = parser.parser(_Calendar())
 
 @dataclass(frozen=True, eq=False)
 class Dates:
-    months: Floats
-    """Months since the year 0; NaN where a text is no date."""
+    days: Floats
+    """Days since 1970; NaN where a text is no date."""
     ambiguous: bool = False
     """Nothing tells whether day or month comes first, so only the year is sure."""
+
+    @cached_property
+    def months(self) -> Floats:
+        """Months since the year 0."""
+        return _counted(self.days.astype("datetime64[D]"), "M") + 1970 * 12
+
+    @property
+    def sure_days(self) -> Floats:
+        """`days`, or the first day of each one's year where no more is sure."""
+        years = self.days.astype("datetime64[D]").astype("datetime64[Y]")
+        return _counted(years, "D") if self.ambiguous else self.days
 
     def periods(self) -> pa.Array:
         """Each text's month, or its quarter or year where months would be too many."""
@@ -90,44 +105,52 @@ def read_dates(texts: pa.Array) -> Dates:
     """The time of day is cut off first, which leaves few different texts to parse."""
     days = pc.replace_substring_regex(pc.utf8_lower(texts), _TIME, r"\1\2\3").dictionary_encode()
     shaped = matches(days.dictionary, _SHAPES)
-    readings = [_month_either_way(day) for day in days.dictionary.filter(shaped).to_pylist()]
-    months = np.full((2, len(shaped)), np.nan)
-    months[:, shaped] = np.reshape(readings, (-1, 2)).T
-    months = months[:, days.indices.to_numpy()]
-    fits = np.isfinite(months).sum(axis=1)
-    better, worse = months[fits.argmax()], months[1 - fits.argmax()]
+    readings = [_either_way(day) for day in days.dictionary.filter(shaped).to_pylist()]
+    counts = np.full((2, len(shaped)), np.nan)
+    counts[:, shaped] = np.reshape(readings, (-1, 2)).T
+    counts = counts[:, days.indices.to_numpy()]
+    fits = np.isfinite(counts).sum(axis=1)
+    better, worse = counts[fits.argmax()], counts[1 - fits.argmax()]
     ambiguous = fits[0] == fits[1] and bool((np.abs(better - worse) > 0).any())
     return Dates(np.where(np.isnan(better), worse, better), bool(ambiguous))
 
 
 def from_serials(days: Floats) -> Dates:
     """Dates that a spreadsheet has left as counts of days. NaN stays unknown."""
-    known = ~np.isnan(days)
-    dates = _SPREADSHEET_EPOCH + days[known].astype("timedelta64[D]")
-    months = np.full(len(days), np.nan)
-    months[known] = dates.astype("datetime64[M]").astype(int) + 1970 * 12
-    return Dates(months)
+    return Dates(np.trunc(days) + _SPREADSHEET_EPOCH.astype(int))
 
 
-def are_serials(name: str, values: Floats) -> bool:
-    """A header that says so, over counts of days from 1927 to 2064."""
+def are_serials(name: str, values: Floats, *, events: bool) -> bool:
+    """Counts of days from 1927 to 2064 under a header that says so. With `events`, also those from
+    2000 to 2036 under one such as `applied` or `created_at`: amounts seldom lie so close."""
     known = values[~np.isnan(values)]
     header = words(name)
-    named = bool({"date", "dob", "datum"}.intersection(header)) and "to" not in header
-    return named and bool(len(known)) and bool(known.min() >= 10_000 and known.max() <= 60_000)
+    if {"date", "dob", "datum"}.intersection(header) and "to" not in header:
+        low, high = 10_000, 60_000
+    elif events and _EVENT.fullmatch(" ".join(header)):
+        low, high = 36_526, 50_000
+    else:
+        return False
+    return bool(len(known)) and bool(known.min() >= low and known.max() <= high)
 
 
-def _month_either_way(day: str) -> tuple[float, float]:
-    """Months since the year 0 if the day comes first, and if the month does; NaN if it cannot."""
+def _counted(dates: np.ndarray, unit: str) -> Floats:
+    return np.where(np.isnat(dates), np.nan, dates.astype(f"datetime64[{unit}]").astype(int))
+
+
+def _either_way(day: str) -> tuple[float, float]:
+    """Days since 1970 if the day comes first, and if the month does; NaN if it cannot."""
     checkpoint()
     try:
         date = _PARSER.parse(_MONTH_AND_YEAR.sub(r"1-\g<0>", day), _NO_DATE, ignoretz=True)
     except (ValueError, OverflowError):
         return np.nan, np.nan
     either = _DAY_AND_MONTH.search(day)
-    months = (int(either[2]), int(either[1])) if either else (date.month, date.month)
+    pair = (int(either[2]), int(either[1])) if either else (date.month, date.day)
     day_first, month_first = (
-        date.year * 12 + month - 1 if date.year in YEARS and month <= 12 else np.nan
-        for month in months
+        (datetime.date(date.year, month, 1) - _EPOCH).days + day_of_month - 1
+        if date.year in YEARS and 1 <= month <= 12
+        else np.nan
+        for month, day_of_month in (pair, pair[::-1] if either else pair)
     )
     return day_first, month_first

@@ -1,59 +1,113 @@
-"""The protected groups, the reference among them, and the contrast that an objective uses."""
+"""The protected groups, by value, band or crossing; the reference; and an objective's contrast."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from whodunit_core.arrays import Bools
-from whodunit_core.config import AuditConfig
-from whodunit_core.errors import InputError
-from whodunit_core.table.attribute import Attribute, one_group
-from whodunit_core.table.columns import Columns
-from whodunit_core.table.contrast import NO_GROUP, Contrast, Groups
-from whodunit_core.table.numbers import show_number
-from whodunit_core.table.partitions import (
-    NOT_GIVEN,
-    UNSTATED,
-    Partition,
-    crossing,
-)
-from whodunit_core.wording import counted, listed, quoted
+from whodunit_core.reading.text import key, says_missing
+from whodunit_core.records.arrays import Bools, Floats, Ints
+from whodunit_core.records.errors import InputError
+from whodunit_core.records.settings import AuditConfig
+from whodunit_core.records.wording import counted, listed, quoted, show_number
+from whodunit_core.table.column_typing import FEW_VALUES
+from whodunit_core.table.columns import Columns, find_levels, read_setting
+from whodunit_core.table.dataset import NO_GROUP, Contrast, Groups
 
 MOST_GROUPS = 40
+
+NOT_GIVEN = "not given"
+RARE_VALUES = "other values"
+MOST_VALUES = 20
+"""A column's rarer values beyond this many are pooled."""
+
+
+def is_unstated(name: str) -> bool:
+    """Whether a group is of those whose attribute is not known, as "Race Not Available" is."""
+    unknown = r"\bnot (given|available|provided|stated|applicable|known)|\bunknown|\bprefer not"
+    return bool(re.search(unknown, name, re.IGNORECASE))
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """`members` holds each row's position in `names`, or `NO_GROUP`. No group is empty."""
+
+    members: Ints
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, members: Ints, names: Sequence[str]) -> "Partition":
+        present = np.unique(members[members != NO_GROUP])
+        positions = np.where(members == NO_GROUP, NO_GROUP, np.searchsorted(present, members))
+        return cls(positions, tuple(names[each] for each in present))
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.members + 1, minlength=len(self.names) + 1)[1:]
+
+    def find(self, typed: str) -> int | None:
+        """The group of this name; failing that, whatever its spaces, and with `<=` for `≤`."""
+        for fold in (key, lambda text: key(text).replace("<=", "≤").replace(" ", "")):
+            if (wanted := fold(typed)) in (names := [fold(name) for name in self.names]):
+                return names.index(wanted)
+        return None
+
+    def crossed_with(self, other: "Partition") -> "Partition":
+        """A group for each pair that occurs. A row has none if it has none in either."""
+        unstated = (self.members == NO_GROUP) | (other.members == NO_GROUP)
+        members = np.where(unstated, NO_GROUP, self.members * len(other.names) + other.members)
+        return Partition.of(members, [f"{a}, {b}" for a in self.names for b in other.names])
 
 
 def read_groups(
     columns: Columns, config: AuditConfig, usable: Bools
-) -> tuple[Groups | None, tuple[str, ...]]:
-    """The groups of the usable rows, and notices of how they were made."""
+) -> tuple[tuple[Groups, ...], tuple[str, ...]]:
+    """Each attribute's groups, the traced one's first, and notices of how those were made."""
     if config.protected is None:
-        return None, ()
+        return (), ()
+    traced, notices = _groups(columns, config, config.protected, usable)
+    # Bands, crossings and the choice of groups are the traced attribute's.
+    plain = replace(config, groups=(), cut=None, bands=(), crossed_with=(), reference=None)
+    others = (
+        _groups(columns, replace(plain, protected=name), name, usable)[0]
+        for name in config.also_protected
+    )
+    return (traced, *others), notices
+
+
+def _groups(
+    columns: Columns, config: AuditConfig, protected: str, usable: Bools
+) -> tuple[Groups, tuple[str, ...]]:
     typed = [text for text in (*config.groups, config.reference) if text is not None]
-    attribute = Attribute(columns, config, config.protected, usable, typed)
+    attribute = _Attribute(columns, config, protected, usable, typed)
     divided = attribute.partition
     for name in config.crossed_with:
         columns.check_name(name, "a column to cross with")
-        divided = crossing(divided, Attribute(columns, config, name, usable).partition)
+        divided = divided.crossed_with(_Attribute(columns, config, name, usable).partition)
         if len(divided.names) > MOST_GROUPS:
             raise InputError(
                 f"Crossing with {quoted(name)} makes {len(divided.names):,} groups; the limit is "
                 f"{MOST_GROUPS}. Cross fewer columns, or columns with fewer values."
             )
-    choices = _Choices(attribute, divided)
-    if len(choices.names) < 2:
-        raise InputError(one_group(config.protected))
-    reference = choices.reference(config.reference)
-    contrast = choices.contrast(config.groups, reference)
-    groups = Groups(config.protected_columns, choices.names, choices.members, reference, contrast)
-    return groups, tuple(choices.notices(contrast, chosen=bool(config.groups)))
+    chooser = _GroupChooser(attribute, divided)
+    if len(chooser.names) < 2:
+        raise InputError(_one_group(protected))
+    reference = chooser.reference(config.reference)
+    contrast = chooser.contrast(config.groups, reference)
+    divided_by = (protected, *config.crossed_with)
+    dummies = tuple(each for name in divided_by for each in columns.dummies(name))
+    groups = Groups(divided_by, chooser.names, chooser.members, reference, contrast, dummies)
+    return groups, tuple(chooser.notices(contrast, chosen=bool(config.groups)))
 
 
-class _Choices:
+class _GroupChooser:
     """The groups as the user can name them. Rows with no stated value come last."""
 
-    def __init__(self, attribute: Attribute, divided: Partition) -> None:
+    def __init__(self, attribute: "_Attribute", divided: Partition) -> None:
         self._attribute, self._stated = attribute, len(divided.names)
-        unstated = divided.members == UNSTATED
+        unstated = divided.members == NO_GROUP
         self.members = np.where(unstated, self._stated, divided.members)
         self.names = (*divided.names, *[NOT_GIVEN][: int(unstated.any())])
         self._all = Partition(self.members, self.names)
@@ -121,8 +175,107 @@ class _Choices:
     def _others(self, first: tuple[int, ...], name: str) -> tuple[tuple[int, ...], str]:
         rest = self._rest(first)
         if rest[-1] >= len(self.names):
-            raise InputError(one_group(self._attribute.name))
+            raise InputError(_one_group(self._attribute.name))
         if len(rest) == 1:
             return rest, self.names[rest[0]]
-        is_number = name.startswith(f"{self._attribute.name} = ") and ", " not in name
+        # "not North, female" and "not Not Hispanic" would mislead.
+        if name not in self._attribute.partition.names or name.casefold().startswith("not "):
+            return rest, "all other groups"
+        is_number = name.startswith(f"{self._attribute.name} = ")
         return rest, name.replace(" = ", " ≠ ") if is_number else f"not {name}"
+
+
+class _Attribute:
+    """One protected column. `cut` is where its bands are parted into two sides, if they are."""
+
+    def __init__(
+        self,
+        columns: Columns,
+        config: AuditConfig,
+        name: str,
+        usable: Bools,
+        typed: Sequence[str] = (),
+    ) -> None:
+        mark, is_main = config.decimal_marks.get(name), name == config.protected
+        self.name, self.cut, self.cut_notice = name, config.cut if is_main else None, ""
+        self.column = column = columns.as_set(name, config)
+        self._levels: Ints | None = None
+        edges = [*config.bands, *([] if self.cut is None else [self.cut])] if is_main else []
+        if column.numbers is None and edges:
+            raise InputError(
+                f"A cut needs numbers, as bands do, and {quoted(name)} is read as "
+                f"{column.profile.kind}. Choose groups by value, or change the column's kind."
+            )
+        if column.numbers is not None and (edges or column.profile.distinct > FEW_VALUES):
+            self.numbers = column.numbers[usable]
+            self.partition = self._by_band(sorted(set(self._edges(edges, quartiles=is_main))))
+            # A bare number names one value of the column, not a band.
+            if edges or np.isnan([read_setting(text, mark) for text in typed]).all():
+                return
+        self.cut, self.cut_notice, self._values = None, "", columns.values(name, mark)
+        self.partition = self._by_value(usable, typed, reads_na=columns.conventions.na_is_no_group)
+
+    def find(self, typed: str) -> int | None:
+        if self._levels is not None:
+            named = find_levels(typed, self.column, self._values)
+            if len(found := np.flatnonzero(np.isin(self._levels, named))):
+                return int(found[0])
+        return self.partition.find(typed)
+
+    def _edges(self, chosen: list[float], *, quartiles: bool) -> list[float]:
+        known = self.numbers[~np.isnan(self.numbers)]
+        if not len(known) or known.min() == known.max():
+            raise InputError(_one_group(self.name))
+        for edge in chosen:
+            if not known.min() <= edge < known.max():
+                raise InputError(
+                    f"The cut {show_number(edge)} leaves one group empty: {quoted(self.name)} runs "
+                    f"from {show_number(known.min())} to {show_number(known.max())}. Choose a cut "
+                    "between them."
+                )
+        if chosen:
+            return chosen
+        self.cut = _quantile(known, 0.5)
+        where = "at" if self.cut == np.quantile(known, 0.5, method="lower") else "just below"
+        self.cut_notice = (
+            f"The gap splits {quoted(self.name)} {where} its median: up to "
+            f"{show_number(self.cut)}, and above. Choose a cut or bands to change that."
+        )
+        return [_quantile(known, share) for share in ((0.25, 0.5, 0.75) if quartiles else (0.5,))]
+
+    def _by_band(self, edges: list[float]) -> Partition:
+        """Each edge belongs to the band below it."""
+        name, shown = self.name, [show_number(edge) for edge in edges]
+        inner = [f"{low} < {name} ≤ {high}" for low, high in pairwise(shown)]
+        members = np.where(np.isnan(self.numbers), NO_GROUP, np.searchsorted(edges, self.numbers))
+        return Partition.of(members, [f"{name} ≤ {shown[0]}", *inner, f"{name} > {shown[-1]}"])
+
+    def _by_value(self, usable: Bools, typed: Sequence[str], *, reads_na: bool) -> Partition:
+        """A value that the user names is a group of its own, even if it is rare or reads `NA`."""
+        values = self._values
+        order = values.by_count(usable)
+        named = np.isin(order, [at for t in typed for at in find_levels(t, self.column, values)])
+        unstated = says_missing(values.levels.take(order)) & reads_na
+        unstated |= [text.casefold() == NOT_GIVEN for text in values.names(order)]
+        order, named = order[named | ~unstated], named[named | ~unstated]
+        kept = named | (np.arange(len(order)) < MOST_VALUES - (len(order) > MOST_VALUES))
+        self._levels, names = order[kept], values.names(order[kept])
+        if self.column.profile.decimal_mark:  # A bare 1 or 2 would say nothing in a chart.
+            names = [f"{self.name} = {level}" for level in names]
+        position = np.full(len(values.levels) + 1, NO_GROUP)  # BLANK indexes the last place.
+        position[order] = np.where(kept, kept.cumsum() - 1, len(names))
+        rare = f"({RARE_VALUES})" if RARE_VALUES in names else RARE_VALUES
+        return Partition.of(position[values.codes[usable]], [*names, rare])
+
+
+def _quantile(known: Floats, share: float) -> float:
+    """A value of the column that leaves some rows above it."""
+    below_top = known[known < known.max()].max()
+    return float(min(np.quantile(known, share, method="lower"), below_top))
+
+
+def _one_group(name: str) -> str:
+    return (
+        f"The protected attribute {quoted(name)} has fewer than two values, so there are no "
+        "groups to compare. Choose another column, or none."
+    )

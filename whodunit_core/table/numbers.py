@@ -1,23 +1,24 @@
 """Numbers as people type them: `1,234.50`, `1.234,50`, `$1,200`, `12%`, `(300)`."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whodunit_core.arrays import Floats
-from whodunit_core.config import DecimalMark
-from whodunit_core.reading.text import clean, matches, sample
+from whodunit_core.reading.text import Spellings, as_array, clean, matches, sample
+from whodunit_core.records.arrays import Bools, Floats
+from whodunit_core.records.settings import DecimalMark
 
 LARGEST = 1e15
 """Beyond this a value is a sentinel or a slip, and whole numbers stop being exact."""
-LARGEST_EVER = 1e100
-"""Squares and products of values must stay finite."""
 SENTINEL_RATIO = 1e6
+"""In a column of such sizes, a sentinel is this many times the usual value."""
 USUAL_DECIMALS = 9
-MOST_DECIMALS = 30
+MOST_DECIMALS = 106
 GRID_DIGITS = 6
 
 _CURRENCY = r"(?:US|[ACR])?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|kr\.?|zł"
@@ -29,6 +30,7 @@ _REWRITES = (
     (r"^([\d.,' ’]+)-$", r"-\1"),
     (r"^'|^([-+]) ", r"\1"),
 )
+_OTHER_MARK: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 _FULL_WIDTH = ".*[\uff10-\uff19].*"
 _SPACED_THOUSANDS = r"[-+]?\d{1,3}([ '’]\d{3})+([.,]\d+)?"
 
@@ -65,7 +67,7 @@ class Numerals:
     def read(self, mark: DecimalMark) -> Floats:
         """NaN where a text is no number with this decimal mark."""
         valid = matches(self.texts, _PATTERNS[mark])
-        digits = pc.replace_substring(self.texts.filter(valid), other_mark(mark), "")
+        digits = pc.replace_substring(self.texts.filter(valid), _OTHER_MARK[mark], "")
         if mark == ",":
             digits = pc.replace_substring(digits, ",", ".")
         values = np.full(len(valid), np.nan)
@@ -77,7 +79,7 @@ class Numerals:
         values = self.read(mark)
         unread = np.isnan(values)
         if unread.any():
-            values[unread] = Numerals(self.texts.filter(unread)).read(other_mark(mark))
+            values[unread] = Numerals(self.texts.filter(unread)).read(_OTHER_MARK[mark])
         return values
 
     def evident_mark(self) -> DecimalMark | None:
@@ -87,6 +89,9 @@ class Numerals:
             if point != comma:
                 return "." if point > comma else ","
         return None
+
+    def likely_mark(self) -> DecimalMark | None:
+        return self.evident_mark() or ("," if self.has_thousands_points() else None)
 
     def marked_example(self) -> str | None:
         """A number whose value hangs on the decimal mark, when neither mark is evident."""
@@ -99,24 +104,17 @@ class Numerals:
         return bool(padded and matches(self.texts, r"[-+]?[1-9]\d\d").any())
 
 
-def largest_amount(values: Floats) -> float:
-    """`LARGEST`, unless the column's usual values are themselves of about that size."""
-    sizes = np.unique(np.abs(values[np.isfinite(values)]))
-    usual = sizes[(len(sizes) - 1) // 2] if len(sizes) else 0.0
-    return float(np.clip(min(usual, LARGEST_EVER) * SENTINEL_RATIO, LARGEST, LARGEST_EVER))
-
-
-def other_mark(mark: DecimalMark) -> DecimalMark:
-    return "," if mark == "." else "."
-
-
 def read_number(text: str, mark: DecimalMark = ".") -> float:
     """One typed setting as a number, or NaN."""
     return float(Numerals.of(clean(pa.array([text], pa.large_string()))).read_either(mark)[0])
 
 
-def show_number(value: float) -> str:
-    return np.format_float_positional(value + 0.0, precision=15, fractional=False, trim="-")
+def amounts(cells: pd.Series) -> Floats:
+    """Cells as numbers or NaN, before their column is typed."""
+    coded = as_array(cells).dictionary_encode()
+    numerals = Numerals.of(clean(coded.dictionary))
+    values = numerals.read_either(numerals.evident_mark() or ".")
+    return np.where(np.abs(values) <= LARGEST, values, np.nan)[coded.indices.to_numpy()]
 
 
 def precision(values: Floats) -> int:
@@ -134,3 +132,39 @@ def precision(values: Floats) -> int:
         if not len(values):
             return decimals
     return most
+
+
+@dataclass(frozen=True, eq=False)
+class NumberReading:
+    values: Floats
+    """One for each spelling; NaN where it is no number."""
+    usable: Bools
+    """Which values are amounts: not NaN, infinite or a sentinel such as 3.4e38."""
+    mark: DecimalMark
+    ambiguous: str | None
+    """A spelling that the other mark reads differently, if nothing in the column decides."""
+
+
+def read_numbers(
+    column: Spellings,
+    mark: DecimalMark | None,
+    table_mark: Callable[[Numerals], DecimalMark],
+    limit: float,
+) -> NumberReading:
+    """Without `mark`, the column's own cells decide it, or failing that the other columns.
+
+    The mark is for text alone: a value that was stored as a number is that number.
+    """
+    stored = column.stored_numbers
+    numerals = Numerals.of(column.texts.filter(~stored))
+    evident = numerals.evident_mark()
+    ambiguous = None if evident else numerals.marked_example()
+    if ambiguous and not mark:
+        evident = table_mark(numerals)
+    values = np.empty(len(stored))
+    values[~stored] = numerals.read(mark) if mark else numerals.read_either(evident or ".")
+    values[stored] = Numerals(column.texts.filter(stored)).read(".")
+    sizes = np.unique(np.abs(values[np.isfinite(values)]))
+    usual = min(sizes[(len(sizes) - 1) // 2], limit) if len(sizes) else 0.0
+    largest = np.clip(usual * SENTINEL_RATIO, LARGEST, limit)
+    return NumberReading(values, np.abs(values) <= largest, mark or evident or ".", ambiguous)

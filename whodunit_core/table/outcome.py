@@ -1,28 +1,28 @@
-"""Which rows had the favourable outcome."""
+"""Which rows had the favourable outcome, and how each of the outcome's values counts."""
 
 import operator
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from whodunit_core.arrays import Bools
-from whodunit_core.config import AuditConfig
-from whodunit_core.errors import InputError
 from whodunit_core.reading.cells import RELABELLED_TO
 from whodunit_core.reading.limits import MIN_CLASS_ROWS
 from whodunit_core.reading.text import BLANK, says_missing
+from whodunit_core.records.arrays import Bools, Ints
+from whodunit_core.records.column_facts import NUMERIC_KINDS, OutcomeValue, Side
+from whodunit_core.records.errors import InputError
+from whodunit_core.records.settings import AuditConfig
+from whodunit_core.records.wording import counted, listed, quoted, show_number
 from whodunit_core.table.categories import Categories
-from whodunit_core.table.choices import find_levels, read_setting
-from whodunit_core.table.column_typing import NUMERIC_KINDS, Column
-from whodunit_core.table.columns import Columns
-from whodunit_core.table.numbers import show_number
-from whodunit_core.table.outcome_values import OutcomeValue, doubts, tally
-from whodunit_core.table.relabelled import relabelled_as
-from whodunit_core.wording import counted, listed, quoted
+from whodunit_core.table.column_typing import Column
+from whodunit_core.table.columns import Columns, find_levels, read_setting
+from whodunit_core.table.guessing import verdict_under
 
 NAMED_VALUES = 3
+COUNTED_VALUES = 30
 
 _THRESHOLD = re.compile(r"\s*(>=|<=|>|<|≥|≤)(.+)")
 _COMPARISONS = {
@@ -37,6 +37,8 @@ _COMPARISONS = {
 class Outcome:
     favourable: Bools
     known: Bools
+    codes: Ints
+    """Equal for rows with the same value, or `BLANK`."""
     names: tuple[str, str]
     ignored: Bools
     """Rows whose outcome the user has left out. They are not `known`."""
@@ -54,23 +56,25 @@ def read_outcome(columns: Columns, config: AuditConfig) -> Outcome:
     ):
         column = columns.get(config.label, "number", mark)
     ignored = _named(config.ignore_outcomes, column, values)
-    found = {typed: find_levels(typed, column, values) for typed in config.favourable}
-    unknown = [typed for typed, levels in found.items() if not len(levels)]
-    if not unknown:
+    first, *others = dict.fromkeys(config.favourable)
+    if others or not (outcome := _by_threshold(first, column, values, ignored)):
         chosen = _named(config.favourable, column, values)
         outcome = _by_values(config.label, values, chosen, ignored)
-    elif len(found) == 1 and (threshold := _by_threshold(unknown[0], column, values, ignored)):
-        outcome = threshold
-    else:
-        raise InputError(_no_such_value(unknown[0], column, values))
     if (names := columns.relabelled_to) is not None:
-        outcome = _with_relabelled(outcome, names, blank=values.codes == BLANK)
+        outcome = _with_relabelled(outcome, names)
     _check_classes(outcome, config.label)
     return outcome
 
 
-def _with_relabelled(outcome: Outcome, names: pd.Series, blank: Bools) -> Outcome:
-    bad, good = (blank & relabelled_as(names, name) for name in outcome.names)
+def _with_relabelled(outcome: Outcome, names: pd.Series) -> Outcome:
+    """A corrected table gives an outcome by name where no one value stands for it."""
+    codes, distinct = pd.factorize(names.str.lstrip("'"))
+    # Such a name lists its values by how common they are, which a correction alters.
+    given = [set(name.split(" or ")) for name in distinct]
+    bad, good = (
+        (outcome.codes == BLANK) & (np.array(given) == set(side.split(" or ")))[codes]
+        for side in outcome.names
+    )
     if not (rows := int(np.count_nonzero(bad | good))):
         return outcome
     notice = f"The outcome of {counted(rows, 'relabelled row')} is read from {RELABELLED_TO}."
@@ -107,9 +111,9 @@ def _by_values(label: str, values: Categories, chosen: Bools, ignored: Bools) ->
     order = values.by_count(known)
     good, bad = (values.names(order[chosen[order] == side]) for side in (True, False))
     sides = (
-        *tally(label, values, chosen, "good"),
-        *tally(label, values, rejections, "bad"),
-        *tally(label, values, ignored, "ignored"),
+        *_tally(label, values, chosen, "good"),
+        *_tally(label, values, rejections, "bad"),
+        *_tally(label, values, ignored, "ignored"),
     )
     notices = []
     if values.merged:
@@ -122,16 +126,19 @@ def _by_values(label: str, values: Categories, chosen: Bools, ignored: Bools) ->
             f"The outcome {quoted(label)} has {len(good) + len(bad):,} values. Favourable: "
             f"{listed(good)}. Unfavourable: {listed(bad)}."
         )
-    notices += doubts(label, sides)
+    notices += _contradictions(label, sides)
     good_name = " or ".join(good)
     bad_name = " or ".join(bad) if 0 < len(bad) <= NAMED_VALUES else f"not {good_name}"
     left_out = _rows_with(ignored, values)
-    return Outcome(favourable, known, (bad_name, good_name), left_out, sides, tuple(notices))
+    return Outcome(
+        favourable, known, values.codes, (bad_name, good_name), left_out, sides, tuple(notices)
+    )
 
 
 def _by_threshold(typed: str, column: Column, values: Categories, ignored: Bools) -> Outcome | None:
+    """None unless `typed` is a threshold for a number, and no cell of the column."""
     match = _THRESHOLD.fullmatch(typed)
-    if match is None or column.numbers is None:
+    if match is None or column.numbers is None or len(find_levels(typed, column, values)):
         return None
     bound = read_setting(match[2], column.profile.decimal_mark)
     if np.isnan(bound):
@@ -146,9 +153,9 @@ def _by_threshold(typed: str, column: Column, values: Categories, ignored: Bools
     sides = (
         OutcomeValue(names[1], int(np.count_nonzero(known & favourable)), "good"),
         OutcomeValue(names[0], int(np.count_nonzero(known & ~favourable)), "bad"),
-        *tally(column.profile.name, values, ignored, "ignored"),
+        *_tally(column.profile.name, values, ignored, "ignored"),
     )
-    return Outcome(favourable, known, names, left_out, sides, notices)
+    return Outcome(favourable, known, values.codes, names, left_out, sides, notices)
 
 
 def _no_such_value(typed: str, column: Column, values: Categories) -> str:
@@ -172,3 +179,28 @@ def _check_classes(outcome: Outcome, label: str) -> None:
             f"{counted(favourable, 'row')} and unfavourable in {unfavourable:,}. An audit needs at "
             f"least {MIN_CLASS_ROWS} of each. Add rows, or choose other favourable values."
         )
+
+
+def _tally(label: str, values: Categories, levels: Bools, side: Side) -> Iterator[OutcomeValue]:
+    order, counts = values.by_count(), values.counts()
+    on_side = order[levels[order]]
+    shown, rest = on_side[:COUNTED_VALUES], on_side[COUNTED_VALUES:]
+    for name, rows in zip(values.names(shown), counts[shown], strict=True):
+        yield OutcomeValue(name, int(rows), side, verdict_under(label, name))
+    if len(rest):
+        yield OutcomeValue("", int(counts[rest].sum()), side, others=len(rest))
+
+
+def _contradictions(label: str, sides: tuple[OutcomeValue, ...]) -> Iterator[str]:
+    advice = {
+        "open": "is no decision. To leave its rows out, ignore it (--ignore-outcome)",
+        "good": "is what a person would hope for. If so, make it favourable",
+        "bad": "is not what a person would hope for. Check the favourable values",
+    }
+    for each in sides:
+        if each.sounds and each.doubtful:
+            yield (
+                f"In {quoted(label)}, {quoted(each.value)} ({counted(each.rows, 'row')}) counts as "
+                f"{'favourable' if each.side == 'good' else 'a rejection'}, but it sounds as if it "
+                f"{advice[each.sounds]}."
+            )

@@ -6,26 +6,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from whodunit_core.arrays import Bools, Ints
-from whodunit_core.config import AuditConfig, ColumnKind
-from whodunit_core.errors import InputError
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.limits import MAX_LEVELS
 from whodunit_core.reading.text import BLANK, says_missing
-from whodunit_core.runtime import side_by_side
-from whodunit_core.table.columns import Columns, columns_of
+from whodunit_core.records.arrays import Bools, Ints
+from whodunit_core.records.column_facts import NUMERIC_KINDS, Inferred
+from whodunit_core.records.diagnostics import Diagnostic, plain_warning
+from whodunit_core.records.errors import InputError
+from whodunit_core.records.settings import AuditConfig
+from whodunit_core.records.wording import counted, quoted
+from whodunit_core.runtime.threads import Report, unreported
+from whodunit_core.table.columns import Columns, check_names, columns_of, with_dummies_named
 from whodunit_core.table.dataset import Dataset
+from whodunit_core.table.features import encode_columns
+from whodunit_core.table.frame_columns import FrameColumns, labels_of
 from whodunit_core.table.groups import read_groups
-from whodunit_core.table.inference import infer_among
-from whodunit_core.table.inferred import Inferred
-from whodunit_core.table.inputs import Inputs
 from whodunit_core.table.outcome import Outcome, read_outcome
-from whodunit_core.table.roles import check_features, check_names
-from whodunit_core.table.sources import Sources, labels_of
-from whodunit_core.table.states import with_dummies_folded, with_states
-from whodunit_core.wording import counted, quoted
+from whodunit_core.table.score import read_score
+from whodunit_core.table.sources import read_sources
 
 NO_OUTCOME = "a row with no outcome"
+NO_SCORE = "a row with no score"
 NO_DECISION = "a row whose outcome is no decision"
 
 
@@ -39,45 +40,47 @@ class Prepared:
     config: AuditConfig
     """The settings with all that was inferred spelled out. They prepare the same dataset."""
     inferred: Inferred
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
-def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()) -> Prepared:
+def prepare(
+    table: Table,
+    config: AuditConfig,
+    features: Sequence[Hashable] = (),
+    report: Report = unreported,
+) -> Prepared:
     """`features` are a fitted model's own columns: exactly those are used, in that order."""
-    columns = columns_of(table, config.edition)
-    config = _with_features(table, config, features if len(features) else config.features)
+    columns = columns_of(table, config)
+    named = features if len(features) else columns.spread(config.features)
+    config = with_dummies_named(columns, _with_features(table, config, named))
     check_names(columns, config)
     outcome = read_outcome(columns, config)
-    usable = outcome.known
-    groups, group_notices = read_groups(columns, config, usable)
-    order = list(dict.fromkeys([*config.features, *columns.names]))
-    sources = Sources(table, columns.rows[usable], order)
-    inputs = Inputs(config, usable, sources)
-    names = [n for n in order if n in config.features or n not in (config.label, config.person)]
-    for column in side_by_side(lambda name: columns.as_set(name, config), names):
-        inputs.add(column)
-    check_features(list(inputs.features), config)
-    free = [column for feature, column in inputs.features.items() if not feature.fixed]
-    inference = infer_among(table, free, config)
-    config, values = inference.settled(config), inputs.matrix(inputs.features)
-    described = [with_states(*pair, config) for pair in zip(inputs.features, values.T, strict=True)]
-    folded, values = with_dummies_folded(described, values, inference, usable, sources)
-
-    row_numbers = table.cells.index.to_numpy()
+    usable, margins, score_diagnostics = outcome.known, None, list[Diagnostic]()
+    if config.score is not None:
+        usable, margins, score_diagnostics = read_score(columns, config, outcome)
+    attributes, group_notices = read_groups(columns, config, usable)
+    frame = FrameColumns(table, columns.rows[usable], [*config.features, *columns.names])
+    encoded = encode_columns(columns, config, usable, frame, report)
     dataset = Dataset(
-        features=tuple(folded),
-        values=values,
-        links=inference.links,
+        features=encoded.features,
+        values=encoded.values,
+        links=encoded.inference.links,
         labels=outcome.favourable[usable],
-        row_numbers=row_numbers[columns.rows[usable]],
+        row_numbers=table.cells.index.to_numpy()[columns.rows[usable]],
         persons=_persons(columns, config.person, usable),
-        context=tuple(inputs.context),
-        context_values=inputs.matrix(inputs.context),
+        context=encoded.context,
+        context_values=encoded.context_values,
+        sources=read_sources(columns, config, usable),
         label_name=config.label,
         outcome_names=outcome.names,
-        protected=groups,
-        outcomes=_outcomes(columns, config, sources, outcome),
+        protected=attributes[0] if attributes else None,
+        also_protected=attributes[1:],
+        outcomes=_outcomes(frame, config.label, outcome, usable),
+        score_margins=margins,
+        has_old_folds=not columns.conventions.any_layout,
     )
-    left_out = columns.strays | dict.fromkeys(columns.rows[~usable].tolist(), NO_OUTCOME)
+    left_out = columns.strays | dict.fromkeys(columns.rows[~usable].tolist(), NO_SCORE)
+    left_out |= dict.fromkeys(columns.rows[~outcome.known].tolist(), NO_OUTCOME)
     left_out |= dict.fromkeys(columns.rows[outcome.ignored].tolist(), NO_DECISION)
     causes = pd.Series(left_out.values(), table.cells.index[list(left_out)], "str").sort_index()
     notices = (
@@ -85,9 +88,12 @@ def prepare(table: Table, config: AuditConfig, features: Sequence[Hashable] = ()
         *_row_notices(causes),
         *outcome.notices,
         *group_notices,
-        *inputs.notices(),
+        *encoded.notices,
     )
-    return Prepared(dataset, notices, "Left out as " + causes + ".", config, inference.records)
+    unusable, inference = "Left out as " + causes + ".", encoded.inference
+    settled = inference.settled(config)
+    found = (*score_diagnostics, *map(plain_warning, encoded.warnings))
+    return Prepared(dataset, notices, unusable, settled, inference.records, found)
 
 
 def _with_features(table: Table, config: AuditConfig, labels: Sequence[Hashable]) -> AuditConfig:
@@ -95,38 +101,26 @@ def _with_features(table: Table, config: AuditConfig, labels: Sequence[Hashable]
         return config
     name_of = {label: name for name, label in labels_of(table).items()}
     names = tuple(dict.fromkeys(name_of.get(label, str(label)) for label in labels))
+    columns, kinds = columns_of(table, config), dict(config.kinds)
     for name in names:
-        columns_of(table, config.edition).check_name(name, "one of the model's columns")
+        columns.check_name(name, "one of the model's columns")
+        # A model that was fitted on strings such as "36" must be given those strings again.
+        stored = table.types.get(name)
+        held_as_text = stored and stored.cell == "text" and stored.dtype
+        if held_as_text and (profile := columns.get(name).profile).kind in NUMERIC_KINDS:
+            kinds.setdefault(name, "category" if profile.distinct <= MAX_LEVELS else "text")
     if config.label in names:
         raise InputError(
             f"{quoted(config.label)} cannot be both the outcome and one of the model's columns."
         )
-    sees_group = not set(names).isdisjoint(config.protected_columns)
-    kinds = {**_numbers_held_as_text(table, config, names), **config.kinds}
+    sees_group = not set(names).isdisjoint(columns.spread(config.protected_columns))
     return replace(config, features=names, protected_is_feature=sees_group, kinds=kinds)
 
 
-def _numbers_held_as_text(
-    table: Table, config: AuditConfig, names: Sequence[str]
-) -> dict[str, ColumnKind]:
-    """A model that was fitted on strings such as "36" must be given those strings again."""
-    kinds: dict[str, ColumnKind] = {}
-    for name in names:
-        if (stored := table.types.get(name)) and stored.cell == "text" and stored.dtype:
-            column = columns_of(table, config.edition).get(name)
-            if column.numbers is not None:
-                kinds[name] = "category" if column.profile.distinct <= MAX_LEVELS else "text"
-    return kinds
-
-
-def _outcomes(
-    columns: Columns, config: AuditConfig, sources: Sources, outcome: Outcome
-) -> np.ndarray:
+def _outcomes(frame: FrameColumns, label: str, outcome: Outcome, usable: Bools) -> np.ndarray:
     """A relabelled row whose cell is blank takes the value of another with its outcome."""
-    codes = columns.values(config.label, config.decimal_marks.get(config.label)).codes[
-        outcome.known
-    ]
-    cells, labels = sources.cells(config.label, codes).copy(), outcome.favourable[outcome.known]
+    codes, labels = outcome.codes[usable], outcome.favourable[usable]
+    cells = frame.cells(label, codes).copy()
     for side in (labels, ~labels):
         cells[side & (codes == BLANK)] = cells[np.argmax(side & (codes != BLANK))]
     return cells

@@ -1,15 +1,96 @@
-"""What is known of a dataset's columns, and the way between its numbers and a typed DataFrame."""
+"""A model's inputs, and the way between their numbers and the user's own typed DataFrame."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whodunit_core.arrays import Bools, Floats
-from whodunit_core.table.feature import Feature, Source
+from whodunit_core.records.arrays import Bools, Floats
 from whodunit_core.table.links.link import Link
+
+
+@dataclass(frozen=True, eq=False)
+class FrameColumn:
+    """One of the table's columns, with the label and type that the user's own code sees."""
+
+    name: str
+    label: Hashable
+    place: int
+    """Its order among the model's columns."""
+    dtype: Any
+    cells: pd.api.extensions.ExtensionArray | None = None
+    """The typed cell that each of the feature's values 0, 1, 2, … stands for. None for a number."""
+    texts: pd.api.extensions.ExtensionArray | None = None
+    """The same cells as text."""
+    unit: pd.Timedelta | None = None
+    """For a column of durations, what the number 1 stands for."""
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A category, whose values are positions in `levels`, or a number in the user's units.
+
+    `decimals` is a number's precision; 0 means whole numbers. `placeholders` are the levels that
+    stand for a blank or for pooled rare values: a row may leave one, but never move to it.
+    """
+
+    name: str
+    levels: tuple[str, ...] = ()
+    decimals: int = 0
+    placeholders: tuple[int, ...] = ()
+    codes: tuple[float, ...] = ()
+    """A number's values that stand for a state, such as -9 for "no file", and not an amount."""
+    has_blanks: bool = False
+    """Whether a blank number is a state that the built-in models see."""
+    tame: tuple[float, float] | None = None
+    """The range of a number's amounts without its few wild ones, if it has any."""
+    is_switch: bool = False
+    """A number with two values, such as 0 and 1, whose change costs what a category's does."""
+    flags: tuple[tuple[bool, ...], ...] = ()
+    """For a category that the table spreads over dummies: which of `columns` each level sets."""
+    fixed: bool = False
+    """An id, date, text, weight or constant, which a model asked for and no person can change.
+    Unless it is a category or a number as well, its values are ranks among its different cells."""
+    places: tuple[float | None, ...] = ()
+    """For an ordered category: where each level lies, in units of cost. None for a code."""
+    only_rises: bool = False
+    """An age, for which the user gave no rule."""
+    is_weight: bool = False
+    not_given: tuple[int, ...] = ()
+    """Levels such as `Unknown`, to which no plan moves."""
+    frame_columns: tuple[FrameColumn, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def is_category(self) -> bool:
+        return bool(self.levels)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The table's columns: one, or several for a set of dummies."""
+        return tuple(held.name for held in self.frame_columns) or (self.name,)
+
+    @property
+    def place(self) -> int:
+        """Its order among the model's columns."""
+        return min((held.place for held in self.frame_columns), default=0)
+
+    @property
+    def width(self) -> int:
+        """Its inputs to a built-in model: one for each level, or an amount and each state."""
+        return len(self.levels) or 1 + len(self.codes) + self.has_blanks
+
+    def show(self, value: float) -> str:
+        """The value as the user would type it; a missing number is blank."""
+        if np.isnan(value):
+            return ""
+        if self.is_category:
+            return self.levels[int(value)]
+        if self.frame_columns and (texts := self.frame_columns[0].texts) is not None:
+            return str(texts[int(value)])
+        return np.format_float_positional(value + 0.0, trim="-")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +111,12 @@ class Schema:
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the table's columns that the features stand for, in a model's order."""
-        return tuple(source.name for _, source in self._sources)
+        return tuple(held.name for _, held in self._in_order)
+
+    @cached_property
+    def derived(self) -> set[str]:
+        """The columns that a formula works out from others."""
+        return {link.columns[0] for link in self.links if link.kind == "formula"}
 
     @cached_property
     def codes(self) -> list[tuple[int, float]]:
@@ -70,10 +156,10 @@ class Schema:
         A column of whole numbers becomes one of floats if any of these values has a fraction.
         """
         if self._all_floats:
-            order = [position for position, _ in self._sources]
+            order = [position for position, _ in self._in_order]
             return pd.DataFrame(values[:, order], columns=self._labels, dtype=float, copy=False)
         with np.errstate(invalid="ignore"):
-            columns = [_typed(source, values[:, position]) for position, source in self._sources]
+            columns = [_typed(held, values[:, position]) for position, held in self._in_order]
         frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
         frame.columns = self._labels
         return frame
@@ -82,11 +168,11 @@ class Schema:
         """The inverse of `frame`. A category that the table does not hold becomes NaN."""
         values = np.empty((len(frame), len(self.features)))
         for position, feature in enumerate(self.features):
-            source = feature.sources[0]
-            if source.unit is not None:
-                values[:, position] = pd.to_timedelta(frame[source.label]) / source.unit
-            elif source.cells is None:
-                cells = pd.to_numeric(frame[source.label], errors="coerce")
+            held = feature.frame_columns[0]
+            if held.unit is not None:
+                values[:, position] = pd.to_timedelta(frame[held.label]) / held.unit
+            elif held.cells is None:
+                cells = pd.to_numeric(frame[held.label], errors="coerce")
                 values[:, position] = _as_written(cells)
             else:
                 values[:, position] = _levels(feature, frame)
@@ -95,14 +181,14 @@ class Schema:
     def texts(self, values: Floats) -> pd.DataFrame:
         """These rows as text, under the names in `columns`. NaN is blank."""
         columns = {}
-        for position, source in self._sources:
+        for position, held in self._in_order:
             feature, column = self.features[position], values[:, position]
-            if len(feature.sources) > 1:
-                assert source.texts is not None
+            if len(feature.frame_columns) > 1:
+                assert held.texts is not None
                 levels = np.nan_to_num(column, nan=-1).astype(np.intp)
-                columns[source.name] = source.texts.take(levels, allow_fill=True, fill_value="")
+                columns[held.name] = held.texts.take(levels, allow_fill=True, fill_value="")
             else:
-                columns[source.name] = pd.array([feature.show(v) for v in column], dtype="str")
+                columns[held.name] = pd.array([feature.show(v) for v in column], dtype="str")
         return pd.DataFrame(columns)
 
     @cached_property
@@ -110,33 +196,33 @@ class Schema:
         return {name: j for j, feature in enumerate(self.features) for name in feature.columns}
 
     @cached_property
-    def _sources(self) -> list[tuple[int, Source]]:
-        pairs = [(j, source) for j, each in enumerate(self.features) for source in each.sources]
+    def _in_order(self) -> list[tuple[int, FrameColumn]]:
+        pairs = [(j, held) for j, each in enumerate(self.features) for held in each.frame_columns]
         return sorted(pairs, key=lambda pair: pair[1].place)
 
     @cached_property
     def _labels(self) -> pd.Index:
-        return pd.Index([source.label for _, source in self._sources])
+        return pd.Index([held.label for _, held in self._in_order])
 
     @cached_property
     def _all_floats(self) -> bool:
-        return all(each.cells is None and each.dtype == np.float64 for _, each in self._sources)
+        return all(each.cells is None and each.dtype == np.float64 for _, each in self._in_order)
 
 
-def _typed(source: Source, column: Floats) -> Any:
-    if source.cells is not None:
-        cells = source.cells.take(column.astype(np.intp))
+def _typed(held: FrameColumn, column: Floats) -> Any:
+    if held.cells is not None:
+        cells = held.cells.take(column.astype(np.intp))
         # A bare array of objects would be given a type afresh.
-        return pd.Series(cells, dtype=object) if source.dtype == np.dtype(object) else cells
-    if source.unit is not None:
-        return (pd.Series(column) * source.unit).astype(source.dtype).array
-    if not isinstance(source.dtype, np.dtype):
+        return pd.Series(cells, dtype=object) if held.dtype == np.dtype(object) else cells
+    if held.unit is not None:
+        return (pd.Series(column) * held.unit).astype(held.dtype).array
+    if not isinstance(held.dtype, np.dtype):
         try:
-            return pd.array(column, dtype=source.dtype)
+            return pd.array(column, dtype=held.dtype)
         except (TypeError, ValueError):
             return pd.array(column, dtype="Float64")
-    cast = column.astype(source.dtype)
-    return cast if source.dtype.kind == "f" or (cast == column).all() else column.copy()
+    cast = column.astype(held.dtype)
+    return cast if held.dtype.kind == "f" or (cast == column).all() else column.copy()
 
 
 def _as_written(numbers: pd.Series) -> Floats:
@@ -146,16 +232,14 @@ def _as_written(numbers: pd.Series) -> Floats:
     return numbers.to_numpy(float, na_value=np.nan)
 
 
-def _levels(feature: Feature, frame: pd.DataFrame) -> Floats:
-    def plain(cells: Any) -> pd.Series:
-        series = pd.Series(cells).reset_index(drop=True).astype(object)
-        return series.where(series.notna(), np.nan)
+def _levels(feature: Feature, frame: pd.DataFrame) -> list[float]:
+    """For each row, the first level whose cells it has."""
 
-    known = pd.DataFrame({source.name: plain(source.cells) for source in feature.sources})
-    asked = pd.DataFrame({source.name: plain(frame[source.label]) for source in feature.sources})
-    both = pd.concat([known, asked], ignore_index=True)
-    pattern = both.groupby(list(both), dropna=False, sort=False).ngroup().to_numpy()
-    patterns, first = np.unique(pattern[: len(known)], return_index=True)
-    level_of = np.full(len(both), np.nan)
-    level_of[patterns] = first
-    return level_of[pattern[len(known) :]]
+    def rows(columns: Iterable[Any]) -> list[tuple[Any, ...]]:
+        plain = (pd.Series(cells).astype(object) for cells in columns)
+        return list(zip(*(cells.where(cells.notna(), None) for cells in plain), strict=True))
+
+    known = enumerate(rows(column.cells for column in feature.frame_columns))
+    level_of = {cells: float(level) for level, cells in reversed(list(known))}
+    asked = rows(frame[column.label] for column in feature.frame_columns)
+    return [level_of.get(cells, np.nan) for cells in asked]

@@ -1,95 +1,91 @@
-"""The table's columns as the user's own code sees them: in their DataFrame, or by `pd.read_csv`."""
+"""Source columns say where a row came from: a branch, an officer, a channel, a batch or a date."""
 
-import csv
-import io
-from collections.abc import Hashable, Iterable
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from whodunit_core.arrays import Floats, Ints
 from whodunit_core.reading.cells import Table
-from whodunit_core.reading.text import matches, sample
-from whodunit_core.table.feature import Source
-from whodunit_core.table.strays import as_array
+from whodunit_core.reading.text import BLANK, words
+from whodunit_core.records.arrays import Bools, Floats, Ints
+from whodunit_core.records.column_facts import ColumnProfile
+from whodunit_core.records.settings import AuditConfig
+from whodunit_core.table.columns import Columns, columns_of
 
-_WHOLE = r"\s*[-+]?\d{1,18}\s*"
-
-
-class Sources:
-    """`rows` are the positions in the table of the dataset's rows."""
-
-    def __init__(self, table: Table, rows: Ints, order: Iterable[str]) -> None:
-        self._table, self._rows = table, rows
-        self.names = list(table.cells.columns)
-        self._places = {name: place for place, name in enumerate(order)}
-
-    def texts(self, name: str) -> pd.Series:
-        return self._table.cells[name].iloc[self._rows]
-
-    def own_dtype(self, name: str) -> Any:
-        """None where the file stores no type for the whole column."""
-        source = self._table.types.get(name)
-        if source is None or not (source.dtype or source.cell == "duration"):
-            return None
-        # The shortest cell is a blank, if there is one, and that turns whole numbers into floats.
-        return self._own(name, np.array([self._table.cells[name].str.len().argmin()])).dtype
-
-    def number(self, name: str) -> Source:
-        dtype = self.own_dtype(name)
-        if dtype is not None and dtype.kind == "m":
-            unit = pd.Timedelta(1, self._table.types[name].unit)
-            return Source(name, self._labels[name], self._places[name], dtype, unit=unit)
-        if dtype is None:
-            cells = as_array(self._table.cells[name])
-            whole = matches(sample(cells), _WHOLE).all() and matches(cells.unique(), _WHOLE).all()
-            dtype = np.dtype(np.int64 if whole else np.float64)
-        elif dtype.kind not in "iuf":
-            dtype = np.dtype(np.float64)
-        return Source(name, self._labels[name], self._places[name], dtype)
-
-    def category(self, name: str, values: Floats) -> Source:
-        """Each of the values 0, 1, 2, … stands for the commonest cell of the rows that hold it."""
-        spelling, spellings = self._table.cells[name].factorize(sort=True)
-        pairs = values.astype(np.int64) * len(spellings) + spelling[self._rows]
-        distinct, first, counts = np.unique(pairs, return_index=True, return_counts=True)
-        level = distinct // len(spellings)
-        commonest = np.lexsort((-counts, level))[np.unique(level, return_index=True)[1]]
-        examples = self._rows[first[commonest]]
-        if name in self._table.types:
-            cells = self._own(name, examples)
-        else:
-            cells = _read([["cell"], *([text] for text in spellings)])["cell"]
-            cells = cells.iloc[spelling[examples]]
-        texts = self._table.cells[name].iloc[examples].array
-        return Source(name, self._labels[name], self._places[name], cells.dtype, cells.array, texts)
-
-    def cells(self, name: str, same: Ints) -> np.ndarray:
-        """The column's typed cells. Rows that are equal in `same` get one spelling."""
-        values = np.unique(same, return_inverse=True)[1]
-        typed = pd.Series(self.category(name, values.astype(float)).cells)
-        return pd.Series(typed.tolist()).to_numpy()[values]
-
-    def _own(self, name: str, positions: Ints) -> pd.Series:
-        table = self._table
-        if table.typed is None:
-            return table.types[name].restore(table.cells[name].iloc[positions])
-        return table.source_column(name).iloc[positions]
-
-    @cached_property
-    def _labels(self) -> dict[str, Hashable]:
-        return labels_of(self._table)
+_SOURCES = {
+    *("branch", "office", "site", "store", "outlet", "centre", "center", "clinic", "hospital"),
+    *("officer", "underwriter", "analyst", "agent", "adviser", "advisor", "assessor", "reviewer"),
+    *("approver", "adjuster", "examiner", "caseworker", "clerk", "judge", "interviewer", "desk"),
+    *("recruiter", "annotator", "labeller", "labeler", "rater", "operator", "team", "by"),
+    *("channel", "broker", "dealer", "vendor", "supplier", "lender", "originator", "servicer"),
+    *("batch", "feed", "upload", "import", "vintage", "wave", "source", "system"),
+    *("filiale", "sachbearbeiter", "agence", "sucursal"),
+}
+_TAGS = {"id", "code", "name", "no", "nr", "num", "number", "key", "#"}
+_OF_THE_APPLICANT = {"birth", "born", "dob", "birthdate", "birthday", "income", "funds", "wealth"}
 
 
-def labels_of(table: Table) -> dict[str, Hashable]:
-    """What the user's own code calls each column."""
-    own = _read([table.headers]) if table.typed is None else table.typed
-    return dict(zip(table.cells.columns, own.columns, strict=True))
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A source column in full: no level is pooled, and a date is known to the day."""
+
+    name: str
+    cells: Floats
+    """A position in `levels`, or days since 1970. NaN is blank."""
+    levels: tuple[str, ...] = ()
+
+    @property
+    def is_date(self) -> bool:
+        return not self.levels
+
+    def show(self, cell: float) -> str:
+        if np.isnan(cell):
+            return ""
+        return self.levels[int(cell)] if self.levels else str(np.datetime64(int(cell), "D"))
+
+    def take(self, rows: Ints) -> "Source":
+        return replace(self, cells=self.cells[rows])
 
 
-def _read(rows: Iterable[Iterable[str]]) -> pd.DataFrame:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
-    return pd.read_csv(io.StringIO(text.getvalue()), skip_blank_lines=False, low_memory=False)
+def guess_sources(table: Table, config: AuditConfig | None = None) -> tuple[str, ...]:
+    """The columns whose names or kinds say that they are sources, and that have no other role."""
+    return _guessed(columns_of(table, config), config)
+
+
+def read_sources(columns: Columns, config: AuditConfig, usable: Bools) -> tuple[Source, ...]:
+    sources = []
+    for name in _guessed(columns, config) if config.sources is None else config.sources:
+        column = columns.as_set(name, config)
+        if column.days is not None:
+            sources.append(Source(name, column.days[usable]))
+            continue
+        values = column.categories or columns.values(name, config.decimal_marks.get(name))
+        cells = np.where(values.codes == BLANK, np.nan, values.codes)[usable]
+        sources.append(Source(name, cells, tuple(values.levels.to_pylist())))
+    return tuple(each for each in sources if len(np.unique(each.cells)) > 1)
+
+
+def _guessed(columns: Columns, config: AuditConfig | None) -> tuple[str, ...]:
+    roles = {config.label, config.person, *config.protected_columns} if config else set()
+    profiles = (columns.as_set(name, config).profile for name in columns.names if name not in roles)
+    return tuple(each.name for each in profiles if _is_source(each, len(columns.rows)))
+
+
+def sounds_like_source(header: str) -> bool:
+    return not _SOURCES.isdisjoint(words(header))
+
+
+def _is_source(profile: ColumnProfile, rows: int) -> bool:
+    header = words(profile.name)
+    if _OF_THE_APPLICANT.intersection(header) or not profile.distinct:
+        return False
+    if profile.kind == "date":
+        return True
+    if {value for value, _ in profile.commonest} == {"0", "1"}:
+        return False  # A yes or no, such as whether one works in an office, names no place.
+    named = [word for word in header if word not in _TAGS]
+    # A number beside more words is a measurement, as in `years_at_branch`.
+    is_code = profile.kind != "number" and (
+        profile.kind != "integer" or len(named) == 1 or named[-1:] != header[-1:]
+    )
+    repeats = 1 < profile.distinct + bool(profile.missing) <= rows / 2
+    return is_code and repeats and not _SOURCES.isdisjoint(named[-1:])

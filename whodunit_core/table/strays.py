@@ -2,27 +2,27 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from whodunit_core.arrays import Floats
-from whodunit_core.reading.text import clean, is_missing_number, matches
-from whodunit_core.table.numbers import LARGEST, Numerals
+from whodunit_core.reading.text import as_array, clean, is_missing_number, matches
+from whodunit_core.records.arrays import Floats
+from whodunit_core.table.footers import FEWEST_ROWS, find_footer
+from whodunit_core.table.numbers import Numerals, amounts
 
 TOTALS = "a totals row"
 REPEATED_HEADER = "a repeat of the header"
 UNITS = "a row of units"
 NOTE = "a note under the table"
+FOOTER = "a summary of the rows above"
 
 LAST_ROWS = 10
 GLIMPSE_ROWS = 200
-FEWEST_ROWS = 10
 
 _WORD = r"((grand|sub)[- ]?)?(totals?|totaal|totale|sum|summe|gesamt\w*|average|mean)"
 _TOTAL = rf"(?i)\s*{_WORD}[\s:]*"
 _CAPTION = rf"(?i)\s*({_WORD}([\s:].*)?|.+ total\s*)"
 
 
-def find_strays(cells: pd.DataFrame, headers: tuple[str, ...]) -> dict[int, str]:
+def find_strays(cells: pd.DataFrame, headers: tuple[str, ...], *, footers: bool) -> dict[int, str]:
     """The position of each stray row, and what it is."""
     strays = {0: UNITS} if _opens_with_units(cells) else {}
     strays |= dict.fromkeys(_repeated_headers(cells, headers), REPEATED_HEADER)
@@ -32,12 +32,9 @@ def find_strays(cells: pd.DataFrame, headers: tuple[str, ...]) -> dict[int, str]
         if not found:
             break
         strays[position] = found
+    if footers:
+        strays = dict.fromkeys(find_footer(cells, strays), FOOTER) | strays
     return dict(sorted(strays.items()))
-
-
-def as_array(cells: pd.Series) -> pa.Array:
-    values = pa.array(cells, pa.large_string())
-    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
 
 
 def _opens_with_units(cells: pd.DataFrame) -> bool:
@@ -107,16 +104,15 @@ def _adds_up(cells: pd.DataFrame, position: int, filled: pd.Series) -> bool:
     sums = 0
     for name in numeric:
         upto = cells[name].iloc[: position + 1]
-        glimpse = _numbers(upto.iloc[-GLIMPSE_ROWS:])
+        glimpse = _known(upto.iloc[-GLIMPSE_ROWS:])
         if len(glimpse) > 2 and glimpse[-1] > glimpse[:-1].max() > 0:
-            values = _numbers(upto)
+            values = _known(upto)
             sums += bool(np.isclose(values[-1], values[:-1].sum(), rtol=1e-4))
         if sums >= min(2, len(filled)):
             return True
     return False
 
 
-def _numbers(cells: pd.Series) -> Floats:
-    numerals = Numerals.of(clean(as_array(cells)))
-    values = numerals.read_either(numerals.evident_mark() or ".")
-    return values[np.abs(values) <= LARGEST]
+def _known(cells: pd.Series) -> Floats:
+    values = amounts(cells)
+    return values[~np.isnan(values)]

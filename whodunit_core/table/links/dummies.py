@@ -3,20 +3,26 @@
 import re
 import string
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from whodunit_core.arrays import Bools, Floats
+from whodunit_core.records.arrays import Bools, Floats
 from whodunit_core.table.column_typing import Column
 from whodunit_core.table.links.link import Link
+from whodunit_core.table.schema import Feature
 
 EXCEPTIONS = 0.05
 NAMED_EVIDENCE, NAMELESS_EVIDENCE = 5, 20
 """Rows in which unrelated columns would have been set together."""
 NO_LEVEL = 0.02
 """Where fewer rows than this have no dummy set, that is a fault, and not a level left out."""
+NONE_SET = "(none)"
+JOINT = " / "
+MOST_FAULTY_LEVELS = 20
+"""A pattern such as two dummies set is a placeholder level. Beyond so many, they share one."""
 
+_MARKS = "_.:=[- "
 _PAIRS = ({"0", "1"}, {"false", "true"}, {"no", "yes"}, {"n", "y"}, {"f", "t"})
 _SET = {"1", "true", "yes", "y", "t"}
 
@@ -61,6 +67,49 @@ def faulty_rows(members: Sequence[Floats]) -> Bools:
     set_in_row = sum(members, np.zeros(len(members[0])))
     none = set_in_row == 0
     return (set_in_row > 1) | (none & (none.mean() < NO_LEVEL))
+
+
+def fold(flags: Mapping[str, Floats], taken_names: Collection[str]) -> tuple[Feature, Floats]:
+    """The category and its values. `flags` hold 0, 1 or NaN for each row."""
+    stem = shared_stem([*flags])
+    names = np.array([name.removeprefix(stem).removesuffix("]") for name in flags], object)
+    cells = np.column_stack([np.nan_to_num(flags[name], nan=2).astype(np.uint8) for name in flags])
+    rows = cells.view(f"V{cells.shape[1]}").ravel()
+    _, first, pattern_of, counts = np.unique(
+        rows, return_index=True, return_inverse=True, return_counts=True
+    )
+    patterns = cells[first]
+    set_count = patterns.sum(1)
+    proper = (set_count == 1) | ((set_count == 0) & (counts >= NO_LEVEL * len(rows)))
+    place = np.where(proper, np.where(set_count, patterns.argmax(1), len(names)), -counts)
+    order = np.lexsort((place, ~proper))
+    kept = order[: proper.sum() + MOST_FAULTY_LEVELS]
+    values = np.minimum(np.argsort(order), len(kept) - 1)[pattern_of].astype(float)
+
+    def level(pattern: np.ndarray) -> str:
+        parts = [*names[pattern == 1], *(f"{name} blank" for name in names[pattern == 2])]
+        return " and ".join(parts) or NONE_SET
+
+    feature = Feature(
+        name_of([*flags], taken_names),
+        levels=tuple(map(level, patterns[kept])),
+        placeholders=tuple(range(proper.sum(), len(kept))),
+        flags=tuple(tuple((pattern == 1).tolist()) for pattern in patterns[kept]),
+    )
+    return feature, values
+
+
+def name_of(dummies: Sequence[str], taken_names: Collection[str]) -> str:
+    name = shared_stem(dummies).rstrip(_MARKS)
+    return name if name and name not in taken_names else JOINT.join(dummies)
+
+
+def named_by(name: str, among: Collection[str]) -> tuple[str, ...]:
+    """The inverse of `name_of`, among the names of some yes/no columns."""
+    joined = name.split(JOINT)
+    stemmed = [each for each in among if name in (stem.rstrip(_MARKS) for stem in _stems(each))]
+    dummies = joined if {*joined} <= {*among} else stemmed
+    return tuple(sorted(dummies)) if len(dummies) > 1 else ()
 
 
 def shared_stem(names: Sequence[str]) -> str:

@@ -4,11 +4,11 @@ Each column in turn is explained by forward selection among the others, from the
 the fit is then repeated on the rows that it suits best. Run on logarithms, it finds products.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.records.arrays import Bools, Floats, Ints
 
 LEAST_ROWS = 30
 MOST_TERMS = 14
@@ -32,7 +32,8 @@ class Relations:
         centred = centred.clip(-reach, reach)
         self._scale = np.where(centred.any(0), centred.std(0), 1.0)
         self._standard = centred / self._scale
-        self._gram = _gram(self._standard)
+        rows = self._standard - self._standard.mean(0)
+        self._gram = rows.T @ rows / len(rows)
 
     def proposals(self, target: int, pool: Bools) -> Iterator[dict[int, float]]:
         """Weights of some columns of `pool` whose sum is the target, give or take a constant."""
@@ -41,24 +42,26 @@ class Relations:
             return
         rows = self._standard if known.all() else self._standard[known]
         most = min(MOST_TERMS, len(rows) // 6)
-        terms = _select(self._gram if known.all() else _gram(rows), target, pool, most)
-        for _ in range(2):
-            if not len(terms):
-                return
-            kept, fits = np.ones(len(rows), bool), []
-            for share in KEPT_SHARES:
-                fits.append(fit := _Fit(rows[:, terms], rows[:, target], kept))
-                kept = fit.misses <= np.quantile(fit.misses, share)
-            fits.append(_Fit(rows[:, terms], rows[:, target], kept))
-            promising = [fit for fit in (fits[0], fits[-1], fits[1]) if fit.is_promising]
-            if not promising:
-                return
-            for fit in promising:
+        if known.all():
+            terms = _select(self._gram.__getitem__, self._gram.diagonal(), target, pool, most)
+        else:  # These rows have a Gram matrix of their own, of which few lines are needed.
+            rows -= rows.mean(0)
+            variances = np.einsum("ij,ij->j", rows, rows) / len(rows)
+            terms = _select(
+                lambda at: rows[:, at] @ rows / len(rows), variances, target, pool, most
+            )
+        if not len(terms):
+            return
+        inputs, cells = rows[:, terms], rows[:, target].copy()
+        fits = [_Fit(inputs, cells, np.ones(len(rows), bool))]
+        for share in KEPT_SHARES:
+            kept = fits[-1].misses <= np.quantile(fits[-1].misses, share)
+            fits.append(_Fit(inputs, cells, kept))
+        for fit in (fits[0], fits[-1], fits[1]):
+            if np.quantile(fit.misses, 0.8) <= PROMISING:
                 needed, weights = fit.needed_terms()
                 scaled = weights * self._scale[target] / self._scale[terms[needed]]
                 yield dict(zip(terms[needed].tolist(), scaled.tolist(), strict=True))
-            # The exceptions may have hidden a small term.
-            terms = _select(_gram(rows[kept]), target, pool, most)
 
 
 def _usual_size(centred: Floats) -> float:
@@ -66,22 +69,19 @@ def _usual_size(centred: Floats) -> float:
     return float(np.quantile(sizes, 0.9)) if len(sizes) else 0.0
 
 
-def _gram(rows: Floats) -> Floats:
-    centred = rows - rows.mean(0)
-    return centred.T @ centred / len(rows)
-
-
-def _select(gram: Floats, target: int, pool: Bools, most: int) -> Ints:
+def _select(
+    gram: Callable[[int], Floats], diagonal: Floats, target: int, pool: Bools, most: int
+) -> Ints:
     """Forward selection, as a Cholesky factorisation that pivots on the best column."""
-    left, shared = gram.diagonal().copy(), gram[target].copy()
-    factors, terms = np.zeros((most, len(gram))), []
-    free = pool & (np.arange(len(gram)) != target)
+    left, shared = diagonal, gram(target)
+    factors, terms = np.zeros((most, len(pool))), []
+    free = pool & (np.arange(len(pool)) != target)
     for step in range(most):
         free &= left > 1e-10
         if not free.any() or left[target] < 1e-12:
             break
         best = int(np.argmax(np.where(free, shared**2 / np.maximum(left, 1e-10), -1)))
-        factor = (gram[best] - factors[:, best] @ factors) / np.sqrt(left[best])
+        factor = (gram(best) - factors[:, best] @ factors) / np.sqrt(left[best])
         factors[step] = factor
         left, shared = left - factor**2, shared - factor[target] * factor
         terms.append(best)
@@ -98,7 +98,6 @@ class _Fit:
         self._shared = used.T @ target[kept] / len(used)
         self.misses = np.abs(target - inputs @ np.linalg.solve(self._gram, self._shared))
         self._error = np.mean(self.misses[kept] ** 2)
-        self.is_promising = np.quantile(self.misses, 0.8) <= PROMISING
 
     def needed_terms(self) -> tuple[Ints, Floats]:
         """Backward elimination: the terms that the fit cannot do without, and their weights."""

@@ -1,15 +1,16 @@
 """Recognises columns such as sex, race, age and marital status, from their names and values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 
-from whodunit_core.config import AuditConfig, ColumnKind, DecimalMark
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.text import words
+from whodunit_core.records.column_facts import PersonalColumn, Trait
+from whodunit_core.records.settings import AuditConfig
 from whodunit_core.table.column_typing import Column
 from whodunit_core.table.columns import columns_of
-from whodunit_core.table.inferred import PersonalColumn, Trait
+from whodunit_core.table.orders import find_order
 
 FEW_NUMBERS = 20
 """A number with more values is a measurement, such as a town's share of married people."""
@@ -56,22 +57,44 @@ _THINGS = _words(
     " currency transaction transactions payment payments app"
 )
 """An account has an age, and a customer a relationship with the bank."""
+_PEOPLE = _words(
+    "applicant coapplicant borrower customer client holder cardholder owner homeowner person member"
+    " driver employee insured policyholder buyer"
+)
 
 
-def find_personal(name: str, column: Column) -> PersonalColumn | None:
+def find_personal(column: Column) -> PersonalColumn | None:
+    name, numbers = column.profile.name, column.numbers
     header = set(words(name))
-    numbers = None if column.numbers is None else column.numbers[~np.isnan(column.numbers)]
-    of_a_thing = bool(header & _THINGS)
-    if header & _AGE and not of_a_thing:
-        if numbers is None or _are_ages(numbers) or header <= _AGE:
-            return PersonalColumn(name, "age", may_rise=numbers is not None)
+    if names_an_age(name):
+        if numbers is None or 1 < np.nanmedian(numbers) <= OLDEST or header <= _AGE:
+            return PersonalColumn(
+                name, "age", may_rise=numbers is not None or bool(find_order(column, None, None))
+            )
         return None
-    if header & _BIRTH and (numbers is None or _are_years(numbers)):
+    if header & _BIRTH and (numbers is None or 1800 < np.nanmedian(numbers) < 2200):
         return PersonalColumn(name, "origin" if header & {"country", "place"} else "age")
     if numbers is not None and column.profile.distinct > FEW_NUMBERS:
         return None
     trait = _by_values(value for value, _ in column.profile.commonest)
     return PersonalColumn(name, found) if (found := _by_name(header) or trait) else None
+
+
+def names_an_age(name: str) -> bool:
+    """Whose age it is goes by the nearest noun: `card_holder_age`, but `customer_account_age`."""
+    header = words(name)
+    if not (at := [place for place, word in enumerate(header) if word in _AGE]):
+        return False
+    before, after = header[: at[0]], header[at[0] + 1 :]
+    if after[:1] in (["at"], ["when"], ["on"]):  # What follows is a time, as in `age_at_loan`.
+        after = []
+    nouns = [word for word in (*before, *after[::-1]) if word in _THINGS | _PEOPLE]
+    return not nouns or nouns[-1] in _PEOPLE
+
+
+def is_unruled(name: str, config: AuditConfig) -> bool:
+    """Whether the user has said nothing of the ways in which a column may change."""
+    return name not in config.allow_change and config.rule_for(name).direction == "any"
 
 
 def is_exposed(column: PersonalColumn, config: AuditConfig) -> bool:
@@ -81,25 +104,12 @@ def is_exposed(column: PersonalColumn, config: AuditConfig) -> bool:
     return not allowed and config.rule_for(column.column).direction not in restraints
 
 
-def personal_columns(
-    table: Table,
-    kinds: Mapping[str, ColumnKind],
-    decimal_marks: Mapping[str, DecimalMark],
-    edition: int,
-) -> tuple[PersonalColumn, ...]:
+def personal_columns(table: Table, config: AuditConfig) -> tuple[PersonalColumn, ...]:
     """Among all columns that could be features, whatever their roles."""
-    columns = columns_of(table, edition)
-    typed = (columns.get(name, kinds.get(name), decimal_marks.get(name)) for name in columns.names)
+    columns = columns_of(table, config)
+    typed = (columns.as_set(name, config) for name in columns.names)
     usable = (each for each in typed if each.profile.can_be_feature)
-    return tuple(filter(None, (find_personal(each.profile.name, each) for each in usable)))
-
-
-def _are_ages(numbers: np.ndarray) -> bool:
-    return len(numbers) > 0 and 1 < np.median(numbers) <= OLDEST
-
-
-def _are_years(numbers: np.ndarray) -> bool:
-    return len(numbers) > 0 and 1800 < np.median(numbers) < 2200
+    return tuple(filter(None, map(find_personal, usable)))
 
 
 def _by_name(header: set[str]) -> Trait | None:

@@ -1,17 +1,28 @@
-"""Columns that are a sum, difference, multiple, product or ratio of others."""
+"""Columns that are a sum, difference, multiple, product or ratio of others.
 
-from collections.abc import Callable, Iterator
+A regression proposes weights. From them come the formulas that a person might have written, the
+simplest first, and one is kept if it holds to the rounding of its columns.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError
 
 import numpy as np
 
-from whodunit_core.arrays import Floats
 from whodunit_core.reading.text import words
-from whodunit_core.runtime import checkpoint
-from whodunit_core.table.links import rounding
-from whodunit_core.table.links.candidates import Amounts, Weights, finite_median, products, sums
-from whodunit_core.table.links.link import Link, Term, in_order
+from whodunit_core.records.arrays import Floats
+from whodunit_core.runtime.threads import checkpoint
+from whodunit_core.table.links.link import (
+    Amounts,
+    Link,
+    Term,
+    evaluate,
+    in_order,
+    least_slack,
+    slacks,
+    step_of,
+)
 from whodunit_core.table.links.relations import LEAST_ROWS, Relations
 
 HELD = 0.85
@@ -28,14 +39,19 @@ COARSEST = 0.05
 _DERIVED_WORDS = {"total", "sum", "net", "ratio", "rate", "share", "pct", "percent", "per", "to"}
 _DERIVED_WORDS |= {"diff", "difference", "remaining", "left", "combined", "mean", "average", "avg"}
 
+Weights = Mapping[str, float]
 Writer = Callable[[str, Weights, Amounts], Iterator[tuple[Term, bool]]]
+"""Gives right sides, each with whether it is plain: it has short weights and no constant."""
+
+MOST_FACTORS = 5
+DIGITS = (1, 2, 3, 4, 6, 9)
 
 
 @dataclass(frozen=True)
 class _Verified:
     link: Link
     slack: int
-    """Which of `rounding.slacks` it needs."""
+    """Which of `slacks` it needs."""
     fill: float
     """How much of that its misses take up. A result that was rounded takes up all of it."""
     digits: int
@@ -47,29 +63,28 @@ def find_formulas(amounts: Amounts) -> list[Link]:
     usable = {name: cells for name, cells in amounts.items() if _is_measured(cells)}
     if len(usable) < 2:
         return []
-    search, columns = _Search(usable), np.array(list(usable.values())).T
+    search, columns = _FormulaSearch(usable), np.array(list(usable.values())).T
     search.run(columns, sums)
     logarithms = np.log(np.where(columns == 0, np.nan, np.abs(columns)))
     search.run(np.where(np.isnan(logarithms).all(0), 0, logarithms), products)
     return search.found
 
 
-class _Search:
+class _FormulaSearch:
     def __init__(self, amounts: Amounts) -> None:
         self.found: list[Link] = []
         self._amounts, self._names = amounts, list(amounts)
-        self._steps = {name: rounding.step_of(cells) for name, cells in amounts.items()}
+        self._steps = {name: step_of(cells) for name, cells in amounts.items()}
         self._spreads = {name: np.nanstd(cells) for name, cells in amounts.items()}
 
     def run(self, columns: Floats, write: Writer) -> None:
         relations, names = Relations(columns), self._names
-        # What a derived column explains, its inputs explain too, by a relation of the same form.
-        copies = {link.left for link in self.found if len(link.columns) == 2}
-        pool = np.array([name not in copies for name in names])
+        pool = np.ones(len(names), bool)
         for target in reversed(range(len(names))):
             checkpoint()
             while pool[target] and (link := self._explain(relations, target, pool, write)):
                 self.found.append(link)
+                # What a derived column explains, its inputs do too, by a relation of this form.
                 pool[names.index(link.columns[0])] = False
 
     def _explain(
@@ -112,33 +127,23 @@ class _Search:
         amounts = {name: self._amounts[name] for name in relation}
         cells = amounts[derived][~np.isnan(amounts[derived])]
         coarsest = COARSEST * float(min(cells.std(), np.ptp(np.quantile(cells, [0.02, 0.98])) / 2))
-        if write is sums and not self._adds_up(relation):
-            return None
         for place, (right, plain) in enumerate(write(derived, weights, amounts)):
             link = Link.between("formula", derived, right)
             if len(link.columns) < 2 or not _is_near(link, amounts, coarsest):
                 continue
             # With free weights, the inputs' rounding would excuse columns that are merely alike.
-            exact, *wider = rounding.slacks(link, amounts, self._steps)[: 4 if plain else 3]
+            exact, *wider = slacks(link, amounts, self._steps)[: 4 if plain else 3]
             choices = [exact, *(slack for slack in wider if slack <= coarsest)]
-            level = rounding.least_slack(link, amounts, choices)
+            level = least_slack(link, amounts, choices)
             rough = choices[level] > exact + self._steps[derived] / 2
             easy = rough or isinstance(right, str) or len(np.unique(cells)) < FEW_RESULTS
             least = HELD_NEARLY_ALWAYS if easy else HELD
+            if isinstance(right, str) and len(np.unique(cells)) < FEW_RESULTS:
+                least = 1.0  # Two answers to like questions nearly always agree, yet are two.
             if _holds(link, amounts, choices[level], least):
                 fill = np.nanquantile(np.abs(link.gap(amounts)), 0.75) / (choices[level] or 1)
                 return _Verified(link, level, round(float(fill), 1) * (level > 0), place)
         return None
-
-    def _adds_up(self, relation: Weights) -> bool:
-        """A quick test of the weights as fitted, before each rounding of them is tried."""
-        total = sum(weight * self._amounts[name] for name, weight in relation.items())
-        misses = np.abs(total - finite_median(np.asarray(total)))
-        allowed = sum(
-            abs(weight) * (self._steps[name] + 1e-3 * self._spreads[name])
-            for name, weight in relation.items()
-        )
-        return bool(np.sum(misses <= allowed) >= HELD * np.isfinite(misses).sum())
 
 
 def _is_measured(cells: Floats) -> bool:
@@ -173,3 +178,67 @@ def _holds(link: Link, amounts: Amounts, slack: float, least: float) -> bool:
 def _commonest(cells: Floats) -> float:
     values, counts = np.unique(cells, return_counts=True)
     return float(values[counts.argmax()])
+
+
+def sums(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Term, bool]]:
+    tried = set()
+    for digits in DIGITS:
+        if (total := _added(weights, digits)) is None or total in tried:
+            continue
+        tried.add(total)
+        yield total, digits <= 2
+        rest = _finite_median(amounts[derived] - evaluate(total, amounts))
+        for constant in dict.fromkeys(_rounded(rest, each) for each in DIGITS if rest):
+            if max(weights.values()) < 0:
+                yield _added(weights, digits, first=constant) or total, False
+            else:
+                yield ("-" if constant < 0 else "+", total, abs(constant)), False
+
+
+def products(derived: str, weights: Weights, amounts: Amounts) -> Iterator[tuple[Term, bool]]:
+    powers = {name: round(weight) for name, weight in weights.items()}
+    if not 0 < sum(map(abs, powers.values())) <= MOST_FACTORS:
+        return
+    above = [name for name, power in powers.items() for _ in range(power)]
+    below = [name for name, power in powers.items() for _ in range(-power)]
+    product: Term = above[0] if above else 1.0
+    for sign, name in [*(("*", name) for name in above[1:]), *(("/", name) for name in below)]:
+        product = sign, product, name
+    multiple = _finite_median(evaluate(("/", derived, product), amounts))
+    if multiple:
+        for digits in DIGITS:
+            yield _scaled(product, multiple, digits), digits <= 2
+
+
+def _added(weights: Weights, digits: int, first: Term | None = None) -> Term | None:
+    total = first
+    for name, weight in sorted(weights.items(), key=lambda pair: pair[1] < 0):
+        if total is None:
+            total = _scaled(name, weight, digits)
+        else:
+            total = "-" if weight < 0 else "+", total, _scaled(name, abs(weight), digits)
+    return total
+
+
+def _scaled(term: Term, weight: float, digits: int) -> Term:
+    """The weight to so many digits, or as a division where that is nearer: `x / 12`."""
+    times, over = _rounded(weight, digits), _rounded(1 / weight, digits)
+    if abs(over) > 1 and abs(1 / over - weight) < abs(times - weight) - 1e-12:
+        return "/", term, over
+    return term if times == 1 else _times(times, term)
+
+
+def _times(number: float, term: Term) -> Term:
+    """The number in front of a product's first factor, which spares the brackets."""
+    if isinstance(term, tuple):
+        return term[0], _times(number, term[1]), term[2]
+    return ("*", number, term) if isinstance(term, str) else number * term
+
+
+def _rounded(number: float, digits: int) -> float:
+    return float(f"{number:.{digits}g}")
+
+
+def _finite_median(values: Floats) -> float:
+    finite = values[np.isfinite(values)]
+    return float(np.median(finite)) if len(finite) else 0.0

@@ -8,26 +8,22 @@ import pandas as pd
 import pytest
 
 from tests.table.loans import (
+    CLEAN,
+    LINES,
     ROWS,
     as_csv,
     as_table,
     assert_same,
+    clean_dataset,
     feature,
     loans,
     names,
     noticed,
     prepared,
     repeated,
+    with_line,
 )
-from whodunit_core.errors import InputError
-
-CLEAN = as_csv(loans())
-LINES = CLEAN.splitlines()
-
-
-@pytest.fixture(scope="module")
-def clean_dataset():
-    return prepared(CLEAN).dataset
+from whodunit_core.records.errors import InputError
 
 
 def workbook(**sheets):
@@ -43,10 +39,6 @@ def workbook(**sheets):
 
 def sheet_rows(frame):
     return [list(frame.columns), *frame.to_numpy().tolist()]
-
-
-def with_line(number, line, lines=LINES):
-    return "\n".join([*lines[: number - 1], line, *lines[number - 1 :]])
 
 
 SAVED_FORMS = {
@@ -86,8 +78,8 @@ SAVED_FORMS = {
 def test_the_clean_file_gives_its_own_values_and_no_notice():
     result = prepared(CLEAN)
     dataset, frame = result.dataset, loans()
-    assert names(dataset.features) == ["income", "age", "city"]
-    np.testing.assert_array_equal(dataset.values[:, :2], frame[["income", "age"]])
+    assert names(dataset.features) == ["age", "city", "income"]
+    np.testing.assert_array_equal(dataset.values[:, ::2], frame[["age", "income"]])
     city, values = feature(dataset, "city")
     assert [city.show(value) for value in values] == list(frame.city)
     np.testing.assert_array_equal(dataset.labels, frame.outcome == "approved")
@@ -97,8 +89,8 @@ def test_the_clean_file_gives_its_own_values_and_no_notice():
 
 
 @pytest.mark.parametrize("form", SAVED_FORMS)
-def test_a_file_as_people_save_it_gives_the_clean_dataset(form, clean_dataset):
-    assert_same(prepared(SAVED_FORMS[form]()).dataset, clean_dataset)
+def test_a_file_as_people_save_it_gives_the_clean_dataset(form):
+    assert_same(prepared(SAVED_FORMS[form]()).dataset, clean_dataset())
 
 
 def test_the_table_says_how_it_was_read():
@@ -171,52 +163,6 @@ def test_a_short_row_is_padded_with_a_notice():
     result = prepared(with_line(4, "10,33,Köln"))
     assert noticed(result, "fewer cells", "line 4")
     assert list(result.unusable.index) == [3]
-
-
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ("Total,,,,", "totals row"),
-        ("Grand total:,2890,,,30", "totals row"),
-        (f"{loans().income.sum():.2f},{loans().age.sum()},,,30", "totals row"),
-        ("Source: the loan book", "note"),
-        (LINES[0], "header"),
-    ],
-)
-def test_a_closing_row_stays_in_the_table_but_not_in_the_dataset(line, cause, clean_dataset):
-    result = prepared(CLEAN + line)
-    assert len(as_table(CLEAN + line).cells) == ROWS + 1
-    assert_same(result.dataset, clean_dataset)
-    assert cause in result.unusable[ROWS + 1]
-    assert noticed(result, cause, f"row {ROWS + 1}")
-
-
-def test_a_row_of_units_is_left_out():
-    frame = loans(children=repeated(0, 1, 2))
-    result = prepared(with_line(2, "EUR,years,,m/f,yes/no,count", as_csv(frame).splitlines()))
-    np.testing.assert_array_equal(result.dataset.values, prepared(frame).dataset.values)
-    assert list(result.unusable) == ["Left out as a row of units."]
-
-
-@pytest.mark.parametrize("line", ["?,N/A,Köln,f,denied", "refused,,Köln,f,denied"])
-def test_a_first_row_with_missing_numbers_is_no_row_of_units(line):
-    assert prepared(with_line(2, line)).unusable.empty
-
-
-def test_a_subtotal_is_left_out():
-    assert "totals" in prepared(with_line(12, "Subtotal,400,,,5")).unusable[11]
-
-
-def test_a_category_called_total_is_no_totals_row():
-    frame = loans()
-    frame.insert(0, "loss", repeated("Partial", "Total"))
-    assert len(prepared(as_csv(frame)).dataset) == ROWS
-
-
-def test_a_customer_called_total_is_no_totals_row():
-    frame = loans()
-    frame.insert(0, "customer", [*repeated("Acme")[1:], "Total Energies"])
-    assert len(prepared(as_csv(frame)).dataset) == ROWS
 
 
 def test_an_earlier_export_reads_like_its_source():

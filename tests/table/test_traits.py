@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from tests.table.loans import ROWS, as_table, loans, repeated
-from whodunit_core.config import AuditConfig, ColumnRule
+from whodunit_core.records.settings import AuditConfig, ColumnRule
 from whodunit_core.table.inference import infer
-from whodunit_core.table.personal import is_exposed
+from whodunit_core.table.traits import is_exposed
 
 QUESTION = AuditConfig(label="outcome", favourable="approved")
 YEARS = tuple(range(20, 50))

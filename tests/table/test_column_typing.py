@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.table.loans import as_table, numbers, profile, repeated
+from tests.table.loans import SIX_DIGITS, as_table, numbers, profile, repeated
+from whodunit_core.records.settings import AuditConfig
 from whodunit_core.table.columns import describe_columns
 from whodunit_core.table.numbers import precision
 
@@ -39,6 +40,23 @@ def test_an_ambiguous_column_shows_its_reading_and_can_be_changed():
     assert "'1,200' is read as 1.2" in profile(cells, decimal_marks={"x": ","}).note
     assert list(numbers(cells, ",")) == [1.2, 3.45]
     assert not profile(["1,200.5", "3,450"]).ambiguous
+
+
+@pytest.mark.parametrize(
+    ("text", "first_row", "formerly"),
+    [
+        ("debt|income\n5.930|68.800\n950|71.200\n", ["5930", "68800"], ["5930", "68.8"]),
+        ("debt;income\n5.930;68.800\n6.100;71.200\n", ["5930", "68800"], ["5.93", "68.8"]),
+        ("debt,income\n5.930,68.800\n6.100,71.200\n", ["5.93", "68.8"], ["5.93", "68.8"]),
+        ("a;b;c\n5.930;68.800;0.5\n6.100;71.200;1\n", ["5.93", "68.8"], ["5.93", "68.8"]),
+    ],
+)
+def test_a_file_has_one_decimal_mark_and_says_which(text, first_row, formerly):
+    for edition, expected in (({}, first_row), ({"edition": 2}, formerly)):
+        config = AuditConfig(label="y", favourable=1, **edition)
+        for column, value in zip(describe_columns(as_table(text), config), expected, strict=False):
+            assert value in dict(column.commonest)
+            assert "if that is wrong, change the column's decimal mark" in column.note
 
 
 def test_an_ambiguous_column_follows_the_other_columns():
@@ -160,3 +178,28 @@ def test_a_spreadsheets_day_counts_are_dates_only_where_the_header_or_user_says_
     assert profile(days, "Start date").commonest == (("2024-01", 2), ("2024-02", 1))
     assert profile(days, kinds={"x": "date"}).distinct == 2
     assert profile(days, "paid to date").kind == "integer"
+    assert profile(days, "applied").kind == profile(days, "createdAt").kind == "date"
+    assert profile([25_000, 45_000], "requested").kind == "integer"
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind"),
+    [
+        ("applicant", SIX_DIGITS, "id"),
+        ("Loan account", SIX_DIGITS.astype(float).astype(str), "id"),
+        ("applicant", [f"{number:,}" for number in SIX_DIGITS], "id"),
+        ("applicant income", SIX_DIGITS, "integer"),
+        ("account", SIX_DIGITS // 100 * 100, "integer"),
+        ("x", SIX_DIGITS + 4e10, "id"),
+        ("x", (SIX_DIGITS + 4e10).astype(str), "id"),
+        ("x", SIX_DIGITS * 1e12, "integer"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_ids_are_told_from_amounts(name, cells, kind):
+    assert profile(cells, name).kind == kind
+
+
+def test_very_large_numbers_are_amounts_unless_they_stand_alone():
+    shown = profile([*SIX_DIGITS * 1.5e12, 3.4e38])
+    assert (shown.can_be_feature, shown.distinct, shown.missing) == (True, 60, 1)
