@@ -8,28 +8,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whodunit_core import AuditConfig, read_table
+from whodunit_core import read_table
 from whodunit_core.recourse.survey import survey_recourse
-from whodunit_core.suspicion.drill.faults import poison
+from whodunit_core.suspicion.planting import poison
 from whodunit_core.table.preparation import prepare
+from whodunit_dashboard.samples import CREDIT_QUESTION
 
 FOLDER = Path(__file__).parents[1]
 SEED = 0
 SOURCES, COPIES = 50, 3
 BATCHES, BAD_BATCH = 12, 7
-QUESTION = AuditConfig(
-    label="credit_risk",
-    favourable=("good",),
-    protected="sex",
-    immutable=("age", "foreign_worker"),
-)
 
 
 def poisoned_credit() -> tuple[pd.DataFrame, pd.DataFrame]:
     """The shuffled table, and each planted row's number beside that of the row it copies."""
     table = read_table((FOLDER / "german_credit.csv").read_bytes(), "german_credit.csv")
-    dataset, rng = prepare(table, QUESTION).dataset, np.random.default_rng(SEED)
-    survey = survey_recourse(dataset, QUESTION)
+    dataset, rng = prepare(table, CREDIT_QUESTION).dataset, np.random.default_rng(SEED)
+    survey = survey_recourse(dataset, CREDIT_QUESTION)
     chosen = rng.choice(np.flatnonzero(survey.found), SOURCES, replace=False)
     damage = poison(dataset, survey.rows[chosen], survey.values[chosen], COPIES)
 
