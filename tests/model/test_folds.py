@@ -58,14 +58,14 @@ def test_people_who_share_a_copy_share_a_fold():
 def test_a_coarse_table_is_split_by_rows_with_a_notice():
     dataset = prepared(loans(300), ignore=("income", "age")).dataset
     assert (label_counts(dataset, assign_folds(dataset, FOLDS, seed=0)) == 30).all()
-    assert "too few different rows" in fold_notice(dataset, FOLDS)
+    assert "too few different rows" in str(fold_notice(dataset, FOLDS))
 
 
 def test_a_coarse_table_still_keeps_each_person_in_one_fold():
     frame = loans(300, who=np.arange(300) // 3)
     dataset = prepared(frame, ignore=("income", "age"), person="who").dataset
     assert spread(assign_folds(dataset, FOLDS, seed=0), frame.who) == 1
-    assert "Each person is kept in one fold" in fold_notice(dataset, FOLDS)
+    assert "Each person is kept in one fold" in str(fold_notice(dataset, FOLDS))
 
 
 def test_no_training_side_is_left_with_one_class():
@@ -74,7 +74,7 @@ def test_no_training_side_is_left_with_one_class():
     )
     dataset = prepared(frame, person="who").dataset
     assert label_counts(dataset, assign_folds(dataset, FOLDS, seed=0)).min() == 2
-    assert "too few different people" in fold_notice(dataset, FOLDS)
+    assert "too few different people" in str(fold_notice(dataset, FOLDS))
 
 
 def test_a_small_table_keeps_its_copies_together():

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -6,12 +8,21 @@ from sklearn.metrics import roc_auc_score
 
 from tests.applicants import applicants, fitted
 from whodunit_core.model import fitting
+from whodunit_core.model.cross_entropy import BLOCK_ROWS, cross_entropy
 from whodunit_core.model.fitting import weight_decay
 from whodunit_core.model.network import Architecture, Linearisation
 
 
 def fit(*arguments):
     return np.array([optimum.parameters for optimum in fitting.fit(*arguments)])
+
+
+def plain_margins(architecture, parameters, points):
+    *hidden, (weights, bias) = architecture.layers(parameters)
+    for hidden_weights, hidden_bias in hidden:
+        raw = points @ hidden_weights + hidden_bias
+        points = (raw + (raw * raw + 1).sqrt() - 1) / 2
+    return (points @ weights + bias).squeeze(-1)
 
 
 @pytest.fixture
@@ -21,6 +32,7 @@ def problem():
     return torch.tensor(points), points @ [2, -1, 0.5, 0] + random.logistic(size=200) > 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sizes", [(4, 32, 16, 1), (4, 1)])
 def test_the_written_out_derivatives_equal_autograds(sizes):
     architecture, random = Architecture(sizes), torch.Generator().manual_seed(0)
@@ -30,9 +42,9 @@ def test_the_written_out_derivatives_equal_autograds(sizes):
     )
     ours = Linearisation(architecture, parameters, points)
 
-    margins, pull = torch.func.vjp(architecture.margins, parameters, points)
+    margins, pull = torch.func.vjp(partial(plain_margins, architecture), parameters, points)
     _, pushed = torch.autograd.functional.jvp(
-        lambda moved: architecture.margins(moved, points), parameters, direction
+        lambda moved: plain_margins(architecture, moved, points), parameters, direction
     )
     torch.testing.assert_close(ours.margins, margins)
     torch.testing.assert_close(ours.pull(weights), pull(weights)[0])
@@ -40,10 +52,25 @@ def test_the_written_out_derivatives_equal_autograds(sizes):
     torch.testing.assert_close(ours.push(direction), pushed)
 
 
+def test_the_compiled_loss_and_gradient_equal_autograds():
+    architecture, random = Architecture((4, 32, 16, 1)), torch.Generator().manual_seed(0)
+    rows = BLOCK_ROWS + 7
+    shapes = [(3, architecture.parameter_count), (rows, 4), (3, rows), (3, rows)]
+    parameters, points, signs, shares = (torch.randn(shape, generator=random) for shape in shapes)
+    arrays = [each.numpy() for each in (parameters, points, signs.sign_(), shares.abs_())]
+    losses, gradients = cross_entropy(architecture.sizes, *arrays)
+
+    margins = plain_margins(architecture, parameters.requires_grad_(), points)
+    expected = (shares * torch.nn.functional.softplus(signs * margins)).sum(1)
+    expected.sum().backward()
+    assert losses == pytest.approx(expected.detach().numpy(), rel=1e-5)
+    assert gradients == pytest.approx(parameters.grad.numpy(), rel=1e-3, abs=1e-2)
+
+
 def test_logistic_regression_equals_scikit_learns(problem):
     points, labels = problem
     architecture = Architecture((4, 1))
-    decay = weight_decay(architecture, 200, "cpu")[0, 0].item()
+    decay = weight_decay(architecture, 200)[0].item()
     reference = LogisticRegression(C=1 / (200 * decay), class_weight="balanced", tol=1e-8)
     reference.fit(points.numpy(), labels)
 
@@ -59,7 +86,9 @@ def test_copies_fitted_together_equal_copies_fitted_alone(problem):
 
     together = fit(architecture, points, labels, weights, start)
     alone = np.concatenate([fit(architecture, points, labels, row[None], start) for row in weights])
-    margins = [architecture.margins(torch.tensor(each), points) for each in (together, alone)]
+    margins = [
+        plain_margins(architecture, torch.tensor(each), points) for each in (together, alone)
+    ]
     assert (margins[0][0] - margins[0][1]).abs().max() > 0.3
     torch.testing.assert_close(*margins, atol=0.03, rtol=0)
 
@@ -85,11 +114,12 @@ def test_a_refit_from_the_full_model_ends_where_one_from_scratch_does():
         assert np.abs(cold.margins(rows) - warm.margins(rows)).mean() < 0.1 * moved
 
 
-def test_margins_in_numpy_equal_pytorchs():
+def test_margins_and_slopes_in_numpy_equal_pytorchs():
     audit = fitted(applicants())
     model, rows = audit.models[0][0], audit.dataset.values
-    expected = model.linearised(model.points(rows)).margins[0].numpy()
-    assert model.margins(rows) == pytest.approx(expected, abs=1e-5)
+    expected = model.linearised(points := model.points(rows))
+    assert model.margins(rows) == pytest.approx(expected.margins[0].numpy(), abs=1e-5)
+    assert model.slopes_at(points) == pytest.approx(expected.input_slopes()[0].numpy(), abs=1e-5)
 
 
 def test_the_network_learns_a_curve_that_a_line_cannot():

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.model.ensemble import LEAST_CHANCE
 from whodunit_core.model.interface import Fitted, Learner, Training
+from whodunit_core.records.arrays import Bools, Floats, Ints
 from whodunit_core.runtime import checkpoint
-
-LEAST_CHANCE = 1e-6
-IMPORTANCE_ROWS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,19 +23,6 @@ class BlackBox(Fitted):
     def log_odds(self, values: Floats) -> Floats:
         return logit(np.clip(self.chances(values), LEAST_CHANCE, 1 - LEAST_CHANCE))
 
-    def importance(self, values: Floats) -> Floats:
-        """How far the margin moves when each feature takes another row's value."""
-        values = values[:: len(values) // IMPORTANCE_ROWS + 1]
-        others = np.random.default_rng(0).permutation(values)
-        margins, columns = self.margins(values), np.arange(values.shape[1])
-        effects = np.array(
-            [
-                np.abs(self.margins(np.where(columns == column, others, values)) - margins).mean()
-                for column in columns
-            ]
-        )
-        return effects / effects.sum() if effects.any() else np.full(len(columns), np.nan)
-
 
 @dataclass(frozen=True, eq=False)
 class BlackBoxLearner(Learner):
@@ -46,7 +31,7 @@ class BlackBoxLearner(Learner):
     has_gradients = False
 
     @abstractmethod
-    def fit_rows(self, training: Training, rows: Ints, labels: Bools, seed: int) -> BlackBox:
+    def fit_rows(self, training: Training, rows: Ints, labels: Bools, seed: int) -> Fitted:
         """One model of these training rows, among which are both outcomes."""
 
     def fit(self, training: Training) -> list[Fitted]:
@@ -54,14 +39,33 @@ class BlackBoxLearner(Learner):
         models: list[Fitted] = []
         for weights, labels in zip(training.weights, training.labels, strict=True):
             checkpoint()
-            repeats = np.diff(np.floor(offset + weights.cumsum()), prepend=0).astype(np.intp)
-            rows = np.repeat(np.arange(len(weights)), repeats)
+            rows = repeated(weights, offset)
             if labels[rows].all() or not labels[rows].any():
                 certain = _Constant(float(labels[rows].any()))
                 models.append(BlackBox(certain, examples=labels & (weights > 0)))
             else:
                 models.append(self.fit_rows(training, rows, labels, seed))
         return models
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TimedLearner(BlackBoxLearner):
+    """One whose speed is known only from a trial on the table."""
+
+    seconds_a_fitted_row: float = 0.0
+    seconds_a_margin: float = 0.0
+
+    def fit_seconds(self, rows: float, columns: int) -> float:
+        return self.seconds_a_fitted_row * rows
+
+    def margin_seconds(self, columns: int) -> float:
+        return self.seconds_a_margin
+
+
+def repeated(weights: Floats, offset: float = 0.5) -> Ints:
+    """Each row's position, as often as its weight, by systematic sampling."""
+    repeats = np.diff(np.floor(offset + weights.cumsum()), prepend=0).astype(np.intp)
+    return np.repeat(np.arange(len(weights)), repeats)
 
 
 def examples_among(rows: Ints, labels: Bools) -> Bools:

@@ -7,12 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whodunit_core.arrays import Bools, Floats
 from whodunit_core.model.encoding import Encoder
 from whodunit_core.model.fitting import Optimum, fit
-from whodunit_core.model.importance import importance
 from whodunit_core.model.interface import Fitted, Training
 from whodunit_core.model.network import Architecture, Linearisation
+from whodunit_core.records.arrays import Bools, Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +23,6 @@ class Differentiable(Fitted):
     parameters: Floats
     device: str = "cpu"
     optimum: Optimum | None = None
-
-    @property
-    def gradients(self) -> "Differentiable":
-        return self
 
     def points(self, values: Floats) -> Floats:
         return self.encoder.encode(values)
@@ -52,21 +47,31 @@ class Differentiable(Fitted):
 
     def slopes_at(self, points: Floats) -> Floats:
         """(rows, inputs): the margin's gradient at points."""
-        return self.linearised(points).input_slopes()[0].cpu().numpy().astype(float)
+        layers, activations = self._layers, self._activations(points)
+        slopes = np.tile(layers[-1][0].T, (len(points), 1))
+        for (weights, _), outputs in zip(layers[-2::-1], activations[:0:-1], strict=True):
+            squares = (outputs + 0.5) ** 2  # Squareplus's slope, from its output.
+            slopes = (slopes * squares / (squares + 0.25)) @ weights.T
+        return slopes.astype(float)
 
     def _forward(self, points: Floats) -> Floats:
-        """In NumPy: a search asks about a hundred rows at a time, too few to pay for PyTorch."""
-        *hidden, (weights, bias) = self._layers
-        for hidden_weights, hidden_bias in hidden:
-            raw = points @ hidden_weights
-            raw += hidden_bias
-            points = raw * raw
-            points += 1
-            np.sqrt(points, out=points)
-            points += raw
-            points -= 1
-            points /= 2
-        return points @ weights[:, 0] + bias[0]
+        weights, bias = self._layers[-1]
+        return self._activations(points)[-1] @ weights[:, 0] + bias[0]
+
+    def _activations(self, points: Floats) -> list[Floats]:
+        """Each layer's inputs. NumPy is several times as quick for a search's hundred rows."""
+        inputs = [points]
+        for weights, bias in self._layers[:-1]:
+            raw = inputs[-1] @ weights
+            raw += bias
+            outputs = raw * raw
+            outputs += 1
+            np.sqrt(outputs, out=outputs)
+            outputs += raw
+            outputs -= 1
+            outputs *= 0.5
+            inputs.append(outputs)
+        return inputs
 
     @cached_property
     def _layers(self) -> list[tuple[Floats, Floats]]:
@@ -86,3 +91,14 @@ def fit_networks(hidden_layers: tuple[int, ...], training: Training) -> list[Fit
         Differentiable(encoder, architecture, each.parameters, device, each, examples=examples)
         for each, examples in zip(fitted, training.examples, strict=True)
     ]
+
+
+def importance(
+    encoder: Encoder, architecture: Architecture, parameters: Tensor, points: Tensor
+) -> Floats:
+    """(copies, features) shares of the mean |gradient × distance from the average point|."""
+    slopes = Linearisation(architecture, parameters, points).input_slopes()
+    columns = np.repeat(np.arange(len(encoder.features)), np.diff(encoder.offsets))
+    membership = torch.eye(len(encoder.features)).to(points)[columns]
+    effects = (slopes.mul_(points - points.mean(0)) @ membership).abs().mean(1)
+    return (effects / effects.sum(1, keepdim=True)).cpu().numpy().astype(float)

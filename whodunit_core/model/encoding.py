@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.records.arrays import Bools, Floats, Ints
 from whodunit_core.table.dataset import Dataset
-from whodunit_core.table.feature import Feature
-from whodunit_core.table.schema import Schema
+from whodunit_core.table.schema import Feature, Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ class Encoder:
         points = np.zeros((len(values), self.width), np.float32)
         points[:, starts[~is_category]] = standard[:, ~is_category]
         ones = starts[is_category] + values[:, is_category].astype(np.intp)
-        np.put_along_axis(points, ones, 1.0, axis=1)
+        points.put(ones + np.arange(0, points.size, self.width)[:, None], 1)
         for place, column, state in self._states:
             cells = values[:, column]
             points[:, place] = np.isnan(cells) if np.isnan(state) else cells == state

@@ -2,15 +2,15 @@
 
 Rows with the same features, and rows of one person, form a unit that is never split: otherwise a
 model would be tested on a row that it has seen. Units are ordered by a seeded hash of their
-content, so shuffling the file moves no row to another fold.
+content, so shuffling the file or changing a column's unit moves no row to another fold.
 """
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from whodunit_core.arrays import Bools, Ints
+from whodunit_core.records.arrays import Bools, Ints
+from whodunit_core.records.diagnostics import Diagnostic, leaky_folds
+from whodunit_core.table.copies import HALF, linked, row_hashes
 from whodunit_core.table.dataset import Dataset
 
 Hashes = NDArray[np.uint64]
@@ -22,42 +22,33 @@ def assign_folds(dataset: Dataset, folds: int, seed: int) -> Ints:
     """The fold of each row, with about the same number of each label in every fold."""
     content = _row_hashes(dataset)
     units, _ = _units(dataset, content, folds)
+    content = content if dataset.has_old_folds else content >> HALF
     salted = _mix(_mix(content + dataset.labels) ^ _mix(np.array([seed], dtype=np.uint64)))
     lots = np.zeros(units.max() + 1, dtype=np.uint64)
     np.add.at(lots, units, salted)
-    return _deal(_label_counts(units, dataset.labels), lots, folds)[units]
+    return _fold_of_units(_label_counts(units, dataset.labels), lots, folds)[units]
 
 
-def fold_notice(dataset: Dataset, folds: int) -> str | None:
+def fold_notice(dataset: Dataset, folds: int) -> Diagnostic | None:
     """What could not be kept within one fold, if anything."""
     return _units(dataset, _row_hashes(dataset), folds)[1]
 
 
-def _units(dataset: Dataset, content: Hashes, folds: int) -> tuple[Ints, str | None]:
+def _units(dataset: Dataset, content: Hashes, folds: int) -> tuple[Ints, Diagnostic | None]:
     """The widest units that still leave enough to split."""
     copies = np.unique(content, return_inverse=True)[1]
     persons = np.unique(dataset.persons, return_inverse=True)[1]
-    has_persons = persons.max() + 1 < len(dataset)
+    has_persons = bool(persons.max() + 1 < len(dataset))
     has_copies = copies.max() + 1 < len(dataset)
-    both = _linked(copies, persons) if has_persons else copies
+    both = linked(copies, persons) if has_persons else copies
     if not (has_persons or has_copies) or _can_split(both, dataset.labels, folds):
         return both, None
-    coarse = "too few different rows to keep identical ones in one fold"
-    few_people = "too few different people to keep each one's rows in one fold"
-    effect = "so held-out figures may be too good."
     if has_persons and _can_split(persons, dataset.labels, folds):
-        return persons, f"Each person is kept in one fold, but that leaves {coarse}, {effect}"
+        return persons, leaky_folds(copies_split=True, people_split=False, has_people=True)
     if has_persons and (not has_copies or _can_split(copies, dataset.labels, folds)):
-        return copies, f"The table has {few_people}, {effect}"
-    causes = f"{coarse}, and {few_people}" if has_persons else coarse
-    return np.arange(len(dataset)), f"The table has {causes}, {effect}"
-
-
-def _linked(copies: Ints, persons: Ints) -> Ints:
-    offset = copies.max() + 1
-    size = offset + persons.max() + 1
-    links = coo_array((np.ones(len(copies), dtype=bool), (copies, offset + persons)), (size, size))
-    return np.asarray(connected_components(links, directed=False)[1][copies])
+        return copies, leaky_folds(copies_split=False, people_split=True, has_people=True)
+    notice = leaky_folds(copies_split=True, people_split=has_persons, has_people=has_persons)
+    return np.arange(len(dataset)), notice
 
 
 def _label_counts(units: Ints, labels: Bools) -> Ints:
@@ -76,14 +67,14 @@ def _can_split(units: Ints, labels: Bools, folds: int) -> bool:
     )
 
 
-def _deal(counts: Ints, lots: Hashes, folds: int) -> Ints:
+def _fold_of_units(counts: Ints, lots: Hashes, folds: int) -> Ints:
     """The fold of each unit. Those with the rarer label go first, so that every fold gets some."""
     rare = int(counts.sum(axis=0).argmin())
     has_rare = counts[:, rare] > 0
     fold_of = np.empty(len(counts), dtype=np.intp)
     for label, units in ((rare, has_rare), (1 - rare, ~has_rare)):
-        dealt = ~units if label != rare else np.zeros_like(units)
-        loads = np.bincount(fold_of[dealt], counts[dealt, label], minlength=folds).astype(int)
+        placed = ~units if label != rare else np.zeros_like(units)
+        loads = np.bincount(fold_of[placed], counts[placed, label], minlength=folds).astype(int)
         order = np.flatnonzero(units)
         order = order[np.lexsort((lots[order], -counts[order, label]))]
         fold_of[order] = _fill(counts[order, label], loads)
@@ -104,6 +95,8 @@ def _fill(sizes: Ints, loads: Ints) -> Ints:
 
 
 def _row_hashes(dataset: Dataset) -> Hashes:
+    if not dataset.has_old_folds:
+        return row_hashes(dataset.values)
     hashes = np.zeros(len(dataset), dtype=np.uint64)
     for column in dataset.values.T:
         canonical = np.where(np.isnan(column), np.inf, column + 0.0).astype(np.float64)

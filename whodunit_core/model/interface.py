@@ -2,18 +2,16 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from whodunit_core.arrays import Bools, Floats
-from whodunit_core.choices import Term
 from whodunit_core.model.encoding import Encoder
+from whodunit_core.records.arrays import Bools, Floats
 from whodunit_core.runtime import checkpoint
 from whodunit_core.table.dataset import Dataset
 
-if TYPE_CHECKING:
-    from whodunit_core.model.differentiable import Differentiable
+IMPORTANCE_ROWS = 300
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,14 +31,18 @@ class Fitted(ABC):
     def log_odds(self, values: Floats) -> Floats:
         """Of the favourable outcome, for at most `chunk_rows` rows."""
 
-    @abstractmethod
     def importance(self, values: Floats) -> Floats:
-        """Each feature's share of what moves the margin among these rows."""
-
-    @property
-    def gradients(self) -> "Differentiable | None":
-        """An optional ability, which makes searches and rankings quicker and more exact."""
-        return None
+        """Each feature's share of how far the margin moves when it takes another row's value."""
+        values = values[:: len(values) // IMPORTANCE_ROWS + 1]
+        others = np.random.default_rng(0).permutation(values)
+        margins, columns = self.margins(values), np.arange(values.shape[1])
+        effects = np.array(
+            [
+                np.abs(self.margins(np.where(columns == column, others, values)) - margins).mean()
+                for column in columns
+            ]
+        )
+        return effects / effects.sum() if effects.any() else np.full(len(columns), np.nan)
 
     def margins(self, values: Floats) -> Floats:
         margins = np.empty(len(values))
@@ -77,7 +79,7 @@ class Training:
 
 
 @dataclass(frozen=True, eq=False)
-class Learner(Term, ABC):
+class Learner(ABC):
     has_gradients: ClassVar[bool]
 
     @abstractmethod

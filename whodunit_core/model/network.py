@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whodunit_core.arrays import Floats
+from whodunit_core.records.arrays import Floats
 
 LAYER_GAIN = 2.0
 """Squareplus has slope ½ at zero, so this passes a small signal through a layer unchanged."""
@@ -57,14 +57,6 @@ class Architecture:
             for depth, shape in enumerate(shapes)
         ]
 
-    def margins(self, parameters: Tensor, points: Tensor) -> Tensor:
-        """(copies, rows) margins at (rows, inputs) or (copies, rows, inputs) points."""
-        *hidden, (weights, bias) = self.layers(parameters)
-        for hidden_weights, hidden_bias in hidden:
-            raw = points @ hidden_weights + hidden_bias
-            points = (raw + (raw * raw + 1).sqrt() - 1) / 2
-        return (points @ weights + bias).squeeze(-1)
-
 
 class Linearisation:
     """The margins at some points, and products with their Jacobian in the parameters.
@@ -89,10 +81,13 @@ class Linearisation:
         self.margins = torch.baddbmm(bias, weights.mT, self._inputs[-1].mT).squeeze(1)
 
     def pull(self, coefficients: Tensor) -> Tensor:
-        """The gradient in the parameters of the margins' sum, weighted by (copies, rows)."""
+        """The gradient in the parameters of the margins' sum, weighted by (copies, rows).
+
+        One copy may take several weightings, and then gives a gradient for each.
+        """
         parts = []
         for inputs, signal in zip(self._inputs, self._signals(coefficients), strict=True):
-            parts += [torch.bmm(inputs.mT, signal).flatten(1), signal.sum(1)]
+            parts += [(inputs.mT @ signal).flatten(1), signal.sum(1)]
         return torch.cat(parts, dim=1)
 
     def push(self, direction: Tensor) -> Tensor:
@@ -112,5 +107,5 @@ class Linearisation:
         """Backpropagate to each layer's output before its activation, first layer first."""
         signals = [coefficients.unsqueeze(-1)]
         for (weights, _), slope in zip(self._layers[:0:-1], self._slopes[::-1], strict=True):
-            signals.append(torch.bmm(signals[-1], weights.mT).mul_(slope))
+            signals.append((signals[-1] @ weights.mT).mul_(slope))
         return signals[::-1]

@@ -1,1 +1,0 @@
-"""The built-in models. Each module is one entry of `choices.MODELS`."""
