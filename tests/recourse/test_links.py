@@ -1,14 +1,16 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import linprog
 
-from tests.applicants import applicants, fitted, question
+from tests.applicants import applicants, fitted, in_table_order, question
 from whodunit_core import ColumnRule
-from whodunit_core.choices import METHODS
 from whodunit_core.model.encoding import Encoder
 from whodunit_core.reading.files import from_frame
+from whodunit_core.records.choices import METHODS
+from whodunit_core.recourse.methods import method_named
 from whodunit_core.recourse.problem import Problem
 from whodunit_core.recourse.space import Space
 from whodunit_core.table.preparation import prepare
@@ -34,7 +36,7 @@ def tied():
 
 def space_of(frame, **settings):
     prepared = prepare(from_frame(frame), question(**settings))
-    dataset = prepared.dataset
+    dataset = in_table_order(prepared.dataset)
     return dataset, Space.of(dataset, Encoder.of(dataset), prepared.config)
 
 
@@ -53,13 +55,14 @@ def moved(dataset, space, **wanted):
     return start, dataset.schema.frame(end), space.cost(dataset.values, end)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["network", "boosted"])
 @pytest.mark.parametrize("cost", ["l1", "l2"])
 def test_every_method_keeps_every_link_and_code(model, cost):
     audit = fitted(tied(), model=model, cost=cost)
     problem, values = Problem.of(audit.splits[0], audit.reported(0)), audit.dataset.values
     start = values[problem.model.margins(values) <= 0]
-    for method in METHODS.values():
+    for method in map(method_named, METHODS):
         recourse = method.recourse(problem, start)
         assert recourse.found.mean() > 0.98
         assert problem.accepts(recourse.values[recourse.found]).all()
@@ -102,7 +105,9 @@ def test_a_column_pushes_its_bound_along_or_stops_at_it():
     assert (end["wage"] == 55).mean() > 0.95
     assert end["income"].equals(np.maximum(start["income"], end["wage"]))
     _, end, _ = moved(*space_of(tied(), immutable="income"), wage=55.0)
-    np.testing.assert_allclose(end["wage"], start["income"].clip(upper=55), atol=0.1)
+    # Wages have one decimal and incomes two, so a wage stops at the last tenth that is allowed.
+    tenths = np.floor((10 * start["income"].clip(upper=55)).round(6))
+    np.testing.assert_array_equal(end["wage"], tenths / 10)
 
 
 def test_a_row_that_breaks_a_formula_gains_nothing_by_mending_it():
@@ -142,7 +147,7 @@ def test_wachter_comes_close_to_the_linear_programme_with_a_sum_and_a_bound():
         ).fun
         for row in start
     ]
-    ratio = METHODS["wachter"].recourse(problem, start).cost.sum() / sum(least)
+    ratio = method_named("wachter").recourse(problem, start).cost.sum() / sum(least)
     assert 0.999 < ratio < 1.05
 
 
@@ -160,3 +165,20 @@ def test_a_column_of_0_and_1_costs_what_yes_and_no_costs(continuous):
 def test_a_range_beyond_the_table_is_used():
     rules = {"income": ColumnRule(low=200, high=300)}
     assert set(moved(*space_of(applicants(), rules=rules), income=100.0)[1]["income"]) == {200}
+
+
+@pytest.mark.parametrize("spell", [int, bool])
+def test_plans_cross_a_threshold_to_set_its_flag(spell):
+    rng = np.random.default_rng(0)
+    reports, income = rng.integers(0, 6, 300), rng.normal(50, 10, 300).round(1)
+    margin = 5 * (reports > 2) + (income - 50) / 10 - 2.5 + rng.logistic(size=300)
+    frame = pd.DataFrame({"income": income, "reports": reports, "thick": reports > 2})
+    frame = frame.assign(thick=frame["thick"].map(spell), outcome=np.where(margin > 0, "yes", "no"))
+    audit = fitted(frame, model="logistic", protected=None)
+    problem, values = Problem.of(audit.splits[0], audit.reported(0)), audit.dataset.values
+    start = values[(problem.model.margins(values) <= 0) & (reports == 2)]
+    for method in map(method_named, METHODS):
+        recourse = method.recourse(problem, start)
+        assert recourse.found.all()
+        np.testing.assert_array_equal(recourse.values[:, 2], recourse.values[:, 1] > 2)
+        assert recourse.values[:, 2].mean() > 0.9

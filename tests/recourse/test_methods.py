@@ -7,7 +7,9 @@ from scipy.optimize import linprog
 
 from tests.applicants import applicants, fitted
 from whodunit_core import ColumnRule
-from whodunit_core.choices import METHODS, OBJECTIVES
+from whodunit_core.records.choices import METHODS
+from whodunit_core.recourse.methods import method_named
+from whodunit_core.recourse.objectives import objective_named
 from whodunit_core.recourse.problem import Problem
 
 INCOME, DEBT, YEARS, HOUSING, NOISE = range(5)
@@ -23,7 +25,7 @@ def recourse_of(audit, method="wachter"):
     problem, values = problem_of(audit), audit.splits[0].held_out.values
     start = values[problem.model.margins(values) <= 0]
     assert len(start) > 10
-    return problem, start, METHODS[method].recourse(problem, start)
+    return problem, start, method_named(method).recourse(problem, start)
 
 
 @pytest.mark.parametrize("cost", ["l1", "l2", "changes"])
@@ -99,7 +101,7 @@ def test_the_nearest_unlike_neighbour_is_the_one_that_a_full_search_finds():
     steps = np.abs(start[:, None] - unlike) / problem.space.scale
     steps[..., HOUSING] = steps[..., HOUSING] > 0
     nearest = unlike[steps.sum(2).argmin(1)]
-    assert np.array_equal(METHODS["nun"].search(problem, start)[0], nearest)
+    assert np.array_equal(method_named("nun").search(problem, start)[0], nearest)
     assert ((recourse.values == nearest) | (recourse.values == start)).all()
 
 
@@ -125,7 +127,7 @@ def test_a_boundary_at_3_point_4_asks_for_4(method):
     model = problem.model
     at_boundary = (3.4 - model.encoder.centre[0]) / model.encoder.scale[0]
     problem = replace(problem, model=replace(model, parameters=np.float32([1, -at_boundary])))
-    recourse = METHODS[method].recourse(problem, np.array([[0.0], [3.0], [6.0]]))
+    recourse = method_named(method).recourse(problem, np.array([[0.0], [3.0], [6.0]]))
     assert recourse.values[:, 0].tolist() == [4, 4, 6]
     assert recourse.found.tolist() == [True, True, False]
 
@@ -142,8 +144,8 @@ def test_a_cost_weight_steers_the_change_to_other_columns(method):
 def test_the_objectives_on_costs_worked_by_hand():
     costs, groups = np.array([1, 3, np.nan, 2, 10, 7]), np.array([0, 0, 0, 1, 1, -1])
     expected = {"mean-recourse": 4.6, "mean-gap": -4, "worst-gap": -7}
-    assert {name: OBJECTIVES[name].value(costs, groups) for name in expected} == expected
-    assert np.isnan(OBJECTIVES["mean-gap"].value(costs[:3], groups[:3]))
+    assert {name: objective_named(name).value(costs, groups) for name in expected} == expected
+    assert np.isnan(objective_named("mean-gap").value(costs[:3], groups[:3]))
 
 
 @pytest.mark.parametrize(("model", "excess"), [("logistic", 0.001), ("network", 0.05)])
@@ -157,6 +159,6 @@ def test_a_fixed_column_does_not_hide_the_neighbours_that_would_serve(model, exc
         offers[:, INCOME] = row[INCOME]
         best.append(min(problem.space.cost(row, offers[problem.accepts(offers)]), default=np.nan))
     assert np.array_equal(recourse.found[:100], ~np.isnan(best))
-    plans, found = METHODS["nun"].search(problem, start[:100])
+    plans, found = method_named("nun").search(problem, start[:100])
     costs = problem.space.cost(start[:100], plans)[found]
     assert costs.mean() == pytest.approx(np.nanmean(best), rel=excess)

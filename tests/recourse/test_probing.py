@@ -6,9 +6,10 @@ import pytest
 from scipy.special import expit
 
 from tests.applicants import applicants, fitted
-from whodunit_core.choices import METHODS
 from whodunit_core.model.black_box import BlackBox
-from whodunit_core.recourse.knapsack import cheapest_moves
+from whodunit_core.records.choices import METHODS
+from whodunit_core.recourse.methods import method_named
+from whodunit_core.recourse.probing import cheapest_moves
 from whodunit_core.recourse.problem import Problem
 
 
@@ -30,8 +31,8 @@ def hidden(problem, margins):
 def test_probing_costs_little_more_than_the_exact_answer_for_a_plane(cost, excess):
     audit = fitted(applicants(), model="logistic", continuous=True, ignore="housing", cost=cost)
     problem, start = problem_and_rejected(audit)
-    exact = METHODS["wachter"].recourse(problem, start)
-    probed = METHODS["wachter"].recourse(hidden(problem, problem.model.margins), start)
+    exact = method_named("wachter").recourse(problem, start)
+    probed = method_named("wachter").recourse(hidden(problem, problem.model.margins), start)
     assert probed.found.all()
     assert 0.99 < probed.cost.mean() / exact.cost.mean() < excess
 
@@ -52,7 +53,7 @@ def test_probing_finds_the_plans_that_trying_every_threshold_finds():
         best = np.minimum(
             best, np.where(steps(plans) > 0, problem.space.cost(start, plans), np.inf)
         )
-    recourse = METHODS["wachter"].recourse(hidden(problem, steps), start)
+    recourse = method_named("wachter").recourse(hidden(problem, steps), start)
     assert len(start) > 30
     assert recourse.cost == pytest.approx(best, abs=0.005)
 
@@ -61,7 +62,9 @@ def test_probing_finds_the_plans_that_trying_every_threshold_finds():
 def test_with_every_column_fixed_there_is_no_plan(method):
     fixed = ("income", "debt", "years", "housing", "noise")
     problem, start = problem_and_rejected(fitted(applicants(), model="logistic", immutable=fixed))
-    assert not METHODS[method].recourse(hidden(problem, problem.model.margins), start).found.any()
+    assert (
+        not method_named(method).recourse(hidden(problem, problem.model.margins), start).found.any()
+    )
 
 
 def test_the_knapsack_equals_enumeration():
@@ -82,10 +85,10 @@ def test_the_knapsack_equals_enumeration():
 @pytest.mark.parametrize("model", ["network", "boosted"])
 def test_no_plan_holds_a_change_that_it_can_do_without(model):
     problem, start = problem_and_rejected(fitted(applicants(), model=model))
-    for method in METHODS.values():
+    for method in map(method_named, METHODS):
         plans = method.recourse(problem, start).values
         row, column = np.nonzero(plans != start)
         undone = np.where(np.arange(5) == column[:, None], start[row], plans[row])
-        assert len(row) > len(start) or method is METHODS["wachter"]
+        assert len(row) > len(start) or method is method_named("wachter")
         assert problem.accepts(plans).all()
         assert not problem.accepts(undone).any()

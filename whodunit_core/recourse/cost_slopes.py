@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whodunit_core.arrays import Floats, Ints
+from whodunit_core.model.differentiable import Differentiable
+from whodunit_core.records.arrays import Floats, Ints
 from whodunit_core.recourse.problem import Problem
 
 CROSSING_BISECTIONS = 12
 BOUNDARY_WIDTH = 0.22
-PART_WAY = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +26,8 @@ class CostSlopes:
     """(n, k)"""
     entry_costs: Floats
     """(n,): what the cost would be if the row lay on the boundary."""
-    training_rows: Ints
-    by_weight: Floats
-    """(n, m)"""
+    by_weight: tuple[Ints, Floats] | None = None
+    """(n, m) training rows, and the slope in each one's weight."""
 
 
 def boundary_width(problem: Problem) -> float:
@@ -48,9 +47,9 @@ def at_the_boundary(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
     Whole numbers, categories and a count of changes have no gradient. What they cost beyond the
     least possible change is spread evenly along the step, as it is on average over many rows.
     """
-    if not problem.model.gradients:
+    model, space = problem.model, problem.space
+    if not isinstance(model, Differentiable):
         return _across_the_step(problem, start, end)
-    model, space = problem.gradients, problem.space
     origin = model.encoder.encode(start)
     step = model.encoder.encode(end) - origin
     low, high = np.zeros((len(start), 1), np.float32), np.ones((len(start), 1), np.float32)
@@ -62,31 +61,20 @@ def at_the_boundary(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
     # The mean slope along the step bounds the price where the boundary is nearly flat.
     gain = np.maximum((model.slopes_at(crossing) * step).sum(1), shortfall / 4 + 1e-6)
     avoidable = space.cost(start, end) - space.least_cost
-    none = np.empty((len(start), 0))
     return CostSlopes(
         points=crossing[:, None],
         by_margin=-(avoidable / gain)[:, None],
         entry_costs=space.least_cost + avoidable * (1 - high[:, 0]),
-        training_rows=none.astype(np.intp),
-        by_weight=none,
     )
 
 
 def _across_the_step(problem: Problem, start: Floats, end: Floats) -> CostSlopes:
-    """Without a gradient at the boundary, the mean slope along the step stands in for it.
-
-    Trees save nothing by gaining margin at the plan alone: a shorter plan must come to be accepted.
-    So half of the slope is placed part of the way there.
-    """
+    """Without a gradient at the boundary, the mean slope along the step stands in for it."""
     model, space = problem.model, problem.space
     before, after = model.margins(start), model.margins(end)
     avoidable, gain = space.cost(start, end) - space.least_cost, after - before
-    shorter = np.where(space.is_category, end, start + PART_WAY * (end - start))
-    none = np.empty((len(start), 0))
     return CostSlopes(
-        points=np.stack([end, space.move(start, shorter)], axis=1),
-        by_margin=np.tile(-(avoidable / gain)[:, None] / 2, 2),
+        points=end[:, None],
+        by_margin=-(avoidable / gain)[:, None],
         entry_costs=space.least_cost + avoidable * after / gain,
-        training_rows=none.astype(np.intp),
-        by_weight=none,
     )

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.compiling import kernel
+from whodunit_core.records.arrays import Bools, Floats, Ints
 from whodunit_core.recourse.problem import SAFE_MARGIN, Problem
 from whodunit_core.runtime import checkpoint
+from whodunit_core.runtime.compiling import kernel
 
 CELLS_AT_ONCE = 1_000_000
 TIE_BREAK = 1e-6
@@ -35,19 +35,30 @@ def cheapest_to_imitate(
     """
     space, count = problem.space, min(count, len(pool))
     filled = problem.encoder.filled(problem.training_values[pool])
-    columns = np.ascontiguousarray((filled / space.scale).T, np.float32)
-    rows = (space.schema.amounts(start) / space.scale).astype(np.float32)
+    theirs, rows = filled / space.scale, space.schema.amounts(start) / space.scale
+    flat, may_rise, may_fall = (
+        space.is_category.copy(),
+        space.may_rise.copy(),
+        space.may_fall.copy(),
+    )
+    for j in space.distances:  # An ordered category is compared as a number, by its places.
+        places = np.array(space.schema.features[j].places, float)
+        theirs[:, j], rows[:, j] = (places[each[:, j].astype(np.intp)] for each in (filled, start))
+        theirs[:, j] = np.nan_to_num(theirs[:, j], nan=np.nanmean(places))
+        steps, flat[j] = (places - places[:, None])[space.switches[j]], False
+        may_rise[j], may_fall[j] = may_rise[j] and any(steps > 0), may_fall[j] and any(steps < 0)
+    columns, rows = np.ascontiguousarray(theirs.T, np.float32), rows.astype(np.float32)
     power = POWERS[space.cost_name]
     up, down = (
         (space.weights ** max(power, 1) * allowed).astype(np.float32)
-        for allowed in (space.may_rise, space.may_fall)
+        for allowed in (may_rise, may_fall)
     )
     expected = None if least_margin is None else _expected_margins(problem, filled)
     nearest = np.empty((len(start), count), np.intp)
     step = max(1, CELLS_AT_ONCE // len(pool))
     for first in range(0, len(start), step):
         checkpoint()
-        costs = _costs(rows[first : first + step], columns, up, down, space.is_category, power)
+        costs = _costs(rows[first : first + step], columns, up, down, flat, power)
         if expected and least_margin is not None:
             short = least_margin - expected(start[first : first + step])
             costs += np.where(short > 0, LAST * (1 + short), 0)
@@ -74,11 +85,18 @@ def _expected_margins(problem: Problem, pool: Floats) -> Callable[[Floats], Floa
     def expected(start: Floats) -> Floats:
         own, totals = worth(encoder.encode(start)), np.tile(margins, (len(start), 1))
         start = space.schema.amounts(start)
-        limited = ~space.may_rise | ~space.may_fall | np.isnan(start).any(0)
-        for j in np.flatnonzero(limited & ~space.is_derived):
+        relative = space.limits.is_relative
+        limited = ~space.may_rise | ~space.may_fall | np.isnan(start).any(0) | relative
+        limited[list(space.distances)] = True
+        for j in np.flatnonzero(limited & ~space.is_derived).tolist():
             rises, falls = pool[:, j] > start[:, j, None], pool[:, j] < start[:, j, None]
             taken = (rises & space.may_rise[j]) | (falls & space.may_fall[j])
-            totals -= ~taken * (theirs[:, j] - own[:, j, None])
+            if j in space.distances:
+                taken &= space.switches[j][np.ix_(start[:, j].astype(int), pool[:, j].astype(int))]
+            if relative[j]:
+                gone = space.limits.take(j).move(start[:, j, None], pool[:, j]) - start[:, j, None]
+                taken = np.nan_to_num(gone / np.where(taken, pool[:, j] - start[:, j, None], 1))
+            totals -= (1 - taken) * (theirs[:, j] - own[:, j, None])
         return totals
 
     return expected

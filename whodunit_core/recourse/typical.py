@@ -1,56 +1,36 @@
 """What plans usually ask for, in the table's own units."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from whodunit_core.arrays import Floats
-from whodunit_core.table.feature import Feature
-from whodunit_core.table.schema import Schema
+from whodunit_core.records.arrays import Floats
+from whodunit_core.records.estimates import TypicalChange, TypicalPlan
+from whodunit_core.table.schema import Feature, Schema
 
 MOST_CHANGES = 12
 
 
-@dataclass(frozen=True)
-class TypicalChange:
-    """One way in which `plans` plans change a column."""
+def typical_plan(
+    schema: Schema, start: Floats, end: Floats, units: Floats | None = None
+) -> TypicalPlan | None:
+    """`end` holds the plan that was found for each row of `start`. None if there is none.
 
-    column: str
-    way: Literal["up", "down", "switch"]
-    plans: int
-    size: float | None = None
-    """For a number: the median change among those plans. Half lie between `low` and `high`."""
-    low: float | None = None
-    high: float | None = None
-    level: str | None = None
-    """For a switch: the value that is asked for most often."""
-    derived: bool = False
-    """The column follows from others, and nobody changes it directly."""
-
-
-@dataclass(frozen=True)
-class TypicalPlan:
-    plans: int
-    columns: int
-    """The median number of columns that a plan changes, without derived ones."""
-    changes: tuple[TypicalChange, ...]
-    """The commonest first."""
-
-
-def typical_plan(schema: Schema, start: Floats, end: Floats) -> TypicalPlan | None:
-    """`end` holds the plan that was found for each row of `start`. None if there is none."""
+    `units` holds the change in each feature that costs 1.
+    """
     if not len(start):
         return None
-    derived = {link.columns[0] for link in schema.links if link.kind == "formula"}
     changes = [
-        change
-        for feature, before, after in zip(schema.features, start.T, end.T, strict=True)
-        for change in _changes(feature, before, after, feature.name in derived)
+        change if units is None or change.size is None else replace(change, unit=float(units[j]))
+        for j, (feature, before, after) in enumerate(
+            zip(schema.features, start.T, end.T, strict=True)
+        )
+        for change in _changes(feature, before, after, feature.name in schema.derived)
     ]
     changes.sort(key=lambda change: (change.derived, -change.plans))
-    own = [name not in derived for name in schema.names]
+    own = [name not in schema.derived for name in schema.names]
     columns = np.quantile((np.abs(end - start)[:, own] > 0).sum(1), 0.5, method="lower")
     return TypicalPlan(len(start), int(columns), tuple(changes[:MOST_CHANGES]))
 

@@ -8,12 +8,11 @@ come the nearest of those whose values are expected to be enough.
 import numpy as np
 from scipy.special import expit
 
-from whodunit_core.arrays import Bools, Floats, Ints
+from whodunit_core.records.arrays import Bools, Floats, Ints
 from whodunit_core.recourse.cost_slopes import CostSlopes, boundary_width
 from whodunit_core.recourse.methods import Method
 from whodunit_core.recourse.neighbours import accepted_examples, cheapest_to_imitate, imitations
-from whodunit_core.recourse.problem import Problem
-from whodunit_core.recourse.trimming import without_padding
+from whodunit_core.recourse.problem import Problem, without_padding
 
 SEARCHES = ((1, None), (128, None), (128, 0.0))
 """How many neighbours to try, and their least expected margin. Unconstrained, the first serves."""
@@ -78,16 +77,8 @@ def among_neighbours(problem: Problem, start: Floats, end: Floats) -> CostSlopes
             [by_chance * available * (1 - accepted) / width, by_trimming / 2, by_trimming / 2]
         ),
         entry_costs=actual,
-        training_rows=neighbours,
-        by_weight=by_chance * accepted,
+        by_weight=(neighbours, by_chance * accepted),
     )
 
 
-ENTRY = Method(
-    "Nearest unlike neighbour",
-    "Moves to the closest training row that has the favourable outcome and that the model "
-    "accepts, and takes only those of its values that are needed. The change is realistic, but "
-    "often large.",
-    search=nearest_unlike_neighbour,
-    slopes=among_neighbours,
-)
+ENTRY = Method(search=nearest_unlike_neighbour, slopes=among_neighbours)

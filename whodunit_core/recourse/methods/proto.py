@@ -3,17 +3,18 @@
 It minimises an elastic-net cost, less the margin gained, plus the squared distance to a
 prototype: the mean of the nearest accepted training rows. The last two terms are scaled up until
 the model accepts. Where the rules put the prototype out of reach, the pull is dropped. Without
-gradients the best-fitting plane gives the direction, and where that fails the model is probed.
+gradients the best-fitting plane gives the direction, and where that fails the cheapest change does.
 """
 
 import numpy as np
 
-from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.recourse.elastic import elastic_change
+from whodunit_core.model.differentiable import Differentiable
+from whodunit_core.records.arrays import Bools, Floats, Ints
+from whodunit_core.recourse.climbing import plans_without_gradients
 from whodunit_core.recourse.methods import Method
 from whodunit_core.recourse.neighbours import accepted_examples, cheapest_to_imitate
-from whodunit_core.recourse.probing import probe_for_plans
 from whodunit_core.recourse.problem import Problem
+from whodunit_core.recourse.tangent import elastic_change
 
 PROTOTYPE_ROWS = 10
 PULL = 0.5
@@ -30,8 +31,8 @@ def prototype_guided(problem: Problem, start: Floats) -> tuple[Floats, Bools]:
         rest = start[~found]
         origin = problem.encoder.encode(rest)
         best[~found], found[~found] = pulled_towards(problem, rest, origin, pull=0.0)
-    if not (found.all() or problem.model.gradients):
-        best[~found], found[~found] = probe_for_plans(problem, start[~found])
+    if not (found.all() or isinstance(problem.model, Differentiable)):
+        best[~found], found[~found] = plans_without_gradients(problem, start[~found])
     return best, found
 
 
@@ -53,8 +54,4 @@ def pulled_towards(
     return elastic_change(problem, start, appeal, sparsity=SPARSITY, stiffness=pull)
 
 
-ENTRY = Method(
-    "Prototype-guided",
-    "Searches for a small change that also moves towards typical accepted rows nearby.",
-    search=prototype_guided,
-)
+ENTRY = Method(search=prototype_guided)

@@ -1,12 +1,13 @@
-"""Objectives: the figure that is traced. Each module is one entry of `choices.OBJECTIVES`."""
+"""Objectives: the figure that is traced, and how it moves with each person's cost."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.choices import ESTIMATORS, Term
+from whodunit_core.records.arrays import Bools, Floats, Ints
+from whodunit_core.records.choices import OBJECTIVES
+from whodunit_core.uncertainty.gaps import GapTest, Side, mean_gap, worst_gap
 
 SOFTNESS = 0.25
 """The soft maximum's temperature, as a share of the costs' standard deviation."""
@@ -21,6 +22,13 @@ class Statistic:
     """How it moves with each of the costs."""
     by_entry: Callable[[Floats, Floats], Floats]
     """For the costs and some further ones: how it moves as each of those joins them."""
+    test: GapTest | None = None
+    """Of a gap in it between two groups. Without one, it can make no gap objective."""
+
+    def __post_init__(self) -> None:
+        skewed = Side("", np.arange(1.0, 10)[None] ** 3, np.arange(9))
+        if self.test and not np.isclose(self.test.figure(skewed), self.value(skewed.costs[0])):
+            raise ValueError(f"The test of {self.test.kind} is that of another statistic.")
 
 
 def _soft_maximum(costs: Floats) -> Floats:
@@ -32,27 +40,34 @@ MEAN = Statistic(
     value=np.mean,
     by_cost=lambda costs: np.full(len(costs), 1 / len(costs)),
     by_entry=lambda costs, entering: (entering - costs.mean()) / len(costs),
+    test=mean_gap,
 )
 # The worst case is too far from the boundary to notice who crosses it.
-WORST = Statistic(np.max, _soft_maximum, lambda _costs, entering: np.zeros(len(entering)))
+WORST = Statistic(
+    np.max, _soft_maximum, lambda _costs, entering: np.zeros(len(entering)), worst_gap
+)
+STATISTICS = {"mean": MEAN, "maximum": WORST}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Objective(Term):
+@dataclass(frozen=True, eq=False)
+class Objective:
     """A statistic of everyone's cost, or the first group's minus the second's.
 
     `costs` is NaN for a row without a counterfactual, and an undefined objective is NaN.
     """
 
-    phrase: str
-    """Its name within a sentence."""
-    aim: str
-    """Ends "Which rows drive ...?", given the `goal` and whom a gap lies `between`."""
     statistic: Statistic | None
     """None for the one objective that is not about costs: the shift in feature importance."""
-    gap: bool = False
-    estimators: tuple[str, ...] = tuple(ESTIMATORS)
-    """Those that can trace it, its default first."""
+    gap: bool
+
+    def __post_init__(self) -> None:
+        if self.gap and not self.test:
+            raise ValueError("A gap needs a statistic that has a test of significance of its own.")
+
+    @property
+    def test(self) -> GapTest | None:
+        """Of its significance, if it is a gap."""
+        return self.statistic.test if self.gap and self.statistic else None
 
     @property
     def is_cost(self) -> bool:
@@ -94,3 +109,8 @@ class Objective(Term):
         if self.gap:
             return [(1.0, groups == 0), (-1.0, groups == 1)]
         return [(1.0, np.ones(len(groups), bool))]
+
+
+def objective_named(name: str) -> Objective:
+    term = OBJECTIVES[name]
+    return Objective(STATISTICS[term.statistic] if term.statistic else None, term.gap)
