@@ -22,6 +22,7 @@ def test_a_rows_own_margin_follows_its_label():
     assert list(scores.index) == list(range(1, 91))
 
 
+@pytest.mark.slow
 def test_a_norm_is_the_size_of_the_signed_difference():
     def mean_margin(model):
         return model.margins(model.probes).mean()
@@ -40,6 +41,7 @@ def test_an_explanation_that_is_never_defined_gives_no_scores():
     assert trace.scores["influence"].isna().all()
 
 
+@pytest.mark.slow
 def test_feature_importance_finds_the_cause_and_the_rows_that_shift_it():
     frame = applicants()
     frame.loc[:2, ["noise", "outcome"]] = 9.0, "no"

@@ -5,10 +5,10 @@ import torch
 from tests.applicants import applicants, fitted
 from whodunit_core.attribution.estimators.influence import influence
 from whodunit_core.attribution.response import Response
-from whodunit_core.config import EFFORTS, Effort
 from whodunit_core.model import fitting
+from whodunit_core.records.settings import EFFORTS, Effort
 from whodunit_core.runtime import Runner
-from whodunit_core.verification.trust import measure_trust
+from whodunit_core.verification.removal import measure_trust, random_refits
 
 
 @pytest.fixture(autouse=True)
@@ -34,6 +34,7 @@ def test_the_response_is_the_derivative_of_a_refit(monkeypatch):
     assert predicted[rows] == pytest.approx(first_margin(0.5) - first_margin(-0.5), rel=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "least"),
     [
@@ -50,7 +51,9 @@ def test_the_response_is_the_derivative_of_a_refit(monkeypatch):
 )
 def test_influence_predicts_real_refits(settings, least):
     audit = fitted(applicants(450, handicap=10), **settings)
-    (trust,) = measure_trust(audit, Runner(), {"influence": influence(audit, Runner())})
+    (trust,) = measure_trust(
+        audit, random_refits(audit, Runner()), {"influence": influence(audit, Runner())}
+    )
     assert trust.refits == 30
     assert trust.spearman.value > least
 
@@ -64,6 +67,7 @@ def test_rejections_of_good_applicants_are_what_raises_the_cost():
     assert (scores["influence_se"] > 0).all()
 
 
+@pytest.mark.slow
 def test_rows_outside_the_fitted_sample_are_scored_alike(monkeypatch):
     frame = applicants(3_000)
     whole = influence(fitted(frame), Runner()).pooled()["influence"]

@@ -5,14 +5,16 @@ from scipy.stats import spearmanr
 from benchmarks.plain_loop import plain_credits
 from tests.applicants import applicants, fitted
 from whodunit_core.attribution import walk as walks
+from whodunit_core.attribution.estimators import estimator_named
 from whodunit_core.attribution.estimators.gradient_shapley import gradient_shapley
-from whodunit_core.attribution.monte_carlo import draw_probes
-from whodunit_core.attribution.proxy import ACCURACY, MEAN, MEAN_GAP, WORST_GAP
-from whodunit_core.attribution.walk import Walk, changes, step_credits
-from whodunit_core.choices import RANKINGS
+from whodunit_core.attribution.kernel import ACCURACY, MEAN, MEAN_GAP, WORST_GAP
+from whodunit_core.attribution.row_scores import RowScores
+from whodunit_core.attribution.walk import Walk, changes, draw_probes, step_credits
+from whodunit_core.records.estimates import Convergence
 from whodunit_core.runtime import Runner
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [MEAN, MEAN_GAP, WORST_GAP, ACCURACY])
 @pytest.mark.parametrize("model", ["network", "logistic"])
 def test_the_kernel_equals_a_plain_pytorch_loop(model, kind, monkeypatch):
@@ -25,6 +27,7 @@ def test_the_kernel_equals_a_plain_pytorch_loop(model, kind, monkeypatch):
     assert step_credits(walk, probes) == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("objective", "least"), [("mean-recourse", 0.9), ("worst-gap", 0.9), ("mean-gap", 0.7)]
 )
@@ -39,6 +42,15 @@ def test_first_order_scoring_ranks_like_exact_scoring(objective, least, monkeypa
     )
     assert not np.allclose(exact, first_order)
     assert spearmanr(exact, first_order).statistic > least
+
+
+def test_folds_that_disagree_on_a_gaps_sign_are_pooled_for_the_gap_that_is_shown():
+    by_fold = np.array([[np.nan, 2, 1], [-4, np.nan, 1], [6, 4, np.nan]])
+    direct = Convergence("influence", "computed directly", 1, None)
+    pooled = RowScores(by_fold, direct, gap_signs=np.array([1, -1, 1]), shown_sign=-1).pooled()
+    assert pooled["influence"].tolist() == [-5, -3, 0]
+    assert pooled["influence_se"].tolist() == pytest.approx([1, 1, 1])
+    assert pooled["rank"].tolist() == [3, 2, 1]
 
 
 def test_an_undefined_figure_earns_no_credit():
@@ -64,7 +76,7 @@ def test_a_gap_that_the_walk_cannot_settle_has_no_ranking():
 
     unsettled, settled = scores(0, 2), scores(15, 16)
     assert unsettled.pooled().isna().all(axis=None)
-    assert "no ranking" in unsettled.notices[0]
+    assert "no ranking" in str(unsettled.notices[0])
     assert settled.pooled().notna().all(axis=None)
 
 
@@ -72,5 +84,7 @@ def test_data_shap_values_flipped_labels_below_the_rest():
     frame = applicants()
     flipped = frame["income"].nlargest(15).index
     frame.loc[flipped, "outcome"] = "no"
-    ranks = RANKINGS["data-shap"].score(fitted(frame, orderings=64), Runner()).pooled()["rank"]
+    ranks = (
+        estimator_named("data-shap").score(fitted(frame, orderings=64), Runner()).pooled()["rank"]
+    )
     assert ranks[flipped].median() > 0.9 * len(frame)

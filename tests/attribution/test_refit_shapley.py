@@ -42,6 +42,7 @@ def enumerated(values):
     return shapley / PLAYERS
 
 
+@pytest.mark.slow
 def test_sampled_orderings_give_the_enumerated_shapley_values(values):
     random, exact = np.random.default_rng(0), enumerated(values)
     draws = np.array(
@@ -71,6 +72,27 @@ def test_all_orderings_of_the_glove_game_with_a_bystander():
     assert np.mean(draws, axis=0) == pytest.approx([2 / 3, 1 / 6, 1 / 6, 0])
 
 
+def over_all_orderings(game, players):
+    whole = game(np.ones((1, players), bool))[0]
+    orderings = np.array(list(permutations(range(players))))
+    return np.mean([marginal_contributions(game, each, whole, 0) for each in orderings], axis=0)
+
+
+def test_a_runway_is_shared_among_the_planes_that_need_each_stretch():
+    lengths = np.array([12.0, 18, 18, 30])
+    shares = over_all_orderings(lambda coalitions: (coalitions * lengths).max(1), 4)
+    assert shares == pytest.approx([12 / 4, 12 / 4 + 6 / 3, 12 / 4 + 6 / 3, 12 / 4 + 6 / 3 + 12])
+
+
+def test_the_values_of_a_sum_of_games_are_the_sums_and_add_up_to_the_whole():
+    def shapley(table):
+        return over_all_orderings(lambda coalitions: table[coalitions @ BITS[-4:]], 4)
+
+    one, other = np.random.default_rng(0).normal(size=(2, 16))
+    assert shapley(one + 3 * other) == pytest.approx(shapley(one) + 3 * shapley(other))
+    assert shapley(one).sum() == pytest.approx(one[-1] - one[0])
+
+
 def test_a_walk_is_cut_short_once_it_is_as_good_as_the_whole():
     asked = []
 
@@ -83,6 +105,7 @@ def test_a_walk_is_cut_short_once_it_is_as_good_as_the_whole():
     assert max(asked) < 20
 
 
+@pytest.mark.slow
 def test_a_folds_scores_are_the_mean_of_its_orderings_contributions():
     audit = fitted(applicants(45), model="logistic", orderings=2)
     split, by_fold = audit.splits[0], refit_shapley(audit, Runner()).by_fold

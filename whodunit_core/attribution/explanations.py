@@ -9,17 +9,15 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from whodunit_core.arrays import Floats
-from whodunit_core.attribution.sampling import ordering_budget, sample_orderings
-from whodunit_core.attribution.scores import Scores
+from whodunit_core.attribution.row_scores import RowScores, ordering_budget, sample_orderings
 from whodunit_core.attribution.walk import Walk, stand_in_notices, walking_model
-from whodunit_core.errors import InputError
-from whodunit_core.model.crossfit import CrossFit
-from whodunit_core.model.differentiable import Differentiable
-from whodunit_core.model.importance import importance
+from whodunit_core.model.crossfit import CrossFit, Split
+from whodunit_core.model.differentiable import Differentiable, importance
 from whodunit_core.model.interface import Fitted
 from whodunit_core.model.network import Linearisation
-from whodunit_core.model.split import Split
+from whodunit_core.records import diagnostics
+from whodunit_core.records.arrays import Floats
+from whodunit_core.records.errors import InputError
 from whodunit_core.recourse.methods import Recourse, find_recourse
 from whodunit_core.runtime import Runner, checkpoint
 
@@ -109,7 +107,7 @@ def one_at_a_time(
     return lambda copies: [explain_copy(parameters) for parameters in copies.cpu().numpy()]
 
 
-def trace(fit: CrossFit, runner: Runner, explainer: Explainer, psi: Psi) -> Scores:
+def trace(fit: CrossFit, runner: Runner, explainer: Explainer, psi: Psi) -> RowScores:
     if len(fit.dataset) > MAX_ROWS:
         raise InputError(
             f"An explanation other than the cost of recourse is traced for at most {MAX_ROWS:,} "
@@ -118,7 +116,7 @@ def trace(fit: CrossFit, runner: Runner, explainer: Explainer, psi: Psi) -> Scor
     credits = partial(_credits, explainer=explainer, psi=psi)
     budget = ordering_budget(fit, FULL_BUDGET_ROWS)
     scores = sample_orderings("gradient-shapley", credits, fit, runner, budget)
-    notice = f"The explanation is followed on a sample of at most {PROBES} training rows."
+    notice = diagnostics.explanation_sampled(PROBES)
     return replace(scores, notices=(notice, *stand_in_notices(fit.splits[0])))
 
 

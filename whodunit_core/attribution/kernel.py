@@ -1,18 +1,26 @@
-"""The compiled inner loop of the gradient Monte-Carlo estimator.
+"""The compiled inner loop of the gradient Monte-Carlo estimator, and the figures that it follows.
 
-Each function takes one plain SGD step for each row of `points`, changing `layers` in place.
-Momentum would credit one row's step to the rows after it. All arrays are float32, and probes lie
-along the last axis, so that the loops over them vectorise.
+Each walk takes one plain SGD step for each row of `points`, changing `layers` in place. Momentum
+would credit one row's step to the rows after it. All arrays are float32, and probes lie along the
+last axis, so that the loops over them vectorise. The kernels are serial and release the GIL; a
+thread pool runs one for each core.
 
-The kernels are serial and release the GIL. A thread pool runs one for each core. Numba's cache
-of them holds `proxy`'s functions too, and is renewed only when this file changes.
+A rejected probe's cost is its logit proxy (Sharma et al. 2021): how far its margin is below zero.
+`sides` holds each probe's group, or its label for accuracy. An undefined figure is NaN.
+A gap is signed: its size would turn round each time that a walk takes it through zero, and the
+credits of those orderings would cancel the others'.
 """
 
 import numpy as np
 
-from whodunit_core.arrays import Floats, Ints
-from whodunit_core.attribution.proxy import figure, figure_slopes
-from whodunit_core.compiling import kernel
+from whodunit_core.records.arrays import Floats, Ints
+from whodunit_core.runtime.compiling import kernel
+
+MEAN, MEAN_GAP, WORST_GAP, ACCURACY = range(4)
+
+SOFT_WIDTH = 0.2
+"""In first-order mode, a probe this near the boundary is taken as partly across it."""
+
 
 Layers = tuple[Floats, Floats, Floats, Floats, Floats, Floats]
 """Weights (in, out) and biases of both hidden layers, then the output's weights and bias."""
@@ -259,3 +267,56 @@ def _bilinear(left: Floats, matrix: Floats, bias: Floats, right: Floats) -> Scal
         if value:
             total += value * _dot(matrix[index], right)
     return total
+
+
+@kernel(forceinline=True)
+def figure(kind: int, margins: Floats, sides: Ints) -> float:
+    if kind == ACCURACY:
+        rows_0, rejected_0, _, _ = _tally(margins, sides, 0)
+        rows_1, rejected_1, _, _ = _tally(margins, sides, 1)
+        return (rejected_0 / rows_0 + 1 - rejected_1 / rows_1) / 2 if rows_0 and rows_1 else np.nan
+    first = _cost(kind, margins, sides, 0)
+    return first if kind == MEAN else first - _cost(kind, margins, sides, 1)
+
+
+@kernel(forceinline=True)
+def figure_slopes(kind: int, margins: Floats, sides: Ints, slopes: Floats) -> None:
+    """Write the figure's derivative in each margin into `slopes`; zero where it is undefined."""
+    slopes[:] = 0
+    if np.isnan(figure(kind, margins, sides)):
+        return
+    for side in range(1 if kind == MEAN else 2):
+        rows, rejected, total, worst = _tally(margins, sides, side)
+        sign = 1 - 2 * side
+        for probe, margin in enumerate(margins):
+            if sides[probe] != side:
+                continue
+            crossing = max(1 - abs(margin) / SOFT_WIDTH, 0) / SOFT_WIDTH
+            if kind == ACCURACY:
+                slopes[probe] = (2 * side - 1) * crossing / (2 * rows)
+            elif kind == WORST_GAP:
+                slopes[probe] = -sign * (-margin == worst)
+            else:
+                slopes[probe] = sign * (crossing * total / rejected - (margin <= 0)) / rejected
+
+
+@kernel(forceinline=True)
+def _cost(kind: int, margins: Floats, sides: Ints, side: int) -> float:
+    _, rejected, total, worst = _tally(margins, sides, side)
+    if not rejected:
+        return np.nan
+    return worst if kind == WORST_GAP else total / rejected
+
+
+@kernel(fastmath=True, forceinline=True)
+def _tally(margins: Floats, sides: Ints, side: int) -> tuple[int, int, float, float]:
+    """A side's rows, its rejected rows, and their total and worst cost."""
+    rows, rejected, total, worst = 0, 0, 0.0, 0.0
+    for probe in range(len(margins)):
+        member = sides[probe] == side
+        cost = max(-margins[probe], 0.0) * member
+        rows += member
+        rejected += member & (margins[probe] <= 0)
+        total += cost
+        worst = max(worst, cost)
+    return rows, rejected, total, worst

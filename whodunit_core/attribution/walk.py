@@ -1,22 +1,27 @@
-"""One ordering of the gradient Monte-Carlo estimator: a walk from random weights, row by row."""
+"""The gradient Monte-Carlo estimator's walks: each goes from random weights, row by row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 
-from whodunit_core.arrays import Floats, Ints
 from whodunit_core.attribution import kernel
-from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.attribution.kernel import ACCURACY, MEAN, MEAN_GAP, WORST_GAP
+from whodunit_core.attribution.row_scores import RowScores, ordering_budget, sample_orderings
+from whodunit_core.attribution.workload import Workload
+from whodunit_core.model.crossfit import CrossFit, Split
 from whodunit_core.model.encoding import Encoder
 from whodunit_core.model.fitting import balanced
-from whodunit_core.model.learners import network
+from whodunit_core.model.learners import DEFAULT_NETWORK, NetworkLearner
 from whodunit_core.model.network import Architecture
-from whodunit_core.model.network_learner import NetworkLearner
-from whodunit_core.model.split import Split
-from whodunit_core.runtime import checkpoint
+from whodunit_core.records import diagnostics
+from whodunit_core.records.arrays import Floats, Ints
+from whodunit_core.records.diagnostics import Diagnostic
+from whodunit_core.recourse.objectives import Objective
+from whodunit_core.runtime import Runner, checkpoint
 
 LEARNING_RATE = 0.01
 SHORT_WALK = 1_000
@@ -25,19 +30,18 @@ INPUT_NOISE = 0.1
 REFRESH_STEPS = 16
 CHUNK_STEPS = 4_096
 
+PROBES = 256
+FULL_BUDGET_ROWS = 10_000
+
 
 def walking_model(split: Split) -> Architecture:
     """The audited model's own shape, or the default network's in place of one without gradients."""
-    learner = split.learner if isinstance(split.learner, NetworkLearner) else network.ENTRY
+    learner = split.learner if isinstance(split.learner, NetworkLearner) else DEFAULT_NETWORK
     return Architecture((split.encoder.width, *learner.hidden_layers, 1))
 
 
-def stand_in_notices(split: Split) -> list[str]:
-    notice = (
-        "Gradient Monte-Carlo and Data-SHAP need gradient steps, which this model lacks, so they "
-        "ran on a stand-in network. Their rankings are still checked by refitting the model."
-    )
-    return [] if split.learner.has_gradients else [notice]
+def stand_in_notices(split: Split) -> list[Diagnostic]:
+    return [] if split.learner.has_gradients else [diagnostics.stand_in_network()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +88,7 @@ class Walk:
 
 @dataclass(frozen=True, eq=False)
 class Probes:
-    """Encoded rows, and the figure of `proxy` that is followed on them."""
+    """Encoded rows, and the figure of `kernel` that is followed on them."""
 
     points: Floats
     sides: Ints
@@ -125,3 +129,50 @@ def _kernel_layers(architecture: Architecture, parameters: Floats) -> Any:
     *hidden, (weights, bias) = architecture.layers(torch.from_numpy(parameters)[None])
     parts = [part for matrix, offsets in hidden for part in (matrix[0], offsets[0, 0])]
     return tuple(part.numpy() for part in (*parts, weights.flatten(), bias.flatten()))
+
+
+def figure_for(objective: Objective) -> int:
+    """The nearest figure to an objective: any statistic but a gap's maximum is taken as a mean."""
+    if not objective.gap:
+        return MEAN
+    return WORST_GAP if objective.worst else MEAN_GAP
+
+
+def draw_probes(split: Split, kind: int, ordering: int) -> Probes:
+    """Fresh training rows for each ordering, in equal numbers from the sides that are compared."""
+    train = split.train
+    sides = {MEAN: np.zeros(len(train), int), ACCURACY: train.labels}.get(kind, train.sides)
+    shuffled = split.rng("kernel probes", ordering).permutation(len(train))
+    each = PROBES if kind == MEAN else PROBES // 2
+    rows = np.concatenate([shuffled[sides[shuffled] == side][:each] for side in (0, 1)])
+    return Probes(split.encoder.encode(train.values[rows]), sides[rows], kind)
+
+
+def follow(name: str, kind: int, fit: CrossFit, runner: Runner, patience: int = 1) -> RowScores:
+    """`patience` multiplies the effort's orderings, but not a number that the user chose."""
+    config = fit.config
+    first_order = config.scoring != "exact" and not walking_model(fit.splits[0]).is_linear
+    credits = partial(_credits, kind=kind, first_order=first_order)
+    budget = config.orderings or patience * ordering_budget(fit, FULL_BUDGET_ROWS)
+    scores = sample_orderings(name, credits, fit, runner, budget)
+    notices = [diagnostics.orderings_sampled(PROBES, REFRESH_STEPS if first_order else None)]
+    if config.acceptance_rate is not None or config.threshold is not None:
+        notices.append(diagnostics.orderings_ignore_cut_off())
+    notices += stand_in_notices(fit.splits[0])
+    return replace(scores, notices=tuple(notices))
+
+
+def kernel_seconds(work: Workload) -> float:
+    exact = work.config.scoring == "exact"
+    return work.steps(FULL_BUDGET_ROWS) * (1.6e-5 if exact else 5e-6 * work.width)
+
+
+def _credits(fit: CrossFit, fold: int, orderings: range, *, kind: int, first_order: bool) -> Floats:
+    total, defined = np.zeros(len(fit.training_side(fold))), 0
+    for ordering in orderings:
+        walk = Walk.numbered(fit, fold, ordering)
+        probes = draw_probes(fit.splits[fold], kind, ordering)
+        credits = step_credits(walk, probes, first_order=first_order)
+        if not np.isnan(credits[0]):
+            total, defined = total + walk.by_row(credits), defined + 1
+    return total * (len(orderings) / defined if defined else np.nan)

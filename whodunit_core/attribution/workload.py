@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from whodunit_core.config import AuditConfig
 from whodunit_core.model.interface import Learner
+from whodunit_core.records.settings import AuditConfig
 
 TYPICAL_COLUMNS = 20
 
@@ -29,6 +29,11 @@ class Workload:
         return self.learner.fit_seconds(self._fit_rows, self.columns)
 
     @property
+    def refit(self) -> float:
+        """A network starts from the fitted one."""
+        return self.fit / (4 if self.learner.has_gradients else 1)
+
+    @property
     def held_out_search(self) -> float:
         return self._search(min(self.rows / self.config.folds, self.config.budget.held_out_rows))
 
@@ -48,5 +53,5 @@ class Workload:
         return min(self.rows * (1 - 1 / self.config.folds), self.config.budget.fit_rows)
 
     def _search(self, rows: float) -> float:
-        once, a_row = (8_000, 60) if self.learner.has_gradients else (40_000, 250)
+        once, a_row = (4_000, 20) if self.learner.has_gradients else (40_000, 250)
         return (once + a_row * rows) * self.learner.margin_seconds(self.columns)

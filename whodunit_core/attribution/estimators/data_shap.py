@@ -3,15 +3,8 @@
 from functools import partial
 
 from whodunit_core.attribution.estimators import Estimator
-from whodunit_core.attribution.monte_carlo import follow, kernel_seconds
-from whodunit_core.attribution.proxy import ACCURACY
-from whodunit_core.choices import BASELINE
+from whodunit_core.attribution.kernel import ACCURACY
+from whodunit_core.attribution.walk import follow, kernel_seconds
+from whodunit_core.records.choices import BASELINE
 
-ENTRY = Estimator(
-    "Data-SHAP",
-    "Ranks rows by what they add to accuracy, with no regard to the objective.",
-    score=partial(follow, BASELINE, ACCURACY),
-    seconds=kernel_seconds,
-    colour="#E69F00",
-    needs_gradients=True,
-)
+ENTRY = Estimator(score=partial(follow, BASELINE, ACCURACY), seconds=kernel_seconds)

@@ -15,12 +15,13 @@ from whodunit_core.attribution.explanations import (
     p_norm,
     trace,
 )
-from whodunit_core.attribution.monte_carlo import follow, kernel_seconds
-from whodunit_core.attribution.proxy import figure_for
-from whodunit_core.attribution.scores import Scores
+from whodunit_core.attribution.row_scores import RowScores
+from whodunit_core.attribution.walk import figure_for, follow, kernel_seconds
 from whodunit_core.attribution.workload import Workload
 from whodunit_core.model.crossfit import CrossFit
+from whodunit_core.records import diagnostics
 from whodunit_core.recourse.methods import find_recourse
+from whodunit_core.recourse.objectives import objective_named
 from whodunit_core.runtime import Runner
 
 NAME = "gradient-shapley"
@@ -29,8 +30,8 @@ GAP_PATIENCE = 4
 LEAST_AGREEMENT = 0.3
 
 
-def gradient_shapley(fit: CrossFit, runner: Runner) -> Scores:
-    objective = fit.config.traced
+def gradient_shapley(fit: CrossFit, runner: Runner) -> RowScores:
+    objective = objective_named(fit.config.objective)
     if not objective.is_cost:
         return trace(fit, runner, feature_importance, p_norm(1))
     if not objective.gap:
@@ -40,33 +41,20 @@ def gradient_shapley(fit: CrossFit, runner: Runner) -> Scores:
     scores = follow(NAME, figure_for(objective), fit, runner, patience)
     if (agreement := scores.convergence.agreement or 0) >= LEAST_AGREEMENT:
         return replace(scores, by_fold=scores.by_fold * signs[:, None], gap_signs=signs)
-    notice = (
-        f"Gradient Monte-Carlo gives no ranking for this gap: after {scores.convergence.draws:,} "
-        f"orderings, two halves of them agree at only Spearman {agreement:.2f}. Ask for more "
-        "orderings, or use true-cost influence."
-    )
-    return Scores(np.full_like(scores.by_fold, np.nan), scores.convergence, (notice,))
+    notice = diagnostics.orderings_disagree(scores.convergence.draws, agreement)
+    return RowScores(np.full_like(scores.by_fold, np.nan), scores.convergence, (notice,))
 
 
 def _sign_of_gap(fit: CrossFit, fold: int) -> int:
     split, probes = fit.splits[fold], fit.splits[fold].probes()
     costs = find_recourse(split, fit.models[fold][0], probes.values).cost
-    return -1 if fit.config.traced.value(costs, probes.sides) < 0 else 1
+    return -1 if objective_named(fit.config.objective).value(costs, probes.sides) < 0 else 1
 
 
 def _seconds(work: Workload) -> float:
-    if work.config.traced.is_cost:
+    if work.config.objective_term.is_cost:
         return kernel_seconds(work)
     return work.steps(FULL_BUDGET_ROWS) * 2e-4 * work.width
 
 
-ENTRY = Estimator(
-    "Gradient Monte-Carlo",
-    "Trains on one row at a time, in many random orders, and credits each row with the change "
-    "that its step makes. The model's margin stands in for the cost of recourse.",
-    score=gradient_shapley,
-    seconds=_seconds,
-    colour="#009E73",
-    always_shown=True,
-    needs_gradients=True,
-)
+ENTRY = Estimator(score=gradient_shapley, seconds=_seconds)

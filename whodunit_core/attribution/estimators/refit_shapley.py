@@ -9,15 +9,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.attribution.estimators import Estimator
-from whodunit_core.attribution.sampling import sample_orderings
-from whodunit_core.attribution.scores import Scores
+from whodunit_core.attribution.row_scores import RowScores, sample_orderings
 from whodunit_core.attribution.walk import changes
-from whodunit_core.errors import InputError
-from whodunit_core.model.crossfit import CrossFit
-from whodunit_core.model.split import Split
+from whodunit_core.model.crossfit import CrossFit, Split
+from whodunit_core.records.arrays import Bools, Floats, Ints
+from whodunit_core.records.errors import InputError
 from whodunit_core.recourse.methods import find_recourse
+from whodunit_core.recourse.objectives import objective_named
 from whodunit_core.runtime import Runner
 
 MAX_ROWS = 500
@@ -32,7 +31,7 @@ Game = Callable[[Bools], Floats]
 """The value of each row of (coalitions, players); NaN where it is undefined."""
 
 
-def refit_shapley(fit: CrossFit, runner: Runner) -> Scores:
+def refit_shapley(fit: CrossFit, runner: Runner) -> RowScores:
     if len(fit.dataset) > MAX_ROWS:
         raise InputError(
             f"refit-shapley fits a model for each row of each ordering, so it takes at most "
@@ -56,7 +55,7 @@ def marginal_contributions(game: Game, ordering: Ints, whole: float, tolerance: 
 
 def recourse_game(split: Split) -> Game:
     """The split's training rows as players, and the size of its objective as their value."""
-    objective, probes = split.config.traced, split.probes(PROBES)
+    objective, probes = objective_named(split.config.objective), split.probes(PROBES)
     labels = split.train.labels
 
     def game(coalitions: Bools) -> Floats:
@@ -83,10 +82,6 @@ def _credits(fit: CrossFit, fold: int, orderings: range) -> Floats:
 
 
 ENTRY = Estimator(
-    "Shapley by refitting",
-    "Adds rows in random orders, refits after each, and credits the row with the change. It is "
-    "slow, and meant for small tables.",
     score=refit_shapley,
     seconds=lambda work: work.steps(MAX_ROWS, 1 / ORDERINGS_SHARE) * work.fit / 2,
-    colour="#56B4E9",
 )
