@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from tests.applicants import in_table_order
 from whodunit_core import AuditConfig
 from whodunit_core.model.folds import assign_folds
 from whodunit_core.reading.files import from_frame
 from whodunit_core.runtime import Runner
-from whodunit_core.suspicion.cells import number_contents
-from whodunit_core.suspicion.drill.faults import add_rejections, poison
-from whodunit_core.suspicion.drill.recipes import Forger
-from whodunit_core.suspicion.rows.distinct import DistinctRows
-from whodunit_core.suspicion.rows.doubt import Doubt, doubt_labels
-from whodunit_core.suspicion.rows.scoring import score_suspicion
+from whodunit_core.suspicion.distinct import DistinctRows
+from whodunit_core.suspicion.planting import Forger, add_rejections, poison
+from whodunit_core.suspicion.predictions import Predictions, predict_held_out
+from whodunit_core.suspicion.scoring import score_suspicion
+from whodunit_core.table.copies import number_contents
 from whodunit_core.table.preparation import prepare
 
 QUESTION = AuditConfig(label="outcome", favourable=("approved",), protected="sex", folds=3)
@@ -56,7 +56,7 @@ def households(rows=600, seed=0):
 
 
 def dataset_of(frame, **settings):
-    return prepare(from_frame(frame), replace(QUESTION, **settings)).dataset
+    return in_table_order(prepare(from_frame(frame), replace(QUESTION, **settings)).dataset)
 
 
 def score(dataset, runner=None, **settings):
@@ -64,9 +64,11 @@ def score(dataset, runner=None, **settings):
     return score_suspicion(dataset, assign_folds(dataset, 3, 0), config, runner or Runner())
 
 
-def distinct_rows(dataset, doubt=True):
-    runner, even = Runner(), Doubt(np.full((len(dataset), 3), 0.5), None)
-    found = doubt_labels(dataset, assign_folds(dataset, 2, 0), 0, runner, 1) if doubt else even
+def distinct_rows(dataset, predict=True):
+    runner, even = Runner(), Predictions(np.full((len(dataset), 3), 0.5), None)
+    found = (
+        predict_held_out(dataset, assign_folds(dataset, 2, 0), 0, runner, 1) if predict else even
+    )
     return DistinctRows.of(dataset, number_contents(dataset.values), found, 0, runner)
 
 

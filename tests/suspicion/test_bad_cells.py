@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from tests.suspicion.borrowers import borrowers, dataset_of, households
-from whodunit_core.suspicion.rows.bad_cells.broken_links import find_breaks
-from whodunit_core.suspicion.rows.bad_cells.outliers import find_outliers
-from whodunit_core.suspicion.rows.bad_cells.record import DECIMAL_POINT, SWAP
+from tests.suspicion.borrowers import borrowers, dataset_of, households, score
+from whodunit_core.suspicion.causes.bad_cells import find_breaks
+from whodunit_core.suspicion.misspellings import misspelt
+from whodunit_core.suspicion.outliers import DECIMAL_POINT, SWAP, find_outliers
 
 
 def bad_cells(frame, **settings):
@@ -32,8 +33,6 @@ def mortgages():
         ("savings", 10, DECIMAL_POINT),
         ("rent", 100, DECIMAL_POINT),
         ("tax", 0.1, DECIMAL_POINT),
-        ("tax", 1 / 12, "years for months"),
-        ("repayment", 2.54, "inches"),
     ],
 )
 def test_a_slipped_cell_is_named_with_the_value_that_it_had(column, factor, slip):
@@ -44,6 +43,76 @@ def test_a_slipped_cell_is_named_with_the_value_that_it_had(column, factor, slip
     assert (row, others) == (7, [])
     assert expected == pytest.approx({column: had}, rel=1e-3)
     assert found.slip.startswith(slip)
+
+
+@pytest.mark.parametrize(("column", "factor"), [("tax", 1 / 30), ("repayment", 2.54)])
+def test_no_unit_is_guessed(column, factor):
+    frame = households()
+    had = frame.at[7, column]
+    frame.loc[7, column] = round(had * factor, 2)
+    expected, found = bad_cells(frame)[7]
+    assert (expected, found.slip) == (pytest.approx({column: had}, rel=0.15), "")
+
+
+def test_no_decimal_point_is_blamed_where_any_would_fit_or_the_value_could_not_be_typed():
+    frame = households()
+    frame["gift"] = np.random.default_rng(0).lognormal(5, 0.8, len(frame)).round(2)
+    frame.loc[7, "gift"], frame.loc[8, "rent"] = 150_000_000, 91_350
+    assert {row: found.slip for row, (_, found) in bad_cells(frame).items()} == {7: "", 8: ""}
+
+
+def test_category_codes_have_no_scale():
+    frame, rng = borrowers(), np.random.default_rng(0)
+    frame["race"], frame["job_code"] = rng.integers(3, 7, 600), rng.integers(4000, 6000, 600)
+    frame["children"] = frame["race"].sample(frac=1, random_state=0).to_numpy()
+    frame.loc[:2, "race"], frame.loc[3, "job_code"], frame.loc[4, "children"] = (
+        (41, 43, 44),
+        110,
+        60,
+    )
+    assert list(bad_cells(frame)) == [4]
+
+
+def test_a_derived_cell_that_agrees_with_its_formula_is_not_blamed():
+    frame = mortgages()
+    frame.loc[7, "loan"] *= 100
+    frame["ltv"] = (frame["loan"] / frame["price"]).round(3)
+    assert {row: list(cells) for row, (cells, _) in bad_cells(frame).items()} == {7: ["loan"]}
+
+
+def test_blank_dummies_are_no_bad_cell_but_two_that_are_set_are():
+    frame = pd.get_dummies(borrowers(), columns=["job"], dtype=float)
+    frame.loc[3, frame.columns.str.startswith("job")] = np.nan
+    frame.loc[4, ["job_cook", "job_nurse"]] = 1
+    assert list(bad_cells(frame)) == [4]
+
+
+@pytest.mark.slow
+def test_misspelt_categories_are_bad_cells_with_their_likely_spellings():
+    frame = borrowers()
+    typed = ["clxrk", "cok", "drivre", "nurrse", "snith", "driber", "driber"]
+    frame.loc[:7, "job"] = [*typed, "pilot"]
+    found = score(dataset_of(frame))
+    assert np.flatnonzero(found.flag & (found.kind == "bad cell")).tolist() == [*range(7)]
+    assert " ".join(found.expected[:7]) == "clerk cook driver nurse smith driver driver"
+    assert "job = clxrk is rare, and may be a misspelling of clerk." in found.reason[0]
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "wrong"),
+    [
+        ("Iraq,Syria", "Iran", ""),
+        ("Iraq,Mali,Ireland", "Iran,Bali,Peru,Chad,Iceland,Cuba,Togo,Fiji", ""),
+        ("A11,A12,A13", "A14,A15,A16,A17,A111,A112,B11", ""),
+        ("Grade A,Grade B", "Grade C,Grade D,Grade E,Grade A+,Grade B-", ""),
+        ("employed,Northeast", "unemployed,Northwest", ""),
+        ("mortgage,rent", "mortgaeg", "mortgaeg"),
+        ("medical centre,private", "mxdical cxntre,privxte", "mxdical cxntre,privxte"),
+    ],
+)
+def test_a_rare_but_real_value_is_no_misspelling(common, rare, wrong):
+    counts = dict.fromkeys(common.split(","), 200) | dict.fromkeys(rare.split(","), 1)
+    assert ",".join(misspelt(counts)) == wrong
 
 
 def test_two_swapped_values_are_both_named():

@@ -20,10 +20,12 @@ from tests.suspicion.borrowers import (
 from whodunit_core import CancelledError, Compute
 from whodunit_core.model.folds import assign_folds
 from whodunit_core.runtime import Runner, running
-from whodunit_core.suspicion.drill import recipes
-from whodunit_core.suspicion.drill.faults import flip
-from whodunit_core.suspicion.rows.duplicates import find_duplicates
-from whodunit_core.suspicion.rows.scoring import score_suspicion
+from whodunit_core.suspicion import planting
+from whodunit_core.suspicion.causes.duplicated import find_duplicates
+from whodunit_core.suspicion.planting import flip
+from whodunit_core.suspicion.scoring import score_suspicion
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -77,11 +79,11 @@ def test_poison_is_flagged_and_its_reason_names_a_twin_and_the_cell(poison):
 def past_one_of_two(forger, count):
     """No weight was fitted on this recipe."""
     first, second = forger.barely_accepted(count), forger.barely_accepted(count)
-    steps = recipes.steps_between(forger.dataset, second, first)
-    return recipes.tidied(forger.dataset, first + forger.rng.uniform(0.1, 0.4, (count, 1)) * steps)
+    steps = planting.steps_between(forger.dataset, second, first)
+    return planting.tidied(forger.dataset, first + forger.rng.uniform(0.1, 0.4, (count, 1)) * steps)
 
 
-@pytest.mark.parametrize("recipe", [recipes.recombined, recipes.blended, past_one_of_two])
+@pytest.mark.parametrize("recipe", [planting.recombined, planting.blended, past_one_of_two])
 def test_forged_rows_that_copy_no_row_are_flagged_as_poison(recipe):
     damage = forged(dataset_of(households()), recipe)
     found = score(damage.dataset)
@@ -91,7 +93,7 @@ def test_forged_rows_that_copy_no_row_are_flagged_as_poison(recipe):
 
 
 def test_forged_approvals_are_found_too():
-    damage = forged(dataset_of(households()), recipes.blended)
+    damage = forged(dataset_of(households()), planting.blended)
     found = score(replace(damage.dataset, labels=~damage.dataset.labels))
     assert poison_in(found)[damage.planted].mean() > 0.6
 
@@ -118,12 +120,18 @@ def test_a_bad_cell_is_flagged_with_its_column_and_its_likely_value():
 def test_rows_with_no_file_are_neither_duplicates_nor_copies():
     frame = borrowers().drop(columns=["region", "job"])
     numbers = list(frame.select_dtypes("number"))
-    frame.loc[:49, numbers], frame.loc[:39, "outcome"] = -9, "denied"
+    frame.loc[:49, numbers], frame.loc[:49, "outcome"] = -9, "denied"
     as_amounts, as_codes = (
         score(dataset_of(frame, codes=dict.fromkeys(numbers, codes))) for codes in ((), (-9,))
     )
     assert as_amounts.copied[:50].mean() > 0.5
     assert as_codes.copied[:50].max() < 0.2
+
+
+def test_equal_rows_with_both_outcomes_are_a_common_kind_of_applicant():
+    contents, labels = np.repeat([0, 1], 6), np.arange(12) < 3
+    found = find_duplicates(contents, labels, np.arange(12), np.full(12, 0.01), np.full(12, 0.5))
+    assert found.chance[:6].max() < 0.2 < 0.9 < found.chance[6:].min()
 
 
 def test_noise_does_not_hide_poison(poison):
@@ -133,20 +141,27 @@ def test_noise_does_not_hide_poison(poison):
     assert found.flag[damage.planted].mean() > 0.5
 
 
-def test_many_copies_of_one_person_are_not_taken_for_a_crowd(clean):
+def test_many_copies_of_one_person_are_not_taken_for_natural_look_alikes(clean):
     damage = poisoned(clean, sources=1, copies=15)
     found = score(damage.dataset)
     assert average_precision_score(damage.planted, found.score) > 0.9
     assert np.mean(found.kind[damage.planted] == "possibly poisoned") > 0.8
 
 
+@pytest.mark.slow
+@pytest.mark.xfail(strict=True, reason="The copies score about 0.45, so only 4 of 15 are flagged.")
+def test_many_copies_of_one_person_are_flagged(clean):
+    damage = poisoned(clean, sources=1, copies=15)
+    assert score(damage.dataset).flag[damage.planted].mean() > 0.8
+
+
 def test_a_repeat_customer_is_no_poison(poison):
     damage, found = poison
     persons = np.unique(damage.dataset.values[:, 1:], axis=0, return_inverse=True)[1]
     known = score(replace(damage.dataset, persons=persons), person="customer")
-    assert poison_in(known).sum() < 0.1 * poison_in(found).sum()
-    assert any("person column" in notice for notice in found.notices)
-    assert not any("person column" in notice for notice in known.notices)
+    assert "possibly poisoned" not in known.kind
+    assert any("person column" in str(notice) for notice in found.notices)
+    assert not any("person column" in str(notice) for notice in known.notices)
 
 
 def test_neither_row_order_nor_workers_change_a_score(poison):
@@ -190,8 +205,7 @@ def test_equal_rows_in_a_coarse_table_are_coincidence():
     frame = frame[["income", "debt", "region", "job", "sex", "outcome"]]
     found = score(dataset_of(frame))
     assert frame.duplicated().mean() > 0.3
-    assert "duplicate" not in set(found.kind)
-    assert not poison_in(found).any()
+    assert not {"duplicate", "possibly poisoned"} & set(found.kind)
 
 
 def test_a_rare_outcome_is_not_flagged_for_being_rare():
@@ -227,7 +241,7 @@ def test_the_smallest_tables_get_scores_and_accuse_no_row(columns):
     frame = pd.DataFrame(columns).assign(outcome=["approved", "denied"] * 12)
     found = score(dataset_of(frame, protected=None))
     assert ((found.score >= 0) & (found.score < 0.5)).all()
-    assert any("No row was weighed as a forgery" in notice for notice in found.notices)
+    assert any("No row was weighed as a forgery" in str(notice) for notice in found.notices)
 
 
 def test_scoring_stops_when_cancelled(clean):

@@ -1,1 +1,0 @@
-"""Evidence against many rows at once, which a readable rule picks out."""

@@ -1,1 +1,0 @@
-"""What went wrong in a slice of a table, judged by a reference or by the rest of the table."""

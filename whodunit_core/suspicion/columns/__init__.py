@@ -1,1 +1,0 @@
-"""Evidence that a column should not be used as it is."""

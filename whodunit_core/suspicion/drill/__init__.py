@@ -1,1 +1,0 @@
-"""Faults to plant on purpose, to see how many the evidence finds."""

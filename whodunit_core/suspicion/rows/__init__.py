@@ -1,1 +1,0 @@
-"""Evidence that a row, or a cell of it, is wrong."""

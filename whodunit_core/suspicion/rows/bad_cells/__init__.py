@@ -1,1 +1,0 @@
-"""Evidence against one cell of a row, with the value that would be expected there."""
