@@ -1,0 +1,1 @@
+"""Conditions on columns, one search over them, and the subgroups of rows that an audit reports."""
