@@ -1,6 +1,7 @@
 """The synthetic lending sample has a story planted for each group."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,14 @@ from fairlearn.metrics import MetricFrame, selection_rate
 
 from sample_data.scripts.make_lending import PENALISED, POORER, lending
 from whodunit_core import InputError, audit, try_remedies
-from whodunit_core.presentation import charts, findings
-from whodunit_core.presentation.fairness import causes, questions, tables
-from whodunit_core.storage.summary_json import summary_json
+from whodunit_core.presentation import alternatives, charts, tables
+from whodunit_core.presentation import gap_causes as causes
+from whodunit_core.presentation import group_questions as questions
+from whodunit_core.presentation import headlines as findings
+from whodunit_core.storage.json_files import summary_json
 from whodunit_dashboard.samples import SAMPLES
+
+pytestmark = pytest.mark.slow
 
 SAMPLE = next(sample for sample in SAMPLES if sample.key == "lending")
 CONFIG = replace(SAMPLE.config, model="logistic", effort="quick", folds=3, verify=False)
@@ -93,7 +98,7 @@ def test_the_gap_is_traced_to_income_in_the_tables_units(result, groups):
 def test_a_group_too_small_to_tell_is_not_explained_as_having_no_gap(result, groups):
     small = replace(groups[POORER], cost_verdict="too few")
     said = causes.why(small, result.summary.by_group)
-    assert "too few" in said and "No gap" not in said
+    assert "Too uncertain" in said and "No gap" not in said
 
 
 def test_the_models_rejections_are_set_beside_the_recorded_ones(result):
@@ -106,24 +111,26 @@ def test_the_models_rejections_are_set_beside_the_recorded_ones(result):
 
 
 def test_the_answers_come_in_order_and_say_what_could_have_been_missed(result):
-    rates, unexplained, cost = questions.answers(result)
-    assert f"“{POORER}” was approved less often than “Northern”" in rates.finding
-    assert "under four-fifths" in rates.finding
+    rates, modelled, unexplained, _, cost = questions.answers(result)
+    for answer in (rates, modelled):
+        assert f"“{POORER}”" in answer.finding and "below the four-fifths line" in answer.finding
     assert "unequal treatment" in unexplained.limit
-    for answer in (rates, unexplained, cost):
+    for answer in (rates, modelled, unexplained, cost):
         assert "could have been missed" in answer.finding
-        assert "to tell for “Island”" in answer.finding
+        assert re.search(r"Too (few|uncertain)[^.]*“Island”", answer.finding)
         assert str(answer) in findings.headlines(result)
 
 
 def test_the_chart_and_the_tables_show_the_verdicts_figures(result):
-    groups = result.summary.by_group
-    for trace in charts.by_group(groups).select_traces(col=3):
-        for place, x, above in zip(trace.y, trace.x, trace.error_x.array, strict=True):
+    groups, chart = result.summary.by_group, charts.by_group(result.summary.by_group)
+    for trace in (each for each in chart.data if each.xaxis == chart.data[-1].xaxis):
+        for place, x, above in zip(trace.y, trace.x, trace.error_x.array or [0], strict=True):
             group = groups[place]
             assert (x, x + above) == pytest.approx((group.cost_gap.value, group.cost_gap.high))
-            assert trace.name == tables.VERDICTS[group.cost_verdict]
-    assert tables.cost(groups).set_index("Group").loc["Island", "Verdict"] == "Too small to tell"
+            assert trace.legendgroup == group.cost_verdict
+    shown = tables.judged(result, groups, "cost").set_index("Group")
+    assert shown.loc["Island", "Verdict"] == "Too few people with a plan"
+    assert shown.loc[POORER, "Verdict"].startswith("Pays more: the equivalent of")
 
 
 def test_summary_json_has_every_group(result):
@@ -144,8 +151,10 @@ def test_remedies_are_refitted_and_start_at_the_audits_figures(result, groups):
     assert not blind.cost_gap.direction()
     assert blind.auc.high < none.auc.low
     assert lenient.rejected.value == pytest.approx(0.2, abs=0.02)
-    gaps = [trace.y[0] for trace in charts.remedies(tried).data]
-    assert gaps == [remedy.cost_gap.value for remedy in tried]
+    drawn = {ratio for trace in charts.remedies(tried).data for ratio in trace.y}
+    assert drawn == {
+        alternatives.aimed_at(remedy).value for remedy in tried if remedy.doubt != "collapsed"
+    }
     assert np.isclose(blind.narrowing.value, none.cost_gap.value - abs(blind.cost_gap.value))
 
 

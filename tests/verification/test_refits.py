@@ -3,18 +3,15 @@ import pytest
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
 from tests.applicants import applicants, fitted
-from whodunit_core.attribution.scores import Scores
-from whodunit_core.caveats import LevelledDown
-from whodunit_core.figures import Convergence
-from whodunit_core.presentation.caveats import worded
+from whodunit_core.attribution.row_scores import RowScores
+from whodunit_core.auditing.starting_point import starting_point
+from whodunit_core.records.diagnostics import levelled_down
+from whodunit_core.records.estimates import Convergence
 from whodunit_core.runtime import Runner
-from whodunit_core.stages.starting_point import starting_point
-from whodunit_core.verification.anchoring import Start
 from whodunit_core.verification.judgement import judge
-from whodunit_core.verification.measurement import Measurement, Outcome
-from whodunit_core.verification.refitting import compare, measure_start, same_label_shuffle
+from whodunit_core.verification.measurement import Measurement, Observation
+from whodunit_core.verification.refitting import Start, compare, measure_start, same_label_shuffle
 from whodunit_core.verification.removal import overlaps, top_of_each_fold
-from whodunit_core.verification.row_groups import _held_out_blocks
 
 
 @pytest.fixture(scope="module")
@@ -24,14 +21,14 @@ def audit():
 
 def invented(audit, *, costs=(3.0, 1.0), shift=0.0, stuck=0):
     """A perfect model whose rejected rows cost `costs` by group; `stuck` rows a fold have none."""
-    outcomes = []
+    observed = []
     for split in audit.splits:
         rows = split.held_out
         margins = np.where(rows.labels, 1.0, -1.0) + shift
         cost = np.where(margins > 0, np.nan, np.take(costs, rows.sides))
         cost[np.flatnonzero(~rows.labels & (rows.sides == 0))[:stuck]] = np.nan
-        outcomes.append([Outcome(margins, cost)])
-    return Measurement.of(audit.splits, outcomes)
+        observed.append([Observation(margins, cost)])
+    return Measurement.of(audit.splits, observed)
 
 
 def test_the_figures_equal_scikit_learns(audit):
@@ -53,13 +50,13 @@ def test_helping_the_worse_off_group_is_a_gain(audit):
 
 def test_hurting_the_better_off_group_is_not(audit):
     refit = judge(invented(audit, costs=(3.0, 2.5)), invented(audit))
-    assert refit.doubt == LevelledDown(highest=False)
-    assert "better-off group's mean cost rose" in worded((refit,))[0].caveat
+    assert refit.doubt == levelled_down(highest=False)
+    assert "better-off group's mean cost rose" in refit.caveat
 
 
 def test_a_fall_with_more_rows_stuck_is_not(audit):
     refit = judge(invented(audit, costs=(1.5, 1.0), stuck=5), invented(audit))
-    assert "hard cases" in worded(refit).caveat
+    assert "hard cases" in refit.caveat
 
 
 def test_a_model_that_accepts_everyone_has_collapsed_and_has_no_cost(audit):
@@ -90,7 +87,7 @@ def test_refits_are_paired_so_that_no_change_changes_nothing(audit):
 
 
 def test_refits_start_at_the_headline_and_keep_their_paired_change(audit):
-    headline = starting_point(audit, Runner()).figures
+    headline = starting_point(audit, Runner()).summary.baseline
     plain, anchored = measure_start(audit, Runner()), measure_start(audit, Runner(), headline)
     assert plain.figures().objective.value != pytest.approx(headline.objective.value)
     found = compare(audit, Runner(), anchored, np.zeros(len(audit.dataset), bool))
@@ -104,16 +101,8 @@ def test_refits_start_at_the_headline_and_keep_their_paired_change(audit):
 
 def test_each_fold_checks_the_top_of_a_ranking_that_never_saw_its_held_out_rows():
     by_fold = np.array([[np.nan, np.nan, 1, 2, 3, 4], [9, 8, np.nan, np.nan, 0, 7]])
-    top = top_of_each_fold(Scores(by_fold, Convergence("influence", "settled", 1, None)), 3)
+    top = top_of_each_fold(RowScores(by_fold, Convergence("influence", "settled", 1, None)), 3)
     assert [np.flatnonzero(fold).tolist() for fold in top] == [[4, 5], [0, 1]]
-
-
-def test_the_check_of_a_group_of_rows_refits_each_block_on_other_rows(audit):
-    blocks = _held_out_blocks(audit, Runner())
-    margins = {blocks.reported(block).margins(audit.dataset.values[:1])[0] for block in range(5)}
-    held_out = np.concatenate([block.held_out_rows for block in blocks.splits])
-    assert len(margins) == 5
-    assert sorted(held_out) == sorted(audit.splits[0].held_out_rows)
 
 
 def test_the_control_moves_rows_within_their_label(audit):

@@ -14,13 +14,12 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import SplineTransformer
 
-from whodunit_core.arrays import Bools, Floats, Ints
-from whodunit_core.figures import Estimate
+from whodunit_core.records.arrays import Bools, Floats, Ints
+from whodunit_core.records.estimates import Estimate
 from whodunit_core.runtime import checkpoint
-from whodunit_core.suspicion.cells import without_protected
-from whodunit_core.suspicion.design import DesignMatrix
+from whodunit_core.suspicion.design import DesignMatrix, without_protected
 from whodunit_core.table.dataset import Dataset
-from whodunit_core.verification.means import LEAST_PEOPLE, Variance
+from whodunit_core.uncertainty.intervals import LEAST_PEOPLE, Variance
 
 MOST_ROWS = 20_000
 MOST_CELLS = 1_000_000
@@ -43,7 +42,7 @@ def unexplained_gap(
     most = min(MOST_ROWS, MOST_CELLS // len(dataset.features))
     rng = np.random.default_rng(0)
     by_side = [rng.permutation(np.flatnonzero(sides == side))[:most] for side in (0, 1)]
-    people = min(len(np.unique(dataset.persons[rows])) for rows in by_side)
+    people = min(len(np.unique(dataset.draws[rows])) for rows in by_side)
     if people < LEAST_PEOPLE:
         return Unexplained(Estimate(), people)
     rows = np.concatenate(by_side)
@@ -61,7 +60,7 @@ def unexplained_gap(
     if people < LEAST_PEOPLE - 1:  # Chance alone explains a little of who is in which group.
         return Unexplained(Estimate(), people)
     gap = float(member @ outcome / overlap)
-    by_person = pd.Series(member * (outcome - gap * member)).groupby(seen.persons).sum()
+    by_person = pd.Series(member * (outcome - gap * member)).groupby(dataset.draws[rows]).sum()
     observed = np.sum(by_person**2) * len(rows) / max(1, len(rows) - controls.shape[1])
     # A small group that happens to hold no surprise must not look certain.
     calibrated = (seen.labels - outcome).clip(LEAST_CHANCE, 1 - LEAST_CHANCE)

@@ -1,1 +1,1 @@
-"""Checks by refitting: held-out figures, honest gaps, removal curves and their controls."""
+"""Checks by refitting: held-out figures, removal curves, their controls, and retraining."""

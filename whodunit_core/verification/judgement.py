@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from whodunit_core import caveats
-from whodunit_core.figures import Refit
+from whodunit_core.records import diagnostics
+from whodunit_core.records.diagnostics import Diagnostic
+from whodunit_core.records.findings import Refit
+from whodunit_core.recourse.objectives import objective_named
 from whodunit_core.verification.measurement import Measurement
 
 COLLAPSED_SIDE = 0.25
@@ -17,49 +19,49 @@ LEAST_NARROWING = 0.1
 
 
 def judge(after: Measurement, before: Measurement) -> Refit:
-    """The refit's `doubt` has still to be worded, as its `caveat`."""
     change, fallen = after.size_over(before), collapse(after, before)
-    doubt: caveats.Caveat | None = fallen
+    doubt = fallen
     if not doubt and change.value is not None and change.value < 0:
         doubt = _lost_hard_cases(after, before) or _levelled_down(after, before)
-    return Refit(after.figures(), change, collapsed=fallen is not None, caveat=None, doubt=doubt)
+    caveat = str(doubt) if doubt else None
+    return Refit(after.figures(), change, collapsed=fallen is not None, caveat=caveat, doubt=doubt)
 
 
-def collapse(after: Measurement, before: Measurement) -> caveats.Collapse | None:
+def collapse(after: Measurement, before: Measurement) -> Diagnostic | None:
     """How the refitted model has stopped telling rows apart, if it has."""
     for accepts, now, then in (
         (True, after.everyone.rejected, before.everyone.rejected),
         (False, after.everyone.accepted, before.everyone.accepted),
     ):
         if now.pooled < COLLAPSED_SIDE * then.pooled:
-            return caveats.OneSided(accepts, 1 - now.pooled)
+            return diagnostics.one_sided(accepts, 1 - now.pooled)
         judged = then.by_fold * before.everyone.rows.by_fold >= LEAST_FOLD_ROWS
         if (judged & (now.by_fold < COLLAPSED_SIDE * then.by_fold)).any():
-            return caveats.OneSided(accepts, None)
+            return diagnostics.one_sided(accepts, None)
     lead = before.auc.pooled - 0.5
     if lead > LEAST_LEAD and after.auc.pooled - 0.5 < COLLAPSED_SKILL * lead:
-        return caveats.SkillLost(before.auc.pooled, after.auc.pooled)
+        return diagnostics.skill_lost(before.auc.pooled, after.auc.pooled)
     if np.isnan(after.objective.pooled) and not np.isnan(before.objective.pooled):
-        return caveats.TooFewPlans()
+        return diagnostics.too_few_plans()
     return None
 
 
-def _lost_hard_cases(after: Measurement, before: Measurement) -> caveats.HardCasesLeft | None:
-    is_gap = after.splits[0].config.traced.gap
+def _lost_hard_cases(after: Measurement, before: Measurement) -> Diagnostic | None:
+    is_gap = after.splits[0].config.objective_term.gap
     by_side = zip(after.sides, before.sides, strict=True)
     for now, then in by_side if is_gap else [(after.everyone, before.everyone)]:
         if now.stuck.pooled > then.stuck.pooled + MORE_STUCK:
-            return caveats.HardCasesLeft(then.stuck.pooled, now.stuck.pooled, is_gap)
+            return diagnostics.hard_cases_left(then.stuck.pooled, now.stuck.pooled, is_gap)
     return None
 
 
-def _levelled_down(after: Measurement, before: Measurement) -> caveats.LevelledDown | None:
-    objective, gap = after.splits[0].config.traced, before.objective.pooled
+def _levelled_down(after: Measurement, before: Measurement) -> Diagnostic | None:
+    objective, gap = objective_named(after.splits[0].config.objective), before.objective.pooled
     narrowing = abs(gap) - abs(after.objective.pooled)
     if not objective.gap or narrowing < LEAST_NARROWING * abs(gap):
         return None
     worse_off = [each.sides[0 if gap > 0 else 1] for each in (before, after)]
     then, now = (side.worst_cost if objective.worst else side.cost for side in worse_off)
     if then.pooled - now.pooled < narrowing / 2:
-        return caveats.LevelledDown(objective.worst)
+        return diagnostics.levelled_down(objective.worst)
     return None
