@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from whodunit_core.config import AuditConfig
-from whodunit_core.figures import (
-    Comparison,
+from whodunit_core.reading.files import from_frame
+from whodunit_core.records.diagnostics import plain_notice, plain_warning
+from whodunit_core.records.estimates import (
     Convergence,
     Estimate,
     Figures,
@@ -15,12 +15,10 @@ from whodunit_core.figures import (
     GroupFigures,
     Importance,
     Overlap,
-    Refit,
-    RemovalPoint,
-    RowGroup,
     Trust,
 )
-from whodunit_core.reading.files import from_frame
+from whodunit_core.records.findings import Comparison, Refit, RemovalPoint, RowGroup
+from whodunit_core.records.settings import AuditConfig
 from whodunit_core.result import AuditResult, Summary
 from whodunit_core.table.preparation import prepare
 
@@ -73,6 +71,7 @@ SUMMARY = Summary(
     outcome_names=("Denied", "Approved"),
     warnings=("A warning.",),
     notices=("A notice.",),
+    diagnostics=(plain_warning("A warning."), plain_notice("A notice.")),
     baseline=figures(),
     gap=Gap("mean-gap", 1.0, 0.4, 1.6, 0.004, True),
     other_gap=Gap("worst-gap", None, None, None, None, None, "A group has no rejected member."),

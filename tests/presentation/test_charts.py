@@ -14,12 +14,13 @@ from tests.presentation.handmade import (
     refit,
     scores,
 )
-from whodunit_core.attribution.scores import Scores
-from whodunit_core.figures import Estimate, Importance
-from whodunit_core.presentation import charts, names
+from whodunit_core.attribution.row_scores import RowScores
+from whodunit_core.presentation import charts
 from whodunit_core.presentation.charts.rankings import MOST_OTHERS
+from whodunit_core.records import choices
+from whodunit_core.records.estimates import Estimate, Importance
 
-RANKING = names.ESTIMATORS["influence"].title
+RANKING = choices.ESTIMATORS["influence"].title
 
 
 def line(figure, name):
@@ -37,6 +38,15 @@ def test_no_line_leads_to_a_collapsed_point():
     crosses = [trace for trace in figure.data if trace.marker.symbol == "x" and trace.text]
     assert [trace.x for trace in crosses] == [(0.3,)]
     assert "The model accepts everyone." in crosses[0].text[0]
+
+
+def test_the_removal_chart_opens_with_the_ranking_and_its_control_alone():
+    result = handmade()
+    others = [replace(each, strategy="random") for each in result.summary.removal[:2]]
+    figure = charts.removal_curves(handmade(removal=(*result.summary.removal, *others)))
+    shown = {trace.legendgroup for trace in figure.data if trace.visible != "legendonly"}
+    assert shown - {None} == {RANKING, "Same-label control"}
+    assert line(figure, "Random rows").visible == "legendonly"
 
 
 def test_a_doubtful_cost_leaves_the_line_of_accuracy_whole():
@@ -70,7 +80,7 @@ def test_a_gap_keeps_its_sign_and_says_whose_it_is():
     by_gap = replace(CONFIG, objective="mean-gap")
     figure = charts.removal_curves(handmade(config=by_gap, removal=curves(refit(-2.5))))
     assert line(figure, RANKING).y[1] == -0.5
-    assert "women minus men" in figure.layout.yaxis.title.text
+    assert "Above 0, women pays more than men" in figure.layout.yaxis.title.text
 
 
 def test_each_chart_draws_its_own_measure():
@@ -91,7 +101,7 @@ def test_the_intervals_of_the_top_rows_cover(folds):
     result, random = handmade(), np.random.default_rng(0)
     by_fold = random.normal(size=(folds, 4_000))
     by_fold[random.integers(folds, size=4_000), np.arange(4_000)] = np.nan
-    scores = Scores(by_fold, result.summary.convergence[0]).pooled()
+    scores = RowScores(by_fold, result.summary.convergence[0]).pooled()
     result = replace(
         result, scores={"influence": scores}, config=replace(result.config, folds=folds)
     )

@@ -1,130 +1,123 @@
 """The memo needs no statistics, and says what the figures behind it say."""
 
 import re
-from dataclasses import fields, replace
+from dataclasses import replace
+from datetime import date
 
 import pytest
 
-from tests.presentation.handmade import COMPARISON, CONFIG, handmade, near, refit
-from tests.storage.helpers import decided
-from whodunit_core.cautions import WeakModel
-from whodunit_core.disparities import GroupStanding
-from whodunit_core.figures import ColumnFinding, Estimate
-from whodunit_core.presentation import effects
-from whodunit_core.presentation.audited import which_model
-from whodunit_core.presentation.memo import memo
-from whodunit_core.storage.report.review import review_of
-
-LIKE_REFERENCE = {
-    **dict.fromkeys((each.name for each in fields(GroupStanding)), near(0.0)),
-    **dict.fromkeys(("rows", "evaluated_rows", "rejected_rows"), 100),
-    "is_reference": False,
-    "recorded_acceptance": near(0.6),
-    "recorded_ratio": near(1.0),
-    "mean_cost": near(1.0),
-    "no_recourse_rows": 0,
-    "cost_gap_by_column": (),
-}
-UNEQUAL = {"recorded_acceptance": near(0.3), "recorded_ratio": near(0.5), "mean_cost": near(2.0)}
+from tests.presentation.crowded import crowded, group, source
+from tests.presentation.handmade import COMPARISON, CONFIG, handmade, refit
+from tests.storage.helpers import content, decided
+from whodunit_core.presentation.answer import answer
+from whodunit_core.presentation.memo import MOST_GROUPS, memo, review_of
+from whodunit_core.presentation.question import which_model
+from whodunit_core.presentation.report.rendering import render_report
+from whodunit_core.records.decisions import WhatIf
+from whodunit_core.records.diagnostics import weak_model
+from whodunit_core.records.estimates import Fingerprint
+from whodunit_core.records.findings import ColumnFinding
+from whodunit_core.storage import exports
 
 
-def group(name, verdict, **figures):
-    verdicts = dict.fromkeys(("recorded_verdict", "unexplained_verdict", "cost_verdict"), verdict)
-    known = {"name": name, "is_reference": verdict == "reference"}
-    return GroupStanding(**LIKE_REFERENCE | verdicts | known | figures)
+def memo_of(result, *steps, what_if=None):
+    return memo(result, review_of(result, decided(*steps), what_if, names=True))
 
 
-def with_groups(*others, **findings):
-    return handmade(by_group=(group("men", "reference"), *others), **findings)
+def first_pages(result, *review, **options):
+    page = content(render_report(result, *review, **options))
+    return page[page.index("<body>") : page.index('<section class="appendix">')]
 
 
-def memo_of(result, *steps):
-    return memo(result, review_of(result, decided(*steps), None, names=True))
+def test_it_opens_with_the_answer_and_can_be_signed():
+    result = crowded(groups=2).with_findings(model_fingerprint=Fingerprint((0.5, 0.25)))
+    text = first_pages(result, author="Ada")
+    parts = ["Audit of loans.csv", f"{date.today():%B %Y}", "Ada", *answer(result), "Each group"]
+    parts += ["The culprits", "the best for the gap in approvals", "decided", "The main limit"]
+    parts += [result.table.sha256, str(result.summary.model_fingerprint), "Signature"]
+    assert re.search(".*".join(map(re.escape, parts)), text, re.DOTALL)
+    assert text.count('class="chart') == 1
+    assert not re.search(r"AUC|F1|Spearman|\bp [=<]|deviation|held-out", text)
+    assert 'class="blank"' not in text
+    assert 'class="blank"' in first_pages(result)
 
 
-def finding(found, word):
-    (match,) = (each for each in found.findings if word in each.question)
-    return match
+def test_each_group_has_a_line_that_follows_its_verdicts():
+    kinds = ("reference", "too few", "no gap found", "worse")
+    lines = memo_of(handmade(by_group=tuple(group(each, each) for each in kinds))).groups
+    assert dict(zip(lines["Group"], lines["Verdict"], strict=True)) == {
+        "reference": "Compared with",
+        "worse": "Worse off on every count",
+        "too few": "Cannot tell",
+        "no gap found": "No gap found",
+    }
+    assert lines["Model"][1] == "30% (0.50)"
 
 
-@pytest.mark.parametrize(
-    ("verdict", "figures", "opening", "sureness", "step"),
-    [
-        ("worse", UNEQUAL, "Yes.", "Unlikely to be chance", "Compare the files"),
-        ("no gap found", {}, "No gap was found", "Not ruled out", None),
-        ("too few", {}, "There are too few", "Cannot tell", "Gather more rows"),
-    ],
-)
-def test_answer_sureness_and_next_step_follow_one_verdict(
-    verdict, figures, opening, sureness, step
-):
-    found = memo_of(with_groups(group("women", verdict, **figures)))
-    for word in ("rates", "do not explain", "dearer"):
-        assert finding(found, word).answer.startswith(opening)
-        assert finding(found, word).sureness == sureness
-    for each in ("Compare the files", "Gather more rows"):
-        assert (each in " ".join(found.next_steps)) == (each == step)
-    assert not re.search(r"AUC|F1|Spearman|interval|\bp [=<]|deviation|held-out", str(found))
-
-
-def test_many_groups_take_few_words_and_none_is_forgotten():
-    worse = [group(f"w{at}", "worse", rows=100 + at, **UNEQUAL) for at in range(9)]
-    result = with_groups(*worse, group("like", "no gap found"), group("few", "too few"))
-    assert finding(memo_of(result), "rates").answer == (
-        "Yes. Worse off than “men”: “w8”, “w7”, “w6” and 6 other groups. Against a rate of 60%, "
-        "the lowest of these is 30%, under four-fifths of it. No gap was found for 1 group. There "
-        "are too few rows to tell for 1 group."
-    )
+def test_of_very_many_groups_the_worse_off_are_shown_and_none_is_forgotten():
+    alike = [group(f"like {at}", "no gap found", rows=500) for at in range(MOST_GROUPS)]
+    result = handmade(by_group=(*alike, group("last", "worse"), group("men", "reference")))
+    found = memo_of(result)
+    assert list(found.groups["Group"][:2]) == ["men", "last"]
+    assert "2 more groups" in found.about_groups
+    assert all(f">{each.name}<" in content(render_report(result)) for each in alike)
 
 
 @pytest.mark.parametrize(
-    "doubt",
+    ("findings", "words"),
     [
-        {"cautions": (WeakModel(0.52, like_chance=True),)},
-        {"leaks": (ColumnFinding("job", "values", 0.99, ""),)},
+        ({"diagnostics": (weak_model(0.52, like_chance=True),)}, "poorly, so do not rely"),
+        (
+            {"leaks": (ColumnFinding("job", "values", 0.99, together_with="income"),)},
+            "“job” and “income”",
+        ),
+        ({}, "audit that model"),
     ],
 )
-def test_an_unsound_model_casts_doubt_on_its_own_findings_alone(doubt):
-    found = memo_of(with_groups(group("women", "worse", **UNEQUAL), **doubt))
-    for word in ("rejects", "dearer", "flagged rows"):
-        assert finding(found, word).sureness == "Do not rely on it"
-    assert finding(found, "rates").sureness == "Unlikely to be chance"
-    assert "run the audit again" in found.next_steps[0]
-    assert not [step for step in found.next_steps if "dearer" in step]
-
-
-@pytest.mark.parametrize(
-    ("changes", "in_memo", "sureness", "in_evidence"),
-    [
-        ({}, "falls, from 2.00 to 1.50", "Unlikely to be chance", "from 2.00 to 1.50"),
-        ({"beyond_control": Estimate(-0.1, -1, 1)}, "falls", "Cannot tell", "may be chance"),
-        ({"after": refit(-0.05)}, "no clear difference", "Not ruled out", "no clear difference"),
-        ({"after": refit(-1, caveat="So.")}, "no sound", "Cannot tell", "cannot be read as a gain"),
-    ],
-)
-def test_the_effect_of_the_flags_agrees_with_the_evidence(changes, in_memo, sureness, in_evidence):
-    result = handmade(without_flagged=replace(COMPARISON, **changes))
-    found = finding(memo_of(result), "flagged rows")
-    assert in_memo in found.answer
-    assert found.sureness == sureness
-    assert in_evidence in effects.without_flagged(result)
+def test_the_main_limit_is_the_one_that_matters_most(findings, words):
+    assert words in memo_of(handmade(**findings)).limit
 
 
 def test_it_says_what_was_decided_by_whom_and_what_is_left():
-    steps = [("remove", [3, 4], "", "Ada"), ("refer", [5]), ("keep", [8], "", "Bo"), ("undo",)]
-    found = memo_of(handmade(), *steps)
-    assert found.decided == (
+    steps = [("remove", [3, 20], "", "Ada"), ("refer", [5]), ("keep", [8], "", "Bo"), ("undo",)]
+    decisions, flags = memo_of(handmade(), *steps).decided
+    assert decisions == (
         "To remove 2 rows and refer 1 row to someone else. Decided by Ada (2 rows) and someone who "
-        "gave no name (1 row). No decision stands on 1 flagged row."
+        "gave no name (1 row)."
     )
-    assert "Get a decision on the 1 referred row." in found.next_steps
+    assert "Of the 2 that the audit suggested, the reviewer kept 0 and has yet to decide 1" in flags
+
+
+def test_flagged_means_what_it_does_in_the_exports():
+    result, steps = handmade(), [("keep", [3, 8]), ("remove", [20])]
+    assert len(exports.flagged_rows(result)) == 2
+    assert re.search("2 rows are flagged.*falls by 25%", memo_of(result).decided[1])
+
+    assert len(exports.flagged_rows(result, decided(*steps))) == 1
+    assert re.search("1 row is flagged.*kept 2.*not been refit", memo_of(result, *steps).decided[1])
+    what_if = WhatIf(replace(COMPARISON, after=refit(-1.0)), (20,), ())
+    assert "falls by 50%" in memo_of(result, *steps, what_if=what_if).decided[1]
+    page = content(render_report(result, decided(*steps), what_if))
+    assert "Removing the flagged rows" not in page
+    assert re.findall(r'"Row">(\d+)<(?:(?!<tr>).)*>flagged<', page) == ["20"]
+
+
+def test_it_never_says_to_correct_rows_that_are_merely_influential():
+    profile = source("a high income", (1, 2), kind="profile", conduct="raises")
+    result = handmade(config=replace(CONFIG, flag_top=2), culprits=(profile,))
+    text = first_pages(result, decided(("remove", [1, 2])))
+    assert "are influential, which is no sign that they are wrong" in text
+    assert "Nothing here suggests that 2 of the flagged rows are wrong" in text
+    assert "correct" not in text.lower()
 
 
 def test_it_says_which_model_and_that_fairness_was_not_examined():
     config = replace(CONFIG, protected=None, model="lender:scorecard")
-    found = memo_of(handmade(config=config, gap=None, model_arrived_fitted=True))
-    assert "your own model (lender:scorecard)" in found.examined
-    assert "says nothing about fairness" in found.examined
+    baseline = replace(handmade().summary.baseline, groups=())
+    result = handmade(config=config, gap=None, baseline=baseline, model_arrived_fitted=True)
+    text = first_pages(result.with_findings(removal=()))
+    assert "your own model (lender:scorecard)" in text
+    assert "says nothing about fairness" in text
 
 
 @pytest.mark.parametrize(
@@ -139,8 +132,3 @@ def test_it_says_which_model_and_that_fairness_was_not_examined():
 def test_a_ranking_from_a_stand_in_network_says_so(model, estimator, stands_in):
     result = handmade(config=replace(CONFIG, model=model))
     assert ("stand-in" in which_model(result, estimator)) is stands_in
-
-
-def test_a_leak_that_takes_two_columns_names_both():
-    found = memo_of(handmade(leaks=(ColumnFinding("job", "values", 0.99, together_with="income"),)))
-    assert "“income” and “job”" in finding(found, "too much").answer

@@ -1,20 +1,20 @@
 """What changed in a batch of rows, in plain sentences."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
-from whodunit_core.changes import BatchCheck, Change, ChangeKind, Effect, Where
-from whodunit_core.presentation.audited import model_term
-from whodunit_core.presentation.formatting import (
+from whodunit_core.records.batches import BatchCheck, Change, ChangeKind, Effect
+from whodunit_core.records.wording import (
     UNDEFINED,
     brief,
-    count,
+    counted,
     estimate,
     listing,
+    named_list,
     percent,
+    points,
     signed,
 )
-
-NAMED_VALUES = 6
+from whodunit_core.slices.conditions import spell
 
 
 def sentence(change: Change) -> str:
@@ -26,57 +26,34 @@ def description(change: Change) -> str:
     """What changed, in which columns, and where."""
     what = _KINDS[change.kind][1](change)
     if change.where:
-        what = f"Where {rule(change.where)} ({count(change.slice_rows, 'row')}), {what}"
+        what = f"Where {spell(change.where)} ({counted(change.slice_rows, 'row')}), {what}"
     if change.lost_values and change.kind != "missing-category":
-        what += f" It no longer holds {_quoted(change.lost_values)}."
+        what += f" It no longer holds {named_list(change.lost_values)}."
     return what[0].upper() + what[1:]
 
 
 def verdict(result: BatchCheck) -> str:
-    rows = f"{count(result.rows, 'new row')}, against {result.reference_rows:,} in the reference"
+    rows = counted(result.rows, "new row")
     if result.passed:
-        return f"No fault was found in {rows}. That does not prove them right."
-    order = "; the worst for recourse comes first" if len(result.findings) > 1 else ""
-    return f"{count(len(result.findings), 'finding')} in {rows}{order}."
+        return f"No fault was found in {rows}, against {result.reference_rows:,} in the reference."
+    worst = result.findings[0]
+    what = title(worst).lower() + (f" ({_name(worst)})" if worst.columns else "")
+    what += f", where {spell(worst.where)}" if worst.where else ""
+    which = f"; the worst for recourse is {what}" if len(result.findings) > 1 else f": {what}"
+    return f"The batch of {rows} fails, with {counted(len(result.findings), 'finding')}{which}."
 
 
 def title(change: Change) -> str:
     return _KINDS[change.kind][0]
 
 
-def rule(where: Sequence[Where]) -> str:
-    return " and ".join(map(_condition, where)) or "the whole batch"
-
-
 def effect(found: Effect) -> str:
     moves = [
         f"the mean cost of recourse by {estimate(found.cost, signed)}",
         *([f"the size of the gap by {brief(found.gap, signed)}"] if found.gap else []),
-        f"the percentage rejected by {brief(found.rejected, _points)}",
+        f"the percentage rejected by {brief(found.rejected, points)}",
     ]
     return f"Training on these rows moves {listing(moves)}."
-
-
-def whose_effects(model: str) -> str:
-    name = model_term(model).title
-    return f"The effects come from refits of one model: {name[0].lower()}{name[1:]}."
-
-
-def _points(share: float | None) -> str:
-    return UNDEFINED if share is None else f"{100 * share:+.1f}".replace("-", "−")
-
-
-def _condition(where: Where) -> str:
-    if where.column is None:
-        return f"row = {where.low:,.0f} to {where.high:,.0f}"
-    if where.values:
-        more = len(where.values) - NAMED_VALUES
-        values = " or ".join(where.values[:NAMED_VALUES])
-        return f"{where.column} = {values}" + (f" or {more:,} more" if more > 0 else "")
-    if where.high is None:
-        return f"{where.column} ≥ {_amount(where.low)}"
-    low = "" if where.low is None else f"{_amount(where.low)} ≤ "
-    return f"{low}{where.column} < {_amount(where.high)}"
 
 
 def _amount(value: float | None, digits: int = 6) -> str:
@@ -86,17 +63,13 @@ def _amount(value: float | None, digits: int = 6) -> str:
     return text.replace("-", "−")
 
 
-def _quoted(texts: Sequence[str]) -> str:
-    return listing([f"“{text}”" for text in texts])
-
-
 def _name(change: Change) -> str:
-    return _quoted(change.columns)
+    return named_list(change.columns)
 
 
 def _shares(change: Change) -> str:
     return (
-        f"in {count(len(change.members), 'row')} ({percent(change.observed)}, where "
+        f"in {counted(len(change.members), 'row')} ({percent(change.observed)}, where "
         f"{percent(change.expected)} is usual)"
     )
 
@@ -113,7 +86,8 @@ def _unit(change: Change) -> str:
     factor = change.size or 1.0
     if factor == -1:
         return f"{_name(change)} seems to have the opposite sign{_medians(change)}"
-    by = f"multiplied by {_amount(factor, 3)}" if abs(factor) >= 0.6 else None
+    digits = 5 if abs(factor - 1) < 0.01 else 3
+    by = f"multiplied by {_amount(factor, digits)}" if abs(factor) >= 0.6 else None
     by = by or f"divided by {_amount(1 / factor, 3)}"
     unit = ", as if in another unit" if change.serious else ""
     return f"{_name(change)} seems {by}{unit}{_medians(change)}"
@@ -131,9 +105,8 @@ def _distribution(change: Change) -> str:
     if not change.values:
         moved = f"has moved by {change.size:.2f} standard deviations"
         return f"{_name(change)} {moved}{_medians(change)}"
-    return (
-        f"the mix of {_name(change)} has changed: it is {_quoted(change.values)} {_shares(change)}."
-    )
+    values = named_list(change.values)
+    return f"the mix of {_name(change)} has changed: it is {values} {_shares(change)}."
 
 
 def _shifted(change: Change) -> str:
@@ -145,16 +118,13 @@ def _shifted(change: Change) -> str:
 
 def _some(change: Change) -> str:
     return (
-        f" in {count(len(change.members), 'row')}"
+        f" in {counted(len(change.members), 'row')}"
         if len(change.members) < change.slice_rows
         else ""
     )
 
 
 def _inverted(change: Change) -> str:
-    if change.values:
-        outcome = _quoted(change.values)
-        return f"{_name(change)} seems flipped to {outcome}, which it is {_shares(change)}."
     return (
         f"{_name(change)} seems inverted: {percent(change.observed)} of the outcomes go against "
         f"what the other columns point to, where {percent(change.expected)} is usual."
@@ -175,23 +145,26 @@ _KINDS: Mapping[ChangeKind, tuple[str, Callable[[Change], str]]] = {
     "new-category": (
         "New category",
         lambda c: (
-            f"{_name(c)} has values that the reference lacks, such as {_quoted(c.values)}, "
-            f"in {count(len(c.members), 'row')} ({percent(c.observed)})."
+            f"{_name(c)} has values that the reference lacks, such as {named_list(c.values)}, "
+            f"in {counted(len(c.members), 'row')} ({percent(c.observed)})."
         ),
     ),
     "missing-category": (
         "Missing category",
         lambda c: (
-            f"{_name(c)} never holds {_quoted(c.lost_values)}, where "
+            f"{_name(c)} never holds {named_list(c.lost_values)}, where "
             f"{percent(c.expected)} of the rows usually do."
         ),
     ),
     "text": (
         "Text among numbers",
-        lambda c: f"{_name(c)} holds text such as {_quoted(c.values)} {_shares(c)}.",
+        lambda c: f"{_name(c)} holds text such as {named_list(c.values)} {_shares(c)}.",
     ),
     "blanks": ("Blanks", lambda c: f"{_name(c)} is blank {_shares(c)}."),
-    "fill": ("Filled with one value", lambda c: f"{_name(c)} is {_quoted(c.values)} {_shares(c)}."),
+    "fill": (
+        "Filled with one value",
+        lambda c: f"{_name(c)} is {named_list(c.values)} {_shares(c)}.",
+    ),
     "unit": ("Another scale", _unit),
     "offset": ("Offset", _offset),
     "rounding": ("Rounding", lambda c: f"{_name(c)} is now rounded to {_amount(c.size)}."),
@@ -203,8 +176,9 @@ _KINDS: Mapping[ChangeKind, tuple[str, Callable[[Change], str]]] = {
     "outcome-rate": (
         "Another rate of outcomes",
         lambda c: (
-            f"{_name(c)} is {_quoted(c.values)} in {percent(c.observed)} of the rows, where "
-            f"the other columns point to {percent(c.expected)}."
+            f"{_name(c)} is {named_list(c.values)} in {percent(c.observed)} of the rows, where "
+            f"the other columns point to {percent(c.expected)}. That may be another policy: the "
+            "outcomes moved one way only."
         ),
     ),
     "forged": ("Forged rows", lambda c: f"there are signs of forgery {_shares(c)}."),

@@ -4,17 +4,21 @@ A change is always set beside its same-label control and its price in accuracy, 
 caveat is never worded as a gain.
 """
 
-from whodunit_core.figures import Comparison, Estimate, Figures, GroupFigures, Refit
-from whodunit_core.presentation.formatting import (
+from whodunit_core.presentation.names import strategy_term
+from whodunit_core.presentation.verdicts import who_pays_more
+from whodunit_core.records.choices import OBJECTIVES
+from whodunit_core.records.estimates import Estimate, Figures
+from whodunit_core.records.findings import Comparison, Refit
+from whodunit_core.records.wording import (
     Format,
     estimate,
     listing,
+    named_list,
     number,
     percent,
     score,
     signed,
 )
-from whodunit_core.presentation.names import OBJECTIVES, strategy_term
 from whodunit_core.result import AuditResult
 
 HEADLINE_SHARE = 0.1
@@ -45,16 +49,9 @@ def caveat(refit: Refit) -> str | None:
 
 
 def removal(
-    result: AuditResult,
-    estimator: str | None = None,
-    share: float = HEADLINE_SHARE,
-    *,
-    warned: bool = False,
+    result: AuditResult, estimator: str | None = None, share: float = HEADLINE_SHARE
 ) -> str | None:
-    """The effect of removing a ranking's top rows, at the measured share nearest to `share`.
-
-    `warned` is for a reader who has just been told if the gap may be chance.
-    """
+    """The effect of removing a ranking's top rows, at the measured share nearest to `share`."""
     estimator = estimator or result.config.ranked_by
     refits = curve(result, estimator)
     start = refits.pop(0.0, None)
@@ -66,7 +63,7 @@ def removal(
     beyond = {(each.strategy, each.share): each.beyond_control for each in result.summary.removal}
     action = f"Removing the top {percent(share)} of rows by {strategy_term(estimator).title}"
     return _join(
-        None if warned else chance_gap(result),
+        chance_gap(result),
         change(result, action, before, after),
         _control(result, control) if control else "Its same-label control has not been measured.",
         _against_control(result, after, control, beyond[estimator, share]) if control else None,
@@ -107,13 +104,9 @@ def price(result: AuditResult, before: Figures, after: Figures) -> str:
     if not _is_gap(result) or not after.groups:
         return f"{listing(moves)}."
     # A gap can close because one group is made worse off.
-    worst = result.config.traced.worst
-
-    def cost(side: GroupFigures) -> Estimate:
-        return Estimate(side.worst_cost) if worst else side.mean_cost
-
+    worst = result.config.objective_term.worst
     costs = [
-        f"{_move(cost(old), cost(new), number)} for “{old.name}”"
+        f"{_move(old.cost(worst=worst), new.cost(worst=worst), number)} for “{old.name}”"
         for old, new in zip(before.groups, after.groups, strict=False)
     ]
     return f"The {'highest' if worst else 'mean'} cost {listing(costs)}. {listing(moves)}."
@@ -126,11 +119,6 @@ def caveats(result: AuditResult) -> list[str]:
         for point in result.summary.removal
         if (reason := caveat(point.refit))
     ]
-
-
-def without_flagged(result: AuditResult) -> str | None:
-    compared = result.summary.without_flagged
-    return comparison(result, compared, "Removing the flagged rows") if compared else None
 
 
 def trust(result: AuditResult, estimator: str | None = None) -> str | None:
@@ -150,6 +138,12 @@ def trust(result: AuditResult, estimator: str | None = None) -> str | None:
         "0 is chance. That tests sums over many rows, not the place of any one row, and not "
         "whether a row is wrong."
     )
+
+
+def ranking_failed(result: AuditResult) -> bool:
+    """Whether the audit's own ranking was tested, and not shown to predict refits."""
+    tested = (t.spearman for t in result.summary.trust if t.estimator == result.config.ranked_by)
+    return any((each.low or each.value or 0) < _TRUST_LEVELS[-2][0] for each in tested)
 
 
 def overlap(result: AuditResult, estimator: str | None = None) -> str | None:
@@ -174,10 +168,10 @@ def chance_gap(result: AuditResult) -> str | None:
     gap = result.summary.gap
     if not (_is_gap(result) and gap and gap.value is not None) or gap.is_clear:
         return None
-    sides = listing([f"“{side.name}”" for side in result.summary.baseline.groups])
+    sides = named_list(side.name for side in result.summary.baseline.groups)
     return (
         f"{sides} cannot be told apart to begin with, so a change in "
-        f"{result.config.traced.phrase} may be noise."
+        f"{result.config.objective_term.phrase} may be noise."
     )
 
 
@@ -194,10 +188,9 @@ def change(result: AuditResult, action: str, before: Figures, after: Refit) -> s
         shift = estimate(after.figures.objective)
         return f"{action} shifts the columns' importance by {shift}."
     direction, moved = after.change.direction(), estimate(after.change, signed)
-    show = signed if _is_gap(result) else number
-    ends = f"from {show(start)} to {show(end)}"
-    if _is_gap(result) and before.objective.direction() * after.figures.objective.direction() < 0:
-        ends += ", now against the other group"
+    ends = f"from {number(start)} to {number(end)}"
+    if _is_gap(result):
+        ends = who_pays_more(before, start, end)
     size = f"Its size changes by {moved}." if _is_gap(result) else f"The change is {moved}."
     if not direction:
         return f"{action} makes no clear difference to {measure}, which goes {ends}. {size}"
@@ -218,7 +211,7 @@ def _control(result: AuditResult, control: Refit) -> str:
 
 
 def _is_gap(result: AuditResult) -> bool:
-    return result.config.traced.gap
+    return result.config.objective_term.gap
 
 
 def _against_control(
@@ -228,7 +221,7 @@ def _against_control(
     if caveat(after) or control.collapsed or beyond is None or beyond.value is None:
         return None
     difference = f"the difference is {estimate(beyond, signed)}"
-    wanted = -1 if result.config.traced.is_cost else 1
+    wanted = -1 if result.config.objective_term.is_cost else 1
     outcome = {wanted: "beats", 0: "is not shown to beat", -wanted: "does less than"}
     return f"The ranking {outcome[beyond.direction()]} its control: {difference}."
 
@@ -237,8 +230,8 @@ def _beyond_control(compared: Comparison) -> str | None:
     beyond = compared.beyond_control
     if caveat(compared.after) or compared.control.collapsed or beyond.value is None:
         return None
-    doubt = "" if beyond.direction() else ", which may be chance"
-    return f"Beyond that control, the change is {estimate(beyond, signed)}{doubt}."
+    unsure = "" if beyond.direction() else ", which may be chance"
+    return f"Beyond that control, the change is {estimate(beyond, signed)}{unsure}."
 
 
 def _move(before: Estimate, after: Estimate, show: Format) -> str:

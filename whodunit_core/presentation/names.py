@@ -2,30 +2,13 @@
 
 from collections.abc import Mapping
 
-from whodunit_core.choices import ESTIMATORS, METHODS, MODELS, OBJECTIVES, RANKINGS, Term
-
-__all__ = [
-    "CONCEPTS",
-    "COSTS",
-    "ESTIMATORS",
-    "GROUP_COLOURS",
-    "METHODS",
-    "MODELS",
-    "NEUTRAL_COLOUR",
-    "OBJECTIVES",
-    "Term",
-    "strategy_colour",
-    "strategy_term",
-]
+from whodunit_core.records.choices import RANKINGS, Term
 
 CONCEPTS: Mapping[str, Term] = {
     "recourse": Term(
         "Cost of recourse",
         "How much a rejected person would have to change to be accepted. With the default cost, "
         "moving a number by one standard deviation costs 1, and so does changing a category.",
-    ),
-    "counterfactual": Term(
-        "Counterfactual", "A rejected row, changed just enough for the model to accept it."
     ),
     "influence": Term(
         "Influence",
@@ -38,7 +21,6 @@ CONCEPTS: Mapping[str, Term] = {
         "at the row, not proof.",
     ),
 }
-
 COSTS: Mapping[str, Term] = {
     "l1": Term("Total change (L1)", "The sum of the changes, each in standard deviations."),
     "l2": Term(
@@ -47,7 +29,16 @@ COSTS: Mapping[str, Term] = {
     ),
     "changes": Term("Number of changes", "How many columns change, however far each one moves."),
 }
-
+TRAITS: Mapping[str, str] = {
+    "sex": "sex",
+    "race": "race or ethnicity",
+    "origin": "nationality or origin",
+    "religion": "religion",
+    "disability": "disability",
+    "age": "age",
+    "marital": "marital status",
+    "family": "family role",
+}
 _CONTROLS: Mapping[str, Term] = {
     "random": Term("Random rows", "Removes rows at random."),
     "same-labels": Term(
@@ -56,7 +47,6 @@ _CONTROLS: Mapping[str, Term] = {
         "what it achieves beyond this.",
     ),
 }
-
 # Okabe and Ito's and Paul Tol's colours, at mid tones that show on white and on near-black.
 NEUTRAL_COLOUR = "#8A8F98"
 GROUP_COLOURS = ("#AA4499", "#44AA99")

@@ -2,53 +2,25 @@
 
 import math
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from whodunit_core.config import AuditConfig, ColumnKind, DecimalMark
-from whodunit_core.model.own import columns_wanted
-from whodunit_core.reading import limits
+from whodunit_core.model.user_code import columns_wanted
 from whodunit_core.reading.cells import Table
-from whodunit_core.table.column_typing import NUMERIC_KINDS, ColumnProfile
-from whodunit_core.table.columns import column_numbers, columns_of, describe_columns
+from whodunit_core.records.column_facts import ColumnProfile
+from whodunit_core.records.errors import InputError
+from whodunit_core.records.settings import AuditConfig, ColumnKind, DecimalMark
+from whodunit_core.records.wording import show_number
+from whodunit_core.table.columns import column_numbers, columns_of
+from whodunit_core.table.frame_columns import labels_of
 from whodunit_core.table.groups import read_groups
-from whodunit_core.table.guessing import guess_favourable, guess_roles
-from whodunit_core.table.inference import infer
-from whodunit_core.table.inferred import Inferred, PersonalColumn
-from whodunit_core.table.kinds import FEW_VALUES
+from whodunit_core.table.inference import order_of
 from whodunit_core.table.links.link import parse_link
-from whodunit_core.table.numbers import read_number, show_number
+from whodunit_core.table.numbers import read_number
 from whodunit_core.table.outcome import read_outcome
-from whodunit_core.table.outcome_values import OutcomeValue
-from whodunit_core.table.personal import personal_columns
-from whodunit_core.table.sources import labels_of
-
-__all__ = [
-    "FEW_VALUES",
-    "NUMERIC_KINDS",
-    "ColumnProfile",
-    "DecimalMark",
-    "Inferred",
-    "OutcomeValue",
-    "PersonalColumn",
-    "as_typed",
-    "column_numbers",
-    "describe_columns",
-    "group_choices",
-    "guess_favourable",
-    "guess_roles",
-    "infer",
-    "kind_as_feature",
-    "limits",
-    "link_rule",
-    "model_columns",
-    "personal_columns",
-    "recorded_acceptance",
-    "stray_rows",
-    "typed_number",
-]
 
 
 def typed_number(text: str, mark: DecimalMark | None = None) -> float | None:
@@ -62,7 +34,9 @@ def as_typed(value: float, mark: DecimalMark | None = None) -> str:
 
 
 def kind_as_feature(table: Table, profile: ColumnProfile) -> ColumnKind:
-    """The kind that makes a feature of an identifier, a date or free text."""
+    """The kind that makes a feature of an identifier, a date, a weight or free text."""
+    if profile.is_weight:
+        return profile.kind
     if profile.kind != "id":
         return "category"
     return (
@@ -71,26 +45,36 @@ def kind_as_feature(table: Table, profile: ColumnProfile) -> ColumnKind:
 
 
 def recorded_acceptance(table: Table, config: AuditConfig) -> float:
-    outcome = read_outcome(columns_of(table, config.edition), config)
+    outcome = read_outcome(columns_of(table, config), config)
     return float(outcome.favourable[outcome.known].mean())
 
 
 def group_choices(table: Table, config: AuditConfig) -> tuple[str, ...]:
     """The groups that these settings make, whichever of them have been chosen."""
     columns, unchosen = (
-        columns_of(table, config.edition),
+        columns_of(table, config),
         replace(config, groups=(), reference=None),
     )
-    groups, _ = read_groups(columns, unchosen, read_outcome(columns, config).known)
-    return groups.names if groups else ()
+    attributes, _ = read_groups(columns, unchosen, read_outcome(columns, config).known)
+    return attributes[0].names if attributes else ()
 
 
-def stray_rows(table: Table, edition: int) -> dict[str, list[int]]:
+def stray_rows(table: Table) -> dict[str, list[int]]:
     """The numbers of the rows that hold no decision, by what they are, such as "a totals row"."""
     rows = defaultdict(list)
-    for position, cause in columns_of(table, edition).strays.items():
+    for position, cause in columns_of(table).strays.items():
         rows[cause].append(position + 1)
     return rows
+
+
+def orders_in(table: Table, config: AuditConfig) -> dict[str, tuple[str, ...]]:
+    """Among all columns. An order that does not fit its column is left out."""
+    columns, orders = columns_of(table, config), {}
+    for name in (*columns.names, *columns.sets):
+        with suppress(InputError):
+            if order := order_of(columns, columns.as_set(name, config), config):
+                orders[name] = order.levels
+    return orders
 
 
 def link_rule(typed: str, table: Table) -> str:

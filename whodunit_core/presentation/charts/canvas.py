@@ -13,6 +13,7 @@ _AXIS = {
     "title": {"standoff": 10},
 }
 _CLEAR = "rgba(0,0,0,0)"
+HOVER_TEXT = "%{text}<extra></extra>"
 
 
 def canvas(x_title: str, y_title: str, height: int = 400) -> go.Figure:

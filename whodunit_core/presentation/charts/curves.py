@@ -1,7 +1,7 @@
 """What happens to the refitted model as more rows are removed.
 
-Bands are 95% intervals. Only a ranking and its control have one, since six would hide the lines;
-every point gives its interval on hover.
+Bands are 95% intervals. A chart opens with one ranking and its control, which have bands. The other
+strategies wait in the legend. Every point gives its interval on hover.
 """
 
 from collections.abc import Callable, Mapping
@@ -10,8 +10,8 @@ from typing import Literal
 
 import plotly.graph_objects as go
 
-from whodunit_core.figures import Estimate, Figures, Refit
 from whodunit_core.presentation.charts.canvas import (
+    HOVER_TEXT,
     canvas,
     nothing_to_draw,
     short,
@@ -19,46 +19,63 @@ from whodunit_core.presentation.charts.canvas import (
     wrapped,
 )
 from whodunit_core.presentation.effects import caveat, control_of, curve
-from whodunit_core.presentation.formatting import Format, brief, number, percent, score, signed
 from whodunit_core.presentation.names import (
     GROUP_COLOURS,
     NEUTRAL_COLOUR,
-    OBJECTIVES,
     strategy_colour,
     strategy_term,
 )
+from whodunit_core.presentation.verdicts import as_shown, shown_sides
+from whodunit_core.records.choices import OBJECTIVES
+from whodunit_core.records.estimates import Estimate, Figures
+from whodunit_core.records.findings import Refit
+from whodunit_core.records.wording import Format, brief, number, percent, score, signed
 from whodunit_core.result import AuditResult
 
 Measure = Callable[[Figures], Estimate]
-Doubt = Callable[[Refit], str | None]
+Objection = Callable[[Refit], str | None]
 """Why a point is drawn as a cross and left off its line."""
 
 NOT_A_GAIN = "Not a gain (hover for why)"
-_HOVER = "%{text}<extra></extra>"
 _DASHES = {"same-labels": "dash", "random": "dot", "data-shap": "dashdot"}
 
 
-def removal_curves(result: AuditResult) -> go.Figure:
-    """The objective under each strategy. A gap keeps its sign."""
+def removal_curves(result: AuditResult, estimator: str | None = None) -> go.Figure:
+    """The objective under each strategy. A gap keeps its sign, as `as_shown` gives it."""
     title = OBJECTIVES[result.config.objective].title
-    if not result.config.traced.gap:
-        return _by_strategy(result, title, lambda figures: figures.objective, number)
-    groups = " minus ".join(short(group.name, 20) for group in result.summary.baseline.groups)
-    title = f"{title} (0 is no gap)<br>{groups}"
-    figure = _by_strategy(result, title, lambda figures: figures.objective, signed)
+    if not result.config.objective_term.gap:
+        return _by_strategy(result, estimator, title, lambda figures: figures.objective, number)
+    summary = result.summary
+    dearer, other = (short(name, 20) for name in shown_sides(summary))
+    title = f"{title}<br>Above 0, {dearer} pays more than {other}"
+
+    def gap(figures: Figures) -> Estimate:
+        # The starting gap's interval is a verdict's, and so wider than the 95% of the bands.
+        is_start = figures.objective == summary.baseline.objective
+        return as_shown(
+            summary, Estimate(figures.objective.value) if is_start else figures.objective
+        )
+
+    figure = _by_strategy(result, estimator, title, gap, signed)
     return figure.update_yaxes(rangemode="tozero")
 
 
-def trade_off(result: AuditResult, measure: Literal["f1", "auc", "accuracy"] = "f1") -> go.Figure:
+def trade_off(
+    result: AuditResult,
+    measure: Literal["f1", "auc", "accuracy"] = "f1",
+    estimator: str | None = None,
+) -> go.Figure:
     """What each strategy costs in predictive quality."""
     title = "Held-out " + ("accuracy" if measure == "accuracy" else measure.upper())
-    return _by_strategy(result, title, lambda figures: getattr(figures, measure), score, _collapse)
+    return _by_strategy(
+        result, estimator, title, lambda figures: getattr(figures, measure), score, _collapse
+    )
 
 
-def rejected_share(result: AuditResult) -> go.Figure:
+def rejected_share(result: AuditResult, estimator: str | None = None) -> go.Figure:
     """Shows a cost that fell only because the model stopped rejecting people."""
     figure = _by_strategy(
-        result, "Share rejected", lambda figures: figures.rejected, percent, _collapse
+        result, estimator, "Share rejected", lambda figures: figures.rejected, percent, _collapse
     )
     return figure.update_yaxes(tickformat=".0%", rangemode="tozero")
 
@@ -66,16 +83,13 @@ def rejected_share(result: AuditResult) -> go.Figure:
 def group_costs(result: AuditResult, estimator: str | None = None) -> go.Figure:
     """Each side's cost, of the objective's kind, as a ranking's rows go, and under its control."""
     estimator = estimator or result.config.ranked_by
-    worst = result.config.traced.worst
+    worst = result.config.objective_term.worst
     figure = _curve_canvas(f"{'Highest' if worst else 'Mean'} cost of recourse")
     refits, control = curve(result, estimator), curve(result, control_of(result, estimator))
     for position, group in enumerate(result.summary.baseline.groups):
 
         def cost(figures: Figures, position: int = position) -> Estimate:
-            if not figures.groups:
-                return Estimate()
-            side = figures.groups[position]
-            return Estimate(side.worst_cost) if worst else side.mean_cost
+            return figures.groups[position].cost(worst=worst) if figures.groups else Estimate()
 
         name, colour = short(group.name), GROUP_COLOURS[position]
         _add_band(figure, refits, cost, name, colour)
@@ -95,17 +109,27 @@ def _curve_canvas(title: str) -> go.Figure:
 
 
 def _by_strategy(
-    result: AuditResult, title: str, measure: Measure, show: Format, doubt: Doubt = caveat
+    result: AuditResult,
+    estimator: str | None,
+    title: str,
+    measure: Measure,
+    show: Format,
+    objection: Objection = caveat,
 ) -> go.Figure:
+    estimator = estimator or result.config.ranked_by
     figure, points = _curve_canvas(title), result.summary.removal
-    for strategy in dict.fromkeys(point.strategy for point in points):
+    shown = (estimator, control_of(result, estimator))
+    for strategy in dict.fromkeys([*shown, *(point.strategy for point in points)]):
         name, colour = short(strategy_term(strategy).title, 40), strategy_colour(strategy)
         dash = _DASHES.get(strategy.partition(":")[0], "solid")
-        refits = curve(result, strategy)
-        if strategy in (result.config.ranked_by, "same-labels"):
-            _add_band(figure, refits, measure, name, colour, doubt)
-        _add_curve(figure, refits, measure, show, name, colour, dash, doubt)
-    return _finished(figure, [point.refit for point in points], doubt)
+        refits, marks = curve(result, strategy), figure.layout.annotations
+        if strategy in shown:
+            _add_band(figure, refits, measure, name, colour, objection)
+        _add_curve(figure, refits, measure, show, name, colour, dash, objection)
+        if strategy not in shown:
+            figure.update_traces({"visible": "legendonly"}, {"legendgroup": name})
+            figure.layout.annotations = marks  # The legend cannot hide an annotation.
+    return _finished(figure, [each.refit for each in points if each.strategy in shown], objection)
 
 
 def _add_curve(
@@ -116,13 +140,13 @@ def _add_curve(
     name: str,
     colour: str,
     dash: str,
-    doubt: Doubt = caveat,
+    objection: Objection = caveat,
 ) -> None:
     """A line through the sound points. One with a caveat is a cross that no line leads to."""
     if not refits:
         return
     values = {share: measure(refit.figures) for share, refit in refits.items()}
-    reasons = {share: reason for share, refit in refits.items() if (reason := doubt(refit))}
+    reasons = {share: reason for share, refit in refits.items() if (reason := objection(refit))}
     hover = {
         share: f"{name}<br>{percent(share)} removed: {brief(each, show)}"
         for share, each in values.items()
@@ -136,7 +160,7 @@ def _add_curve(
         line={"color": colour, "dash": dash, "width": 2.5 if dash == "solid" else 1.5},
         marker={"size": 6 if dash == "solid" else 4},
         legendgroup=name,
-        hovertemplate=_HOVER,
+        hovertemplate=HOVER_TEXT,
     )
     for share, reason in reasons.items():
         text = f"{hover[share]}<br>{wrapped(reason)}"
@@ -156,7 +180,7 @@ def _add_cross(
         x=[share],
         y=[value],
         text=[text],
-        hovertemplate=_HOVER,
+        hovertemplate=HOVER_TEXT,
         mode="markers",
         marker={"symbol": "x", "size": 9, "color": colour},
         legendgroup=name,
@@ -170,13 +194,13 @@ def _add_band(
     measure: Measure,
     name: str,
     colour: str,
-    doubt: Doubt = caveat,
+    objection: Objection = caveat,
 ) -> None:
     """Shade each unbroken run of sound points that have an interval."""
     values = {share: measure(refit.figures) for share, refit in refits.items()}
 
     def has_band(share: float) -> bool:
-        return None not in (values[share].low, values[share].high) and not doubt(refits[share])
+        return None not in (values[share].low, values[share].high) and not objection(refits[share])
 
     for shares in (list(run) for banded, run in groupby(refits, has_band) if banded):
         figure.add_scatter(
@@ -191,10 +215,10 @@ def _add_band(
         )
 
 
-def _finished(figure: go.Figure, refits: list[Refit], doubt: Doubt = caveat) -> go.Figure:
+def _finished(figure: go.Figure, refits: list[Refit], objection: Objection = caveat) -> go.Figure:
     if all(value is None for trace in figure.data for value in trace.y):
         return nothing_to_draw("There is nothing to draw: this figure is undefined at every point.")
-    if any(map(doubt, refits)):
+    if any(map(objection, refits)):
         marker = {"symbol": "x", "size": 9, "color": NEUTRAL_COLOUR}
         figure.add_scatter(x=[None], y=[None], name=NOT_A_GAIN, mode="markers", marker=marker)
     return figure.update_layout(legend_tracegroupgap=0)

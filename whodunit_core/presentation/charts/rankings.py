@@ -5,7 +5,6 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy import stats
 
-from whodunit_core.arrays import Bools, Floats, Ints
 from whodunit_core.presentation.charts.canvas import (
     canvas,
     literal,
@@ -13,8 +12,9 @@ from whodunit_core.presentation.charts.canvas import (
     short,
     translucent,
 )
-from whodunit_core.presentation.kinds import kind_of
 from whodunit_core.presentation.names import NEUTRAL_COLOUR, strategy_colour
+from whodunit_core.presentation.suspect_kinds import kind_of
+from whodunit_core.records.arrays import Bools, Floats, Ints
 from whodunit_core.result import AuditResult
 
 MOST_SUSPECTS = 20_000
@@ -58,7 +58,7 @@ def influence_against_suspicion(
                 mode="markers",
                 marker=_marker(kind),
                 hovertemplate="Row %{customdata[0]}<br>Influence %{x:.3~g}"
-                "<br>Suspicion %{y:.2f}<extra></extra>",
+                f"<br>Suspicion %{{y:.2f}}<br>{literal(kind_of(kind).meaning)}<extra></extra>",
             )
         )
     return figure.update_layout(showlegend=True)
@@ -141,5 +141,5 @@ def _row_numbers(index: pd.Index) -> list[list[int]]:
 def _marker(kind: str) -> dict[str, object]:
     if not kind:
         return {"color": translucent(NEUTRAL_COLOUR, 0.45), "size": 5}
-    _, colour, symbol = kind_of(kind)
+    *_, colour, symbol = kind_of(kind)
     return {"color": translucent(colour, 0.85), "symbol": symbol, "size": 7}

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from whodunit_core.config import AuditConfig
-from whodunit_core.figures import DrillOutcome, Estimate
-from whodunit_core.presentation.formatting import brief, count, estimate, number, percent
+from whodunit_core.records.estimates import Estimate
+from whodunit_core.records.findings import DrillOutcome
+from whodunit_core.records.wording import brief, counted, estimate, number, percent
 
 
 def headline(outcomes: Sequence[DrillOutcome]) -> str:
@@ -16,20 +16,13 @@ def headline(outcomes: Sequence[DrillOutcome]) -> str:
         return ""
     return (
         f"The suggested flags caught from {percent(min(shares))} to {percent(max(shares))} of the "
-        f"planted rows, across {count(len(shares), 'kind')} of fault."
+        f"planted rows, across {counted(len(shares), 'kind')} of fault."
     )
 
 
 def left_out(outcomes: Sequence[DrillOutcome]) -> str:
     rows = max((each.flagged_before for each in outcomes), default=0)
-    return f"Not counted: {count(rows, 'row')} flagged before the drill began." if rows else ""
-
-
-def stand_in(config: AuditConfig) -> str:
-    """The drill never runs the user's own code."""
-    if not (config.has_own_model or config.has_own_generator):
-        return ""
-    return "In measuring costs, Whodunit's default stood in for your own model or generator."
+    return f"Not counted: {counted(rows, 'row')} flagged before the drill began." if rows else ""
 
 
 def sentences(outcome: DrillOutcome) -> str:
@@ -38,8 +31,8 @@ def sentences(outcome: DrillOutcome) -> str:
         return f"{fault}: not planted. {outcome.skipped}"
     said = [
         f"{fault}: the suggested flags caught {outcome.caught:,} of "
-        f"{count(outcome.planted, 'planted row')}, or {estimate(outcome.recall, percent)}.",
-        f"Of {count(outcome.flagged, 'newly flagged row')}, "
+        f"{counted(outcome.planted, 'planted row')}, or {estimate(outcome.recall, percent)}.",
+        f"Of {counted(outcome.flagged, 'newly flagged row')}, "
         f"{estimate(outcome.precision, percent)} had been planted."
         if outcome.flagged
         else "No row was newly flagged.",
@@ -74,6 +67,4 @@ def _cost(rise: Estimate | None) -> str:
 
 
 def _direction(rise: Estimate) -> str:
-    if rise.low is not None and rise.low > 0:
-        return "rose"
-    return "fell" if rise.high is not None and rise.high < 0 else "did not clearly rise"
+    return {1: "rose", 0: "did not clearly rise", -1: "fell"}[rise.direction()]

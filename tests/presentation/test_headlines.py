@@ -13,10 +13,15 @@ from tests.presentation.handmade import (
     near,
     refit,
 )
-from whodunit_core import config
-from whodunit_core.figures import DrillOutcome, Estimate, Gap, Trust
-from whodunit_core.presentation import charts, drill, effects, findings, formatting, names, tables
+from whodunit_core.presentation import charts, effects, names, tables
+from whodunit_core.presentation import drill_outcomes as drill
+from whodunit_core.presentation import headlines as findings
 from whodunit_core.presentation.question import question
+from whodunit_core.records import choices
+from whodunit_core.records import settings as config
+from whodunit_core.records import wording as formatting
+from whodunit_core.records.estimates import Estimate, Gap, Trust
+from whodunit_core.records.findings import DrillOutcome
 
 BY_GAP = replace(CONFIG, objective="mean-gap")
 CHANCE_GAP = Gap("mean-gap", 0.2, -0.3, 0.7, 0.42, False)
@@ -65,7 +70,13 @@ def test_a_score_is_as_precise_as_its_error(value, error, text):
 
 
 def test_strategies_and_groups_have_colours_of_their_own():
-    strategies = [*names.ESTIMATORS, "data-shap", "random", "same-labels", "same-labels:influence"]
+    strategies = [
+        *choices.ESTIMATORS,
+        "data-shap",
+        "random",
+        "same-labels",
+        "same-labels:influence",
+    ]
     colours = [*map(names.strategy_colour, strategies), *names.GROUP_COLOURS]
     assert len(set(colours)) == len(colours)
 
@@ -92,7 +103,7 @@ def test_a_cost_that_nobody_has_is_undefined(rejected):
 def test_a_gap_names_the_group_that_pays_more(gap, dearer, figures):
     sentence = findings.gap(gap, SUMMARY)
     assert f"higher for “{dearer}”" in sentence
-    assert f"“women” minus “men”, is {figures}" in sentence
+    assert f"extra cost for “women” is {figures}" in sentence
 
 
 def test_a_gap_that_may_be_chance_says_so_first():
@@ -161,9 +172,9 @@ def test_a_gap_closed_by_harming_one_group_is_visible():
 @pytest.mark.parametrize(
     ("end", "change", "wording"),
     [
-        (-0.2, -0.8, "narrows the gap in mean cost from −1.00 to −0.20. Its size"),
+        (-0.2, -0.8, "narrows the gap in mean cost from 1.00 to 0.20 against “men”. Its size"),
         (-1.5, 0.5, "widens the gap"),
-        (0.4, -0.6, "to +0.40, now against the other group"),
+        (0.4, -0.6, "from 1.00 against “men” to 0.40 against “women”"),
     ],
 )
 def test_a_negative_gap_is_worded_by_its_size(end, change, wording):
@@ -198,8 +209,8 @@ def test_a_group_with_nobody_rejected_has_no_share_without_recourse():
 
 def test_nothing_is_claimed_without_verification():
     result = handmade(removal=(), trust=(), overlap=(), without_flagged=None)
-    claims = (effects.removal, effects.trust, effects.overlap, effects.without_flagged)
-    assert [claim(result) for claim in claims] == [None] * 4
+    claims = (effects.removal, effects.trust, effects.overlap)
+    assert [claim(result) for claim in claims] == [None] * 3
 
 
 @pytest.mark.parametrize(

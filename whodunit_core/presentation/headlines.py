@@ -1,11 +1,17 @@
 """What an audit found, in plain sentences. `effects` words what refitting showed."""
 
-from whodunit_core.figures import Convergence, Estimate, Gap, GroupExcess
-from whodunit_core.presentation import effects, plans
-from whodunit_core.presentation.audited import which_model
-from whodunit_core.presentation.fairness import causes, questions
-from whodunit_core.presentation.formatting import (
-    count,
+from whodunit_core.presentation import alternatives, effects, plans, verdicts
+from whodunit_core.presentation import gap_causes as causes
+from whodunit_core.presentation import group_questions as questions
+from whodunit_core.presentation.names import strategy_term
+from whodunit_core.presentation.question import which_model
+from whodunit_core.presentation.suspect_kinds import counted_suspects
+from whodunit_core.records.choices import OBJECTIVES
+from whodunit_core.records.diagnostics import no_rejections
+from whodunit_core.records.estimates import Convergence, Estimate, Gap
+from whodunit_core.records.findings import Grounds
+from whodunit_core.records.wording import (
+    counted,
     estimate,
     listing,
     number,
@@ -14,8 +20,6 @@ from whodunit_core.presentation.formatting import (
     score,
     signed,
 )
-from whodunit_core.presentation.kinds import counted
-from whodunit_core.presentation.names import strategy_term
 from whodunit_core.result import AuditResult, Summary
 
 LIMITS = (
@@ -43,14 +47,15 @@ def by_topic(result: AuditResult) -> dict[str, str]:
     summary = result.summary
     cost = {"Recourse": recourse(summary), "Typical plan": plans.typical(summary.typical_plan)}
     groups = _about_groups(result)
-    opening = {**groups, **cost} if result.config.traced.gap else {**cost, **groups}
-    if not result.config.traced.is_cost:
+    opening = {**groups, **cost} if result.config.objective_term.gap else {**cost, **groups}
+    if not result.config.objective_term.is_cost:
         opening = {"Importance": importance(summary), **opening}
     removal = effects.removal(result)
     topics = {
         **opening,
         "Whose recourse": causes.whose_recourse(result),
-        "Remedies": causes.what_would_help(summary.remedies),
+        "Lasting plans": plans.survival(summary.plan_survival),
+        "Remedies": alternatives.best(summary),
         "Suspects": suspects(result),
         "Ranking": removal and f"{removal} This tests the ranking; it is no advice to delete rows.",
         "Trust": effects.trust(result),
@@ -63,9 +68,14 @@ def _about_groups(result: AuditResult) -> dict[str, str | None]:
     summary, group = result.summary, causes.focus(result)
     if group is None:
         return {"Gap": main_gap(summary), "Acceptance": group_outcomes(summary)}
+    names = verdicts.by_attribute(result)
     return {
-        "Gap": main_gap(summary) if result.config.traced.gap else None,
-        **{answer.topic: str(answer) for answer in questions.answers(result)},
+        "Gap": main_gap(summary) if result.config.objective_term.gap else None,
+        **{
+            questions.QUESTIONS[each.topic].title + f" by “{name}”" * (len(names) > 1): str(each)
+            for name in names
+            for each in questions.answers(result, name)
+        },
         "Why": causes.why(group, summary.by_group) if group.cost_gap_significant else None,
     }
 
@@ -74,9 +84,9 @@ def recourse(summary: Summary) -> str:
     """The starting cost of recourse, beside the rows for which none was found."""
     figures = summary.baseline
     if not figures.rejected_rows:
-        return "The model rejects no held-out row, so the cost of recourse is undefined."
-    rejects = f"The model rejects {percent(figures.rejected.value)} of held-out rows."
-    evaluated = f"{count(figures.rejected_rows, 'rejected row')} evaluated"
+        return str(no_rejections())
+    rejects = f"The model rejects {percent(figures.rejected.value)} of rows."
+    evaluated = f"{counted(figures.rejected_rows, 'rejected row')} evaluated"
     if figures.mean_cost.value is None:
         return f"{rejects} No recourse was found for any of the {evaluated}: its cost is undefined."
     cost = f"Their mean cost of recourse is {estimate(figures.mean_cost)}"
@@ -90,11 +100,25 @@ def recourse(summary: Summary) -> str:
 
 def model_fit(summary: Summary) -> str:
     figures = summary.baseline
+    if figures.accuracy.value is None:
+        return agreement(summary)
     return (
-        f"On held-out rows the model agrees with the recorded outcome "
-        f"{percent(figures.accuracy.value)} of the time. Its F1 is {score(figures.f1.value)} and "
-        f"its AUC {estimate(figures.auc, score)}; guessing gives an AUC of 0.5."
+        f"{agreement(summary)} The F1 is {score(figures.f1.value)} and the AUC "
+        f"{estimate(figures.auc, score)}; guessing gives an AUC of 0.5."
     )
+
+
+def agreement(summary: Summary) -> str:
+    """Only a model that never saw the rows has a held-out accuracy."""
+    if (accuracy := summary.baseline.accuracy.value) is None:
+        return "No accuracy could be measured on held-out rows."
+    if not summary.model_arrived_fitted:
+        who = "On held-out rows the model agrees"
+    elif any(getattr(each, "own_auc", None) is not None for each in summary.cautions):
+        who = "On held-out rows, clones of the model agree"
+    else:  # A score has no clones that predict the outcome, and older audits did not ask them.
+        who = "On rows that it may have been fitted on, the model agrees"
+    return f"{who} with the recorded outcome {percent(accuracy)} of the time."
 
 
 def main_gap(summary: Summary) -> str | None:
@@ -103,17 +127,28 @@ def main_gap(summary: Summary) -> str | None:
 
 def gap(found: Gap, summary: Summary) -> str:
     """A gap with its sign, interval and test. If it may be chance, that comes first."""
-    what = "worst-case cost" if found.kind == "worst-gap" else "mean cost"
+    objective = OBJECTIVES[found.kind]
+    what = "worst-case cost" if objective.worst else f"{objective.statistic} cost"
     groups = [f"“{group.name}”" for group in summary.baseline.groups]
     if found.value is None or len(groups) != 2:
         return found.reason or f"The gap in the {what} of recourse is undefined."
-    size = estimate(found.estimate, signed)
-    figures = f"The gap, {groups[0]} minus {groups[1]}, is {size}, {p_value(found.p_value)}."
+    size = estimate(verdicts.as_shown(summary, found.estimate), signed, verdicts.level(summary))
+    side = verdicts.shown_sides(summary)[0]
+    figures = f"The extra cost for “{side}” is {size}, {p_value(found.p_value)}."
     if not found.is_clear:
         sizes = " A larger group tends to hold the dearest case." * abs(found.estimate.direction())
-        return f"{listing(groups)} cannot be told apart by their {what}. {figures}{sizes}"
+        alike = f"{listing(groups)} cannot be told apart by their {what}."
+        return f"{alike} {figures}{sizes}{_no_plan(summary)}"
     dearer = f"{groups[found.value < 0]}, by {number(abs(found.value))}"
-    return f"The {what} of recourse is higher for {dearer}. {figures}"
+    return f"The {what} of recourse is higher for {dearer}. {figures}{_no_plan(summary)}"
+
+
+def _no_plan(summary: Summary) -> str:
+    sides = summary.baseline.groups
+    if not any(side.no_recourse_rows for side in sides):
+        return ""
+    shares = listing([f"{percent(side.no_recourse.value)} in “{side.name}”" for side in sides])
+    return f" That leaves out the rejected who have no plan: {shares}."
 
 
 def group_outcomes(summary: Summary) -> str | None:
@@ -141,9 +176,9 @@ def suspects(result: AuditResult) -> str:
     kinds = kinds[kinds > 0]
     total, usable = int(kinds.sum()), result.summary.usable_rows
     flags = int(result.rows["flag"].sum())
-    flagged = count(flags, "row")
+    flagged = counted(flags, "row")
     if total:
-        each = listing([counted(rows, kind) for kind, rows in kinds.items()])
+        each = listing([counted_suspects(rows, kind) for kind, rows in kinds.items()])
         verb = "is a suspect" if total == 1 else "are suspects"
         found = f"{total:,} of {usable:,} usable rows ({percent(total / usable)}) {verb}: {each}."
     else:
@@ -180,6 +215,25 @@ def convergence(stop: Convergence) -> str:
     return f"{ending} Two halves of them agree at Spearman {number(stop.agreement)}."
 
 
-def group_excess(excess: GroupExcess) -> str:
-    """The excess with its interval, and both ways to read it."""
-    return excess.message
+def rule_evidence(grounds: Grounds) -> str:
+    """Why a group of rows was picked out."""
+    searched = f"In a sample of {grounds.rows:,} of the rows with {grounds.rule}"
+    if grounds.kind == "copies":
+        return (
+            f"{searched}, {grounds.observed:.0%} look forged or copied, against "
+            f"{grounds.expected:.0%} elsewhere."
+        )
+    if grounds.kind == "flips":
+        what = "go against what the other columns point to"
+        what = f"have the outcome {grounds.outcome!r}" if grounds.outcome else what
+        return (
+            f"{searched}, {grounds.observed * grounds.rows:,.0f} {what}, where about "
+            f"{grounds.expected * grounds.rows:,.0f} would be expected. Their outcomes may have "
+            "been recorded wrongly, or they may really differ in a way that the other columns do "
+            "not record."
+        )
+    verb, way = ("raise", "upward") if grounds.kind == "raises" else ("lower", "downward")
+    return (
+        f"They {verb} the objective: they are {grounds.expected:.1%} of the rows searched, and "
+        f"carry {grounds.observed:.0%} of all {way} influence. That is no sign that they are wrong."
+    )

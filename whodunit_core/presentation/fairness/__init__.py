@@ -1,1 +1,0 @@
-"""How each protected group fares, in sentences and tables."""
