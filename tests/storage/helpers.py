@@ -1,20 +1,27 @@
 import csv
 import html
 import io
+import json
 import zipfile
+from collections.abc import Mapping
 
 from pandas.testing import assert_frame_equal
+from pydantic_core import to_jsonable_python
 
-from whodunit_core.storage.decisions import Decisions, Step
+from whodunit_core.records.decisions import Decisions, Step
 
 
 def decided(*steps):
     """Decisions from the arguments of `Step.now`."""
-    return Decisions(tuple(Step.now(*step) for step in steps))
+    history = Decisions()
+    for step in steps:
+        if admitted := history.admit(Step.now(*step)):
+            history = Decisions((*history.steps, admitted))
+    return history
 
 
 def lines_of(data):
-    return list(csv.reader(io.StringIO(data.decode(), newline="")))
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
 
 
 def records_of(sheet):
@@ -48,3 +55,18 @@ def assert_same_audit(found, expected):
 def content(page):
     """A report's text and its charts' data, without the plotting library."""
     return html.unescape(page[: page.index("<script>")])
+
+
+def document(file, name):
+    with zipfile.ZipFile(file) as packed:
+        return json.loads(packed.read(name))
+
+
+def as_stored(loaded, stored):
+    """What a program reads from `loaded`, under the names that the file has."""
+    if isinstance(stored, dict):
+        field = Mapping.get if isinstance(loaded, Mapping) else getattr
+        return {key: as_stored(field(loaded, key), value) for key, value in stored.items()}
+    if isinstance(stored, list):
+        return [as_stored(*pair) for pair in zip(loaded, stored, strict=True)]
+    return to_jsonable_python(loaded)

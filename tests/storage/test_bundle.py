@@ -11,12 +11,12 @@ import pytest
 
 from tests.presentation.handmade import COMPARISON, CONFIG, ROWS, applicants, handmade
 from tests.storage.helpers import assert_same_audit, decided, with_member
-from whodunit_core.config import ColumnRule
-from whodunit_core.errors import InputError
 from whodunit_core.reading.files import from_frame
-from whodunit_core.storage import archive
+from whodunit_core.records.decisions import WhatIf
+from whodunit_core.records.errors import InputError
+from whodunit_core.records.settings import ColumnRule
+from whodunit_core.storage import bundle
 from whodunit_core.storage.bundle import Bundle, from_bytes, to_bytes
-from whodunit_core.storage.decisions import WhatIf
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +69,7 @@ def test_a_file_cut_short_is_refused(data):
             from_bytes(data[:length])
 
 
+@pytest.mark.slow
 def test_a_changed_byte_is_refused_or_harmless(data, result):
     rng, refused = random.Random(0), 0
     directory = data.index(b"PK\x01\x02")
@@ -122,7 +123,7 @@ def test_a_small_file_that_unpacks_large_is_refused(data, name, size):
 
 
 def test_one_long_text_in_every_row_is_counted_before_it_is_spelled_out(data, monkeypatch):
-    monkeypatch.setattr(archive, "MOST_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(bundle, "MOST_UNPACKED_BYTES", 1_000_000)
     long = pa.array(["x" * 50_000] * ROWS, pa.large_string())
     bomb = with_cells(data, lambda cells: cells.set_column(0, "name", long))
     assert len(member(bomb, "cells.parquet")) < 1_000_000

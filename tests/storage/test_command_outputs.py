@@ -13,6 +13,8 @@ from whodunit_core.cli.main import main
 from whodunit_core.storage.bundle import from_bytes
 from whodunit_core.storage.store import AuditStore
 
+pytestmark = pytest.mark.slow
+
 ROWS = 120
 QUESTION = "--label=outcome --favourable=approved --protected=sex"
 QUICKLY = "--no-verify --effort=quick --folds=3 --model=logistic"

@@ -4,8 +4,8 @@ import pytest
 
 from tests.presentation.handmade import COMPARISON
 from tests.storage.helpers import decided
-from whodunit_core.errors import InputError
-from whodunit_core.storage.decisions import ACTIONS, Decisions, Step, WhatIf
+from whodunit_core.records.decisions import ACTIONS, Decisions, Step, WhatIf
+from whodunit_core.records.errors import InputError
 
 
 def test_the_latest_decision_stands():

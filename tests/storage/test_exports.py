@@ -7,9 +7,9 @@ import pytest
 from tests.presentation.handmade import CONFIG, FLAGGED, ROWS, applicants, handmade
 from tests.storage.helpers import decided, lines_of, records_of
 from whodunit_core.reading.files import from_frame, read_table
+from whodunit_core.records.decisions import Decisions
 from whodunit_core.storage import exports
-from whodunit_core.storage.decisions import Decisions
-from whodunit_core.storage.ranking import ranked_by
+from whodunit_core.storage.exports import ranked_by
 from whodunit_core.table.preparation import prepare
 
 ADDED = ["row", "influence", "influence_se", "rank", "suspicion", "flag", "reason", "kind"]
@@ -111,6 +111,7 @@ def test_no_outcome_is_invented(outcomes, favourable):
     assert "does not invent one" in exports.relabel_notes(result, decisions)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file_format", ["csv", "xlsx"])
 @pytest.mark.parametrize(
     ("outcomes", "favourable"),

@@ -5,18 +5,16 @@ write it again: a change that it fails needs a default for the new field, or a n
 """
 
 import json
-import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from pydantic_core import to_jsonable_python
 
-from tests.storage.helpers import assert_same_audit, records_of, with_member
-from whodunit_core.config import AuditConfig, ColumnRule
+from tests.storage.helpers import as_stored, assert_same_audit, document, records_of, with_member
+from whodunit_core.presentation.report.rendering import render_report
+from whodunit_core.records.settings import AuditConfig, ColumnRule
 from whodunit_core.storage import exports
 from whodunit_core.storage.bundle import from_bytes
-from whodunit_core.storage.report import render_report
 from whodunit_core.storage.store import AuditStore
 
 FILE = Path(__file__).with_name("format_1.whodunit")
@@ -27,23 +25,11 @@ def saved():
     return from_bytes(FILE.read_bytes())
 
 
-def document(name):
-    with zipfile.ZipFile(FILE) as packed:
-        return json.loads(packed.read(name))
-
-
-def cut_to(loaded, stored):
-    """What was loaded, without the fields that have been added since the file was written."""
-    if isinstance(stored, dict):
-        return {key: cut_to(loaded[key], value) for key, value in stored.items()}
-    if isinstance(stored, list):
-        return [cut_to(*pair) for pair in zip(loaded, stored, strict=True)]
-    return loaded
-
-
 def test_every_stored_setting_finding_and_step_is_loaded(saved):
-    findings = document("findings.json")
-    stored = {name: findings[name] for name in ("config", "summary")} | document("review.json")
+    findings = document(FILE, "findings.json")
+    stored = {name: findings[name] for name in ("config", "summary")} | document(
+        FILE, "review.json"
+    )
     loaded = {
         "config": saved.result.config,
         "summary": saved.result.summary,
@@ -51,7 +37,7 @@ def test_every_stored_setting_finding_and_step_is_loaded(saved):
         "what_if": saved.what_if,
     }
     assert all(stored["summary"][name] for name in ("removal", "groups", "without_flagged"))
-    assert cut_to(to_jsonable_python(loaded), stored) == stored
+    assert as_stored(loaded, stored) == stored
 
 
 def test_the_rows_and_their_scores_are_loaded(saved):
@@ -75,7 +61,7 @@ def test_the_review_can_go_on_and_be_handed_over(saved, tmp_path):
     assert_same_audit(result, saved.result)
     assert (decisions.rows("remove"), decisions.rows("relabel")) == ([27, 110, 125], [180])
     assert decisions.of(27).time == datetime(2026, 12, 25, 20, 1, 25, tzinfo=UTC)
-    assert store.what_if(audit_id, owner="me").matches(decisions)
+    assert store.log(audit_id, owner="me").what_if.matches(decisions)
     corrected = {row["id"]: row for row in records_of(exports.corrected_table(result, decisions))}
     assert (len(corrected), corrected["00196"]["outcome"]) == (197, "approved")
     assert "Approved on appeal; see § 4." in render_report(result, decisions, saved.what_if)
@@ -83,7 +69,7 @@ def test_the_review_can_go_on_and_be_handed_over(saved, tmp_path):
 
 
 def test_a_field_that_an_older_file_lacks_takes_its_default(saved):
-    findings = document("findings.json")
+    findings = document(FILE, "findings.json")
     findings["config"] = {"label": "outcome", "favourable": ["approved"]}
     del findings["summary"]["trust"], findings["summary"]["gap"]["reason"]
     older = with_member(FILE.read_bytes(), "findings.json", json.dumps(findings))

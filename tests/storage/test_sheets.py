@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.storage.helpers import lines_of
-from whodunit_core.errors import InputError
 from whodunit_core.reading.files import read_table
+from whodunit_core.records.errors import InputError
 from whodunit_core.storage import sheets
 from whodunit_core.storage.sheets import Sheet
 
@@ -73,7 +73,7 @@ def test_each_type_is_written_plainly():
         }
     )
     expected = 'score,rank,flag,text\n-0.1,1,True,"say ""a, b"""\n,,False,é\n'
-    assert Sheet(frame, tuple(frame)).to_bytes() == expected.encode()
+    assert Sheet(frame, tuple(frame)).to_bytes() == expected.encode("utf-8-sig")
 
 
 @pytest.mark.parametrize("file_format", ["csv", "xlsx"])
@@ -83,6 +83,7 @@ def test_chunks_join_without_a_seam(monkeypatch, file_format):
     assert read_table(sheet.to_bytes(file_format), "out").cells.to_numpy().tolist() == cells
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file_format", ["csv", "xlsx"])
 @seeded
 @given(rows=awkward_rows)
@@ -97,6 +98,7 @@ def test_exact_cells_come_back_through_the_reader(file_format, rows):
     assert table.cells.to_numpy().tolist() == cells
 
 
+@pytest.mark.slow
 @seeded
 @given(rows=awkward_rows)
 def test_guarding_adds_only_apostrophes_and_only_once(rows):
@@ -135,6 +137,7 @@ def test_a_workbook_stores_numbers_only_where_nothing_is_lost(typed, stored):
     assert [cell.value for cell in page["B"][1:]] == stored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cells", "message"),
     [([""] * 1_048_576, "holds 1,048,575 rows"), (["x" * 32_768], "'cell' has 32,768")],
@@ -143,3 +146,10 @@ def test_a_workbook_stores_numbers_only_where_nothing_is_lost(typed, stored):
 def test_what_a_workbook_cannot_hold_is_refused(cells, message):
     with pytest.raises(InputError, match=f"{message}.*Use CSV"):
         sheet_of(cells).to_bytes("xlsx")
+
+
+def test_a_download_with_accents_tells_excel_its_encoding():
+    sheet = sheet_of(["Zoë", "Ana"])
+    assert sheet.to_bytes() == b"\xef\xbb\xbf" + sheet.to_bytes(exact_cells=True)
+    assert read_table(sheet.to_bytes(), "back.csv").headers == ("n", "cell")
+    assert sheet_of(["Zoe"]).to_bytes().startswith(b"n,cell")

@@ -119,6 +119,7 @@ def shown(tmp_path_factory):
 
 
 @pytest.mark.parametrize("way", ["comma", "semicolon"])
+@pytest.mark.slow
 def test_no_formula_in_a_csv_file_runs(shown, way):
     def results(name):
         return [cell for line in shown[f"{way} {name}"] for cell in line if cell == "42"]
@@ -127,14 +128,17 @@ def test_no_formula_in_a_csv_file_runs(shown, way):
     assert not results("guarded")
 
 
+@pytest.mark.slow
 def test_harmless_text_in_a_csv_file_is_shown_as_typed(shown):
     assert [cell for _, cell in shown["comma guarded"][1 : len(AS_TYPED) + 1]] == AS_TYPED
 
 
+@pytest.mark.slow
 def test_all_text_in_a_workbook_is_shown_as_typed(shown):
     assert [cell for _, cell in shown["xlsx texts"][1:]] == [*AS_TYPED, *FORMULAS, *FORMULAS_WITHIN]
 
 
+@pytest.mark.slow
 def test_a_workbook_looks_the_same_after_an_audit(shown):
     assert len(shown["xlsx original"]) == ROWS + 1
     assert {"29/02/2024", "TRUE", "00007", "12.5%"} <= set(shown["xlsx original"][1])

@@ -9,11 +9,11 @@ import pytest
 
 from tests.presentation.handmade import COMPARISON, applicants, handmade
 from tests.storage.helpers import assert_same_audit, decided
-from whodunit_core.errors import InputError
 from whodunit_core.reading.files import from_frame
-from whodunit_core.storage import archive
+from whodunit_core.records.decisions import Decisions, Step, WhatIf
+from whodunit_core.records.errors import InputError
+from whodunit_core.storage import bundle
 from whodunit_core.storage.bundle import Bundle
-from whodunit_core.storage.decisions import Step, WhatIf
 from whodunit_core.storage.store import AuditStore, new_audit_id
 
 WHAT_IF = WhatIf(COMPARISON, (3,), ())
@@ -38,7 +38,7 @@ def fail_midway(monkeypatch):
         packed.writestr("format.json", "{")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(archive, "write_findings", write_half)
+    monkeypatch.setattr(bundle, "write_findings", write_half)
 
 
 def test_everything_survives_a_restart(store, saved, result):
@@ -51,7 +51,7 @@ def test_everything_survives_a_restart(store, saved, result):
     assert_same_audit(restarted.open(saved, owner="me"), result)
     assert restarted.decisions(saved, owner="me") == decisions
     assert decisions.flagged == [3, 8]
-    assert restarted.what_if(saved, owner="me") == WHAT_IF
+    assert restarted.log(saved, owner="me").what_if == WHAT_IF
     (line,) = restarted.list(owner="me")
     assert (line.id, line.name, line.rows, line.complete) == (saved, "loans.csv", 40, True)
 
@@ -91,7 +91,7 @@ def test_another_owner_can_do_nothing(store, saved, result):
         lambda: store.decisions(saved, owner="you"),
         lambda: store.record(saved, [1], "remove", owner="you"),
         lambda: store.undo(saved, owner="you"),
-        lambda: store.what_if(saved, owner="you"),
+        lambda: store.log(saved, owner="you").what_if,
         lambda: store.save_what_if(saved, WHAT_IF, owner="you"),
         lambda: store.save(result, owner="you", audit_id=saved),
     ]
@@ -107,7 +107,12 @@ def test_another_owner_can_do_nothing(store, saved, result):
 def test_an_id_is_checked_before_it_becomes_a_path(store, result, audit_id):
     with pytest.raises(InputError):
         store.save(result, owner="me", audit_id=audit_id)
-    assert {path.name for path in store.folder.rglob("*")} <= {"audits", "index.sqlite", "lock"}
+    assert {path.name for path in store.folder.rglob("*")} <= {
+        "audits",
+        "index",
+        "index.sqlite",
+        "lock",
+    }
 
 
 def test_deleting_leaves_no_trace(store, saved):
@@ -126,9 +131,9 @@ def test_a_decision_needs_a_real_row(store, saved, row):
     assert store.undo(saved, owner="me").steps == ()
 
 
-def test_threads_lose_nothing(store, saved, result):
+def test_threads_and_servers_lose_nothing(store, saved, result):
     def work(row):
-        store.record(saved, [row], "remove", owner="me")
+        AuditStore(store.folder).record(saved, [row], "remove", owner="me")
         store.save(result, owner="me", audit_id=saved)
         return store.open(saved, owner="me").summary
 
@@ -158,11 +163,11 @@ def test_a_step_that_is_sent_twice_is_saved_once(store, saved):
     assert store.take(saved, step, owner="me").steps == (step,)
 
 
-def test_a_step_that_the_index_cannot_take_is_not_kept(store, saved, monkeypatch):
-    def refuse(_index, _lines):
-        raise InputError("database or disk is full")
+def test_a_step_that_the_disk_cannot_take_is_not_kept(store, saved, monkeypatch):
+    def refuse(_file):
+        raise OSError(28, "The disk is full")
 
-    monkeypatch.setattr("whodunit_core.storage.logs.index.Index.append", refuse)
+    monkeypatch.setattr(os, "fsync", refuse)
     with pytest.raises(InputError, match="full"):
         store.record(saved, [3], "remove", owner="me")
     assert (store.decisions(saved, owner="me").steps, store.repairs()) == ((), ())
@@ -200,7 +205,7 @@ def test_an_audit_from_a_file_keeps_its_review(store, result):
     audit = store.add(Bundle(result, decisions, WHAT_IF, complete=False), owner="me")
     assert not store.list(owner="me")[0].complete
     assert store.decisions(audit, owner="me") == decisions
-    assert store.what_if(audit, owner="me") == WHAT_IF
+    assert store.log(audit, owner="me").what_if == WHAT_IF
 
 
 def test_a_damaged_audit_can_still_be_deleted(store, saved):
@@ -217,3 +222,24 @@ def test_a_newer_index_is_refused(store):
         database.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="newer Whodunit"):
         AuditStore(store.folder)
+
+
+def test_an_audit_file_joins_the_audit_that_it_came_from(store, result):
+    sent = decided(("keep", [1]))
+    held, added = store.receive(Bundle(result, sent), owner="me")
+    assert added is None
+    store.record(held, [2], "remove", owner="me")
+
+    def receive(*steps, owner="me"):
+        file = bundle.to_bytes(Bundle(result, Decisions((*sent.steps, *steps))))
+        return store.receive(bundle.from_bytes(file), owner=owner)
+
+    assert receive() == (held, 0)
+    theirs, clashing = Step.now("refer", [3]), Step.now("keep", [2])
+    assert [receive(theirs), receive(theirs)] == [(held, 1), (held, 0)]
+    second, added = receive(clashing)
+    assert (added, receive(clashing)) == (None, (second, 0))
+    actions = store.decisions(held, owner="me").current["action"]
+    assert actions.to_dict() == {1: "keep", 2: "remove", 3: "refer"}
+    assert receive(owner="you")[1] is None
+    assert store.receive(Bundle(result.with_findings(usable_rows=7)), owner="me")[1] is None

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from whodunit_core.storage import records
-from whodunit_core.storage.archive import _Findings
-from whodunit_core.storage.bundle import _Review
+from whodunit_core.storage import stored_json as records
+from whodunit_core.storage.bundle import _Findings, _Review
 
 PINNED = Path(__file__).with_name("stored_names.txt")
 
@@ -31,8 +30,11 @@ def paths_under(path, schema, shape_of):
     for name, inner in schema.get("properties", {}).items():
         yield f"{path}.{name}" + "!" * (name in schema.get("required", ()))
         yield from paths_under(f"{path}.{name}", inner, shape_of)
+    for kind, inner in schema.get("discriminator", {}).get("mapping", {}).items():
+        yield from paths_under(f"diagnostic.{kind}", {"$ref": inner}, shape_of)
     parts = [schema.get("items"), schema.get("additionalProperties")]
-    for inner in (*parts, *schema.get("anyOf", ()), *schema.get("prefixItems", ())):
+    parts += [each for key in ("anyOf", "prefixItems") for each in schema.get(key, ())]
+    for inner in parts:
         if isinstance(inner, dict):
             yield from paths_under(path, inner, shape_of)
 

@@ -1,1 +1,1 @@
-"""Saved audits, review decisions, exports and the report. `docs/formats.md` describes each file."""
+"""Saved audits, the data folder and exports. `docs/formats.md` describes each file."""

@@ -9,12 +9,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from whodunit_core.presentation.effects import control_of
 from whodunit_core.reading.cells import RELABELLED_TO
-from whodunit_core.result import AuditResult
-from whodunit_core.storage.decisions import Decisions
+from whodunit_core.records.decisions import Decisions
+from whodunit_core.records.diagnostics import ranked_another_way
+from whodunit_core.records.wording import counted
+from whodunit_core.result import Advice, AuditResult
 from whodunit_core.storage.sheets import Sheet
 from whodunit_core.table.columns import columns_of
-from whodunit_core.wording import counted
 
 
 def all_rows(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
@@ -43,7 +45,7 @@ def all_rows(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
             "whodunit_decided_at": decided["time"],
         }
     table = result.table
-    return Sheet(table.cells.assign(**added), (*table.headers, *added), table.types)
+    return Sheet(_own(result, table.cells.assign(**added)), (*table.headers, *added), table.types)
 
 
 def flagged_rows(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
@@ -60,7 +62,7 @@ def referred_rows(result: AuditResult, decisions: Decisions) -> Sheet:
 
 def table_without_flagged(result: AuditResult, decisions: Decisions | None = None) -> Sheet:
     table = result.table
-    return Sheet(table.cells[~flags(result, decisions)], table.headers, table.types)
+    return Sheet(_own(result, table.cells[~flags(result, decisions)]), table.headers, table.types)
 
 
 def corrected_table(result: AuditResult, decisions: Decisions) -> Sheet:
@@ -78,7 +80,9 @@ def corrected_table(result: AuditResult, decisions: Decisions) -> Sheet:
         frame[RELABELLED_TO] = unspelled
     elif (unspelled != "").any():
         frame[RELABELLED_TO], headers = unspelled, (*headers, RELABELLED_TO)
-    return Sheet(frame.drop(index=decisions.rows("remove")), headers, result.table.types)
+    return Sheet(
+        _own(result, frame.drop(index=decisions.rows("remove"))), headers, result.table.types
+    )
 
 
 def relabel_notes(result: AuditResult, decisions: Decisions) -> list[str]:
@@ -117,10 +121,23 @@ def counterfactuals(result: AuditResult) -> Sheet:
     return Sheet(result.counterfactuals, tuple(result.counterfactuals))
 
 
+def advice(given: Advice) -> Sheet:
+    return Sheet(given.table, tuple(given.table))
+
+
 def flags(result: AuditResult, decisions: Decisions | None) -> pd.Series:
     if decisions is None:
         return result.rows["flag"].astype(bool)
     return pd.Series(result.rows.index.isin(decisions.flagged), result.rows.index)
+
+
+def own_rows(result: AuditResult) -> int:
+    """How many rows are exported. A check leaves out its reference, which comes last."""
+    return result.check.rows if result.check else len(result.rows)
+
+
+def _own(result: AuditResult, frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.loc[: own_rows(result)]
 
 
 def _relabelled(result: AuditResult, decisions: Decisions) -> dict[bool, pd.Index]:
@@ -135,7 +152,7 @@ def _spelling(result: AuditResult, favourable: bool) -> str | None:
     column = result.config.label
     has_it = result.rows["label"].eq(favourable).to_numpy(bool, na_value=False)
     has_it = has_it & (result.table.cells[column].str.strip() != "").to_numpy()
-    columns = columns_of(result.table, result.config.edition)
+    columns = columns_of(result.table, result.config)
     values = columns.values(column, result.config.decimal_marks.get(column))
     if len(np.unique(values.codes[has_it[columns.rows]])) != 1:
         return None
@@ -146,3 +163,18 @@ def _timestamps(times: pd.Series) -> pd.Series:
     """ISO 8601 in UTC. A bulk decision repeats one time, which is written out once."""
     codes, distinct = pd.factorize(times)
     return pd.Series(distinct.strftime("%Y-%m-%dT%H:%M:%SZ").take(codes), times.index, "str")
+
+
+def ranked_by(result: AuditResult, estimator: str) -> AuditResult:
+    """The same findings, with `estimator` as the chosen one in every table, chart and command."""
+    original = result.config.ranked_by
+    if estimator == original:
+        return result
+    view = replace(result, config=replace(result.config, estimator=estimator))
+    renamed = {control_of(result, each): control_of(view, each) for each in (original, estimator)}
+    removal = tuple(
+        replace(point, strategy=renamed.get(point.strategy, point.strategy))
+        for point in result.summary.removal
+    )
+    note = ranked_another_way(original, chose_flags=result.config.flag_top is not None)
+    return view.with_findings(removal=removal).headed_by(note)

@@ -7,12 +7,12 @@ import pytest
 
 from tests.presentation.handmade import CONFIG, curves, figures, handmade, refit
 from tests.storage.helpers import assert_same_audit, decided
-from whodunit_core.errors import InputError
-from whodunit_core.figures import Estimate
 from whodunit_core.reading.files import read_table
-from whodunit_core.storage import bundle, exports, folder, swap
-from whodunit_core.storage.folder import FILE_NAMES, write_outputs
-from whodunit_core.storage.summary_json import summary_json
+from whodunit_core.records.errors import InputError
+from whodunit_core.records.estimates import Estimate
+from whodunit_core.storage import atomic, bundle, exports, outputs
+from whodunit_core.storage.json_files import summary_json
+from whodunit_core.storage.outputs import FILE_NAMES, write_outputs
 
 
 def strict_summary(result):
@@ -23,6 +23,7 @@ def contents(out):
     return {path.name: path.read_bytes() for path in out.iterdir()}
 
 
+@pytest.mark.slow
 def test_a_second_run_replaces_its_own_files_and_no_others(result, tmp_path):
     out = tmp_path / "new" / "out"
     write_outputs(handmade(warnings=("From the first run.",)), out)
@@ -69,13 +70,14 @@ def test_a_folder_that_cannot_be_made_is_named(result, tmp_path):
         write_outputs(result, tmp_path / "file" / "out")
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_earlier_outputs_whole(result, tmp_path, monkeypatch):
     def run_out_of_space(*_):
         raise OSError(28, "No space left on device")
 
     write_outputs(result, tmp_path)
     before = contents(tmp_path)
-    monkeypatch.setattr(folder, "write_bundle", run_out_of_space)
+    monkeypatch.setattr(outputs, "write_bundle", run_out_of_space)
     with pytest.raises(InputError, match="No space left"):
         write_outputs(handmade(warnings=()), tmp_path)
     assert contents(tmp_path) == before
@@ -113,9 +115,10 @@ def test_a_full_disk_is_noticed_before_the_audit(result, tmp_path, monkeypatch):
     usage = shutil.disk_usage(tmp_path)._replace(free=1_000_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     with pytest.raises(InputError, match=r"has 1.0 MB free, and the files need about 5"):
-        folder.check_folder(tmp_path, result.table)
+        outputs.check_folder(tmp_path, result.table)
 
 
+@pytest.mark.slow
 def test_a_locked_file_is_named_and_nothing_is_replaced(result, tmp_path, monkeypatch):
     def replace_unless_locked(source, target, replace=os.replace):
         if tmp_path / "report.html" in (source, target):
@@ -124,7 +127,7 @@ def test_a_locked_file_is_named_and_nothing_is_replaced(result, tmp_path, monkey
 
     write_outputs(result, tmp_path)
     before = contents(tmp_path)
-    monkeypatch.setattr(swap, "_point", lambda *_: False)
+    monkeypatch.setattr(atomic, "_point", lambda *_: False)
     monkeypatch.setattr(os, "replace", replace_unless_locked)
     with pytest.raises(InputError, match=r"report.html: In use.*open in another program"):
         write_outputs(handmade(warnings=()), tmp_path)
@@ -135,5 +138,5 @@ def test_stray_drafts_are_cleared_but_not_a_users_part_files(result, tmp_path):
     mine = {"film.part", ".rows.csv.mine.part", ".notes.txt.0a1b2c3d.part"}
     for name in (*mine, ".rows.csv.0a1b2c3d.part"):
         (tmp_path / name).touch()
-    folder.check_folder(tmp_path, result.table)
+    outputs.check_folder(tmp_path, result.table)
     assert set(contents(tmp_path)) == mine

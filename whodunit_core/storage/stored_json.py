@@ -1,4 +1,4 @@
-"""Records as JSON, under their stored names.
+"""Records as JSON, under their stored names, and the version of the format that holds them.
 
 A field is stored under its own name, unless it has been renamed in the code, and so states the name
 that it is stored under: `field(metadata={"alias": "old_name"})`. A new field needs a default.
@@ -11,7 +11,12 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from whodunit_core.records.errors import InputError
+
 Record = TypeVar("Record")
+
+SAVED_FORMAT = 2
+"""Of saved audits and the data folder. `upgrade` reads every earlier one."""
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -27,3 +32,13 @@ def to_plain(record: object) -> Any:
 
 def from_json(kind: type[Record], data: str | bytes) -> Record:
     return _adapter(kind).validate_json(data)
+
+
+def check_version(version: object) -> None:
+    if isinstance(version, int) and version > SAVED_FORMAT:
+        raise InputError(
+            f"This was saved by a newer Whodunit, in format {version}; this one reads format "
+            f"{SAVED_FORMAT}. Upgrade Whodunit to open it."
+        )
+    if version not in range(1, SAVED_FORMAT + 1):
+        raise ValueError("it names no known format")

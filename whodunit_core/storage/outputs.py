@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from whodunit_core.errors import InputError
+from whodunit_core.presentation.report.rendering import render_report
 from whodunit_core.reading.cells import Table
 from whodunit_core.reading.limits import MEGABYTE
-from whodunit_core.result import AuditResult
+from whodunit_core.records.errors import InputError
+from whodunit_core.result import Advice, AuditResult
 from whodunit_core.runtime import side_by_side
 from whodunit_core.storage import exports
-from whodunit_core.storage.atomic import DRAFT_SUFFIX
+from whodunit_core.storage.atomic import DRAFT_SUFFIX, replacing_all, working_in
 from whodunit_core.storage.bundle import Bundle, holds_no_decisions, write_bundle
-from whodunit_core.storage.report import render_report
-from whodunit_core.storage.summary_json import summary_json
-from whodunit_core.storage.swap import replacing_all, working_in
+from whodunit_core.storage.json_files import summary_json
 
 _BUNDLE = "audit.whodunit"
+_ADVICE = "advice.csv"
 # What the start of each file holds when an earlier run wrote it.
 _SIGNATURES = {
     "rows.csv": b",whodunit_row,whodunit_influence,",
@@ -26,16 +26,18 @@ _SIGNATURES = {
     "counterfactuals.csv": b"whodunit_row,whodunit_found,",
     "summary.json": b'"generator": "whodunit"',
     "report.html": b'<meta name="generator" content="Whodunit">',
+    _ADVICE: b",whodunit_reason_4,whodunit_found,",
 }
 _REVIEWED = b",whodunit_decision,"
 _START_BYTES = 2**20
 _REPORT_BYTES = 5 * MEGABYTE
 _SCORE_BYTES_A_ROW = 100
 
-FILE_NAMES = (*_SIGNATURES, _BUNDLE)
+FILE_NAMES = tuple(name for name in (*_SIGNATURES, _BUNDLE) if name != _ADVICE)
+"""Those that every run writes."""
 
 
-def check_folder(out: Path, table: Table) -> None:
+def check_folder(out: Path, table: Table, *, advising: bool = False) -> None:
     """Make the folder, or raise InputError. Call it before a long run, to fail early.
 
     An earlier run's outputs may be replaced; the input, or anything else of the same name, may not.
@@ -43,7 +45,7 @@ def check_folder(out: Path, table: Table) -> None:
     with _writing_to(out):
         out.mkdir(parents=True, exist_ok=True)
         with working_in(out):
-            for name in FILE_NAMES:
+            for name in (*FILE_NAMES, *[_ADVICE] * (advising or _holds_advice(out))):
                 # Earlier versions wrote their drafts beside the files.
                 for draft in out.glob(f".{name}.{'[0-9a-f]' * 8}{DRAFT_SUFFIX}"):
                     draft.unlink()
@@ -53,18 +55,32 @@ def check_folder(out: Path, table: Table) -> None:
 
 
 def write_outputs(
-    result: AuditResult, out: Path, *, exact_cells: bool = False, personal_rows: bool = True
+    result: AuditResult,
+    out: Path,
+    *,
+    exact_cells: bool = False,
+    personal_rows: bool = True,
+    author: str = "",
+    advice: Advice | None = None,
 ) -> None:
-    """All six files are replaced, or none is. `personal_rows` applies to the report alone."""
-    check_folder(out, result.table)
+    """All files are replaced, or none is. `personal_rows` applies to the report alone.
+
+    An earlier run's advice is removed if this run has none, since it is about another model.
+    """
+    check_folder(out, result.table, advising=advice is not None)
+    names = (*FILE_NAMES, _ADVICE) if advice else FILE_NAMES
+    stale = [_ADVICE] if not advice and _holds_advice(out) else []
     sheets = {
         "rows.csv": exports.all_rows,
         "flagged.csv": exports.flagged_rows,
         "counterfactuals.csv": exports.counterfactuals,
     }
-    with _writing_to(out), replacing_all(out, FILE_NAMES) as files:
+    with _writing_to(out), replacing_all(out, names, stale) as files:
+        if advice:
+            exports.advice(advice).write_csv(files[_ADVICE], exact_cells=exact_cells)
         files["summary.json"].write(summary_json(result))
-        files["report.html"].write(render_report(result, personal_rows=personal_rows).encode())
+        report = render_report(result, personal_rows=personal_rows, author=author)
+        files["report.html"].write(report.encode())
 
         def write(name: str) -> None:
             if name in sheets:
@@ -73,6 +89,10 @@ def write_outputs(
                 write_bundle(Bundle(result), files[name])
 
         list(side_by_side(write, [_BUNDLE, *sheets]))
+
+
+def _holds_advice(out: Path) -> bool:
+    return (out / _ADVICE).is_file() and _is_earlier_output(out / _ADVICE)
 
 
 def _check_replaceable(path: Path, table: Table) -> None:
@@ -118,7 +138,7 @@ def _writing_to(out: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = error.strerror or error
-        if (name := Path(error.filename or "").name) in FILE_NAMES and isinstance(
+        if (name := Path(error.filename or "").name) in (*FILE_NAMES, _ADVICE) and isinstance(
             error, PermissionError
         ):
             raise InputError(

@@ -5,15 +5,15 @@ import shutil
 
 import pytest
 
-from whodunit_core.errors import InputError
-from whodunit_core.storage import swap
+from whodunit_core.records.errors import InputError
+from whodunit_core.storage import atomic
 
 NAMES = ("a.csv", "b.csv", "c.json")
 CHANGES = ("replace", "link", "symlink", "unlink", "rmdir", "mkdir")
 
 
 def write(folder, run):
-    with swap.replacing_all(folder, NAMES) as files:
+    with atomic.replacing_all(folder, NAMES) as files:
         for file in files.values():
             file.write(run)
 
@@ -49,7 +49,7 @@ def test_a_kill_at_any_moment_leaves_one_runs_files(tmp_path, monkeypatch, links
     if links and os.name != "posix":
         pytest.skip("Links are not used here")
     if not links:
-        monkeypatch.setattr(swap, "_point", lambda *_: False)
+        monkeypatch.setattr(atomic, "_point", lambda *_: False)
     folder, whole = tmp_path / "out", (old, [b"new"] * 3)
     folder.mkdir()
     (folder / "notes.txt").write_text("mine")
@@ -58,7 +58,7 @@ def test_a_kill_at_any_moment_leaves_one_runs_files(tmp_path, monkeypatch, links
     ends = []
     for killed in (*every_moment(folder, monkeypatch, lambda: write(folder, b"new")), folder):
         assert runs_in(killed) in whole if links else len(set(runs_in(killed))) <= 1
-        with swap.working_in(killed):
+        with atomic.working_in(killed):
             ends.append(whole.index(runs_in(killed)))
         assert {path.name for path in killed.iterdir()} - set(NAMES) == {"notes.txt"}
         assert not any(path.is_symlink() for path in killed.iterdir())
@@ -66,7 +66,7 @@ def test_a_kill_at_any_moment_leaves_one_runs_files(tmp_path, monkeypatch, links
 
 
 def test_a_second_run_does_not_disturb_one_that_is_writing(tmp_path):
-    with swap.replacing_all(tmp_path, NAMES) as files:
+    with atomic.replacing_all(tmp_path, NAMES) as files:
         with pytest.raises(InputError, match="Another run is writing"):
             write(tmp_path, b"second")
         for file in files.values():
