@@ -1,5 +1,8 @@
 """A made-up table whose causes are known, and short ways to the audit's inner parts."""
 
+import copy
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +11,12 @@ from whodunit_core.model.crossfit import cross_fit
 from whodunit_core.reading.files import from_frame
 from whodunit_core.runtime import Runner
 from whodunit_core.table.preparation import prepare
+
+AFTER_READING = {
+    *("model", "method", "cost", "objective", "continuous", "threshold", "acceptance_rate"),
+    *("orderings", "passes", "scoring", "seed"),
+}
+_datasets = {}
 
 
 def applicants(rows=300, seed=0, handicap=0.0):
@@ -38,6 +47,21 @@ def question(**settings):
     return AuditConfig(**(plain | {"effort": "quick", "folds": 3} | settings))
 
 
+def in_table_order(dataset):
+    """For tests that speak of a feature by its position. The folds go by that order too."""
+    order = np.argsort([feature.place for feature in dataset.features])
+    features = tuple(dataset.features[place] for place in order)
+    return replace(
+        dataset, features=features, values=dataset.values.take(order, 1), has_old_folds=True
+    )
+
+
 def fitted(frame, **settings):
-    config = question(**settings)
-    return cross_fit(prepare(from_frame(frame), config).dataset, config, Runner())
+    """Typing a table takes longer than fitting it, so tests that ask the same share the work."""
+    of_the_table = {name: value for name, value in settings.items() if name not in AFTER_READING}
+    key = (frame.to_csv(), repr(frame.dtypes), repr(of_the_table))
+    if key not in _datasets:
+        _datasets[key] = in_table_order(
+            prepare(from_frame(frame), question(**of_the_table)).dataset
+        )
+    return cross_fit(copy.deepcopy(_datasets[key]), question(**settings), Runner())

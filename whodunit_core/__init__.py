@@ -1,21 +1,14 @@
 """Trace the cost of recourse to the training rows that cause it. See `docs/api.md`.
 
-`__init__.pyi` lists the public names. Each is imported when it is first used, so that the command
-and the first page need not wait for PyTorch.
+`__init__.pyi` lists the public names. Each is imported when it is first used.
 """
 
-import threading
-from typing import Any
+from pathlib import Path
 
-import lazy_loader
+from whodunit_core._lazy import lazy_names
 
-_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-# Two threads that import scikit-learn at once can each find it half made.
-_importing = threading.RLock()
+__getattr__, __all__ = lazy_names(__name__, Path(__file__).with_suffix(".pyi"))
 
 
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with _importing:
-        return globals().setdefault(name, _load(name))
+def __dir__() -> list[str]:
+    return list(__all__)

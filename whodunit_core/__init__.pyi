@@ -1,25 +1,26 @@
 from .attribution.explanations import Model, p_norm, signed_difference
-from .changes import BatchCheck, Finding
-from .config import AuditConfig, ColumnRule
-from .disparities import GroupStanding, Remedy
-from .errors import CancelledError, InputError
-from .figures import Comparison, DrillOutcome, Estimate
-from .followups.batch.checking import check
-from .followups.data_checks import DataChecks, check_data
-from .followups.drill import drill
-from .followups.explanation import ExplanationTrace, trace_explanation
-from .followups.person import trace_person
-from .followups.remedies import try_remedies
-from .followups.what_if import what_if
-from .notebook.audit import Audit, load
-from .pipeline import audit
+from .auditing.advising import advise
+from .auditing.checking import check
+from .auditing.data_checks import DataChecks, check_data
+from .auditing.fault_drill import drill
+from .auditing.followups import ExplanationTrace, trace_explanation, trace_person, what_if
+from .auditing.notebook import Audit, load
+from .auditing.pipeline import audit
+from .auditing.remedies import try_remedies
+from .auditing.schedule import estimate_seconds
 from .reading.cells import Table
 from .reading.files import read_table
-from .result import AuditResult, PersonTrace, Summary
+from .records.batches import BatchCheck, Finding
+from .records.errors import CancelledError, InputError
+from .records.estimates import Estimate
+from .records.findings import Comparison, DrillOutcome, GroupStanding
+from .records.remedies import Remedy
+from .records.settings import AuditConfig, ColumnRule
+from .result import Advice, AuditResult, PersonTrace, Summary
 from .runtime import Compute
-from .stages.schedule import estimate_seconds
 
 __all__ = [
+    "Advice",
     "Audit",
     "AuditConfig",
     "AuditResult",
@@ -40,6 +41,7 @@ __all__ = [
     "Remedy",
     "Summary",
     "Table",
+    "advise",
     "audit",
     "check",
     "check_data",

@@ -1,34 +1,35 @@
 from dataclasses import replace
 from itertools import groupby
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tests.applicants import applicants, question
-from whodunit_core import InputError, audit, check_data, estimate_seconds, trace_person, what_if
-from whodunit_core.choices import RANKINGS
-from whodunit_core.config import EFFORTS, Effort
+from whodunit_core import (
+    CancelledError,
+    InputError,
+    audit,
+    check_data,
+    estimate_seconds,
+    trace_person,
+    what_if,
+)
+from whodunit_core.attribution.estimators import estimator_named
+from whodunit_core.auditing import pipeline, schedule, starting_point
+from whodunit_core.auditing.schedule import READING_SHARE
 from whodunit_core.model import crossfit
 from whodunit_core.model.crossfit import cross_fit
+from whodunit_core.records.settings import EFFORTS, Effort
 from whodunit_core.runtime import Runner
 
-
-@pytest.fixture(scope="module")
-def run():
-    updates, progress = [], []
-    audit(
-        applicants(400, handicap=12),
-        question(orderings=4),
-        on_update=updates.append,
-        progress=lambda _text, share: progress.append(share),
-    )
-    return updates, progress
+pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def result(run):
-    return run[0][-1]
+@pytest.fixture
+def result(verified_audit):
+    return verified_audit
 
 
 def point(result, strategy, share):
@@ -36,15 +37,15 @@ def point(result, strategy, share):
     return next(each.refit for each in points if (each.strategy, each.share) == (strategy, share))
 
 
-def test_the_ranking_comes_first_and_the_curves_fill_in(run):
-    updates, progress = run
+def test_the_ranking_comes_first_and_the_curves_fill_in(audit_run):
+    updates, progress = audit_run
     assert updates[0].influence["rank"].sort_values().tolist() == list(range(1, 401))
     sizes = [size for size, _ in groupby(len(update.summary.removal) for update in updates)]
-    assert sizes[0] == 0
-    assert len(sizes) > 2
-    assert sizes == sorted(sizes)
+    # Six points a curve: two rankings with their controls, then Data-SHAP, then random rows.
+    assert sizes == [0, 12, 24, 30, 36]
     assert np.diff(progress).min() > -1e-9
     assert progress[-1] == pytest.approx(1)
+    assert 0 == progress[1] < progress[2] < progress[3] < READING_SHARE
 
 
 def test_removing_the_top_rows_beats_every_baseline_on_held_out_rows(result):
@@ -65,6 +66,17 @@ def test_the_summary_agrees_with_the_counterfactuals(result):
     assert gap.significant
 
 
+def test_the_gap_of_one_set_of_models_is_exactly_that_of_their_counterfactuals(result, monkeypatch):
+    monkeypatch.setattr(starting_point, "run_repeats", lambda *_, skip: [])
+    fit = cross_fit(result.dataset, result.config, Runner())
+    start = starting_point.starting_point(fit, Runner())
+    pd.testing.assert_frame_equal(start.counterfactuals, result.counterfactuals)
+    costs = start.counterfactuals.set_index("whodunit_row")["whodunit_cost"]
+    by_group = costs.groupby(result.rows["group"]).mean()
+    first, second = (by_group[group.name] for group in start.summary.baseline.groups)
+    assert start.summary.gap.value == pytest.approx(first - second)
+
+
 def test_recourse_is_for_rows_that_the_model_rejects_whatever_their_label(result):
     rows = result.rows
     assert (rows["accepted"] & ~rows["label"]).any()
@@ -74,10 +86,12 @@ def test_recourse_is_for_rows_that_the_model_rejects_whatever_their_label(result
 @pytest.mark.parametrize("name", ["influence", "gradient-shapley"])
 def test_a_folds_ranking_never_sees_its_held_out_labels(result, name, monkeypatch):
     fit = cross_fit(result.dataset, result.config, Runner())
-    before, held_out = RANKINGS[name].score(fit, Runner()).by_fold, fit.folds == 0
+    before, held_out = estimator_named(name).score(fit, Runner()).by_fold, fit.folds == 0
     monkeypatch.setattr(crossfit, "assign_folds", lambda *_: fit.folds)
     flipped = replace(result.dataset, labels=result.dataset.labels ^ held_out)
-    after = RANKINGS[name].score(cross_fit(flipped, result.config, Runner()), Runner()).by_fold
+    after = (
+        estimator_named(name).score(cross_fit(flipped, result.config, Runner()), Runner()).by_fold
+    )
     assert np.isnan(before[0, held_out]).all()
     assert np.array_equal(before[0], after[0], equal_nan=True)
     assert not np.array_equal(before[1], after[1], equal_nan=True)
@@ -108,9 +122,11 @@ def test_what_if_relabels_training_rows_but_not_held_out_ones(result):
 
 
 def test_what_if_sets_a_removal_beside_its_control(result):
-    comparison = what_if(result, remove=list(result.influence["rank"].nsmallest(40).index))
-    assert comparison.after.change.value < -0.1
-    assert comparison.beyond_control.value < 0
+    comparison = what_if(result, remove=list(result.influence["rank"].nsmallest(80).index))
+    change, control = comparison.after.change.value, comparison.control.change.value
+    assert change < -0.1
+    assert comparison.beyond_control.value < -0.1
+    assert comparison.beyond_control.value == pytest.approx(change - control)
     assert "with sight of" in comparison.notes[0]
 
 
@@ -178,10 +194,29 @@ def test_a_leak_is_named_before_the_run():
     assert [leak.column for leak in check_data(frame, question()).leaks] == ["paid out"]
 
 
+def test_an_obstacle_is_announced_before_any_model_is_fitted(monkeypatch):
+    said, fixed = [], ("income", "debt", "years", "housing", "noise")
+    monkeypatch.setattr(pipeline, "cross_fit", Mock(side_effect=CancelledError))
+    with pytest.raises(CancelledError):
+        audit(applicants(), question(immutable=fixed), on_obstacle=said.append)
+    assert said == list(check_data(applicants(), question(immutable=fixed)).obstacles)
+    assert "nobody has any recourse" in said[0]
+
+
 def test_the_estimate_grows_with_the_effort_and_the_table():
     by_effort = [estimate_seconds(5_000, 20, question(effort=effort)) for effort in EFFORTS]
     assert by_effort[0] < by_effort[1] < by_effort[2]
     assert estimate_seconds(500_000, 20, question()) > by_effort[0]
+
+
+def test_the_estimate_follows_the_processor(monkeypatch):
+    def estimate_with(seconds):
+        monkeypatch.setattr(schedule, "repeat", lambda *_, **__: [9 * seconds, seconds])
+        monkeypatch.setattr(schedule, "slowness", uncached)
+        return estimate_seconds(1_000, 20, question())
+
+    uncached = schedule.slowness.__wrapped__
+    assert estimate_with(0.004) == pytest.approx(2 * estimate_with(0.002))
 
 
 def test_a_cost_that_cannot_fall_has_no_causes():
@@ -189,6 +224,7 @@ def test_a_cost_that_cannot_fall_has_no_causes():
     assert result.summary.baseline.mean_cost.value == 1
     assert result.influence["influence"].abs().max() < 1e-9
     assert any("costs the same" in warning for warning in result.summary.warnings)
+    assert result.summary.has("nothing-to-rank")
 
 
 def test_a_wild_cell_is_named(result):

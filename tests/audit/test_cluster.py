@@ -20,10 +20,10 @@ from tests.applicants import applicants, question
 from tests.audit.sameness import assert_same
 from whodunit_core import Compute, InputError, audit
 from whodunit_core.model.crossfit import cross_fit
+from whodunit_core.model.user_code import take_in
 from whodunit_core.reading.files import from_frame
 from whodunit_core.recourse.methods import find_recourse
 from whodunit_core.runtime import Runner, cluster, parcels, running
-from whodunit_core.stages.intake import take_in
 
 LENDER = """
 from sklearn.linear_model import LogisticRegression

@@ -59,6 +59,16 @@ def test_bad_input_gets_one_message_and_writes_nothing(run, tmp_path, capsys, op
     assert not list(tmp_path.glob("out/*"))
 
 
+def test_the_command_prints_the_answer_and_on_request_the_details(run, tmp_path, capsys):
+    assert run("--protected", "group", "--no-verify", "--model", "logistic") == 0
+    summary = json.loads((tmp_path / "out" / "summary.json").read_text("utf-8"))
+    printed = capsys.readouterr().out
+    assert printed.startswith("\n\n".join(summary["answer"])) and len(printed.split()) <= 150
+    assert run("--protected", "group", "--no-verify", "--model", "logistic", "--details") == 0
+    details = capsys.readouterr().out
+    assert all(each in details and each not in printed for each in summary["findings"])
+
+
 def test_a_missing_file_is_named(run, capsys):
     assert run(file="absent.csv") == 2
     assert "absent.csv" in capsys.readouterr().err

@@ -10,7 +10,7 @@ from sklearn.datasets import load_diabetes
 
 import whodunit_core
 from examples.own_explanation import top_patients
-from whodunit_core import pipeline
+from whodunit_core.auditing import pipeline
 from whodunit_core.cli.main import main
 
 ROOT = Path(__file__).parents[2]
@@ -24,6 +24,7 @@ def run_first_example(page):
     return names
 
 
+@pytest.mark.slow
 def test_patients_at_the_extremes_of_bmi_whose_outcomes_fit_teach_the_penalty():
     top, everyone = top_patients(), load_diabetes(as_frame=True, scaled=False).frame
     assert top["rank"].tolist() == [1, 2, 3, 4, 5]
@@ -33,6 +34,7 @@ def test_patients_at_the_extremes_of_bmi_whose_outcomes_fit_teach_the_penalty():
     assert (teaches.iloc[top.index - 1] > teaches.quantile(0.8)).all()
 
 
+@pytest.mark.slow
 def test_a_lightgbm_pipeline_accepts_its_plans_and_loses_its_forged_rows():
     pytest.importorskip("lightgbm")
     from examples.own_model import audit_loans, fitted_pipeline
@@ -52,12 +54,14 @@ def test_a_lightgbm_pipeline_accepts_its_plans_and_loses_its_forged_rows():
     assert forged.isin(dropped).mean() > 0.5
 
 
+@pytest.mark.slow
 def test_the_docstrings_example_runs():
     failed, tried = doctest.testmod(pipeline)
     assert tried
     assert not failed
 
 
+@pytest.mark.slow
 def test_the_apis_example_prints_defined_figures(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     run_first_example("api.md")
@@ -67,6 +71,7 @@ def test_the_apis_example_prints_defined_figures(monkeypatch, capsys):
         assert float(low) < float(value) < float(high)
 
 
+@pytest.mark.slow
 def test_the_notebooks_example_finds_the_forged_batch(monkeypatch):
     monkeypatch.chdir(ROOT)
     flagged = run_first_example("notebook.md")["scored"].query("whodunit_flag")

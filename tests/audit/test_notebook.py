@@ -7,7 +7,7 @@ import whodunit_core as core
 from tests.presentation.handmade import CONFIG, FLAGGED, applicants, handmade
 from tests.storage.helpers import content, decided
 from whodunit_core import AuditConfig, ColumnRule, Compute, InputError
-from whodunit_core.notebook.audit import as_audit
+from whodunit_core.auditing.notebook import as_audit
 from whodunit_core.reading.files import from_frame
 from whodunit_core.storage import bundle, exports
 
@@ -42,6 +42,7 @@ def result(frame):
     return core.audit(frame, QUICK, compute=Compute(workers=1))
 
 
+@pytest.mark.slow
 def test_to_frame_is_the_frame_with_each_rows_own_scores(frame, result):
     scored = result.to_frame()
     assert_frame_equal(scored.iloc[:, :6], frame)
@@ -49,12 +50,14 @@ def test_to_frame_is_the_frame_with_each_rows_own_scores(frame, result):
     assert scored["whodunit_influence"].tolist() == result.influence["influence"].tolist()
 
 
+@pytest.mark.slow
 def test_cleaned_drops_the_flagged_rows_and_not_those_that_share_their_index(frame, result):
     flagged = result.rows["flag"].to_numpy()
     assert 0 < flagged.sum() < 20
     assert_frame_equal(result.cleaned(), frame[~flagged])
 
 
+@pytest.mark.slow
 def test_plans_have_the_frames_index_and_types(frame, result):
     plans, found = result.plans(), result.counterfactuals.query("whodunit_found")
     before = frame.iloc[found["whodunit_row"] - 1][plans.columns]
@@ -66,6 +69,7 @@ def test_plans_have_the_frames_index_and_types(frame, result):
     assert (plans != before).any(axis=1).all()
 
 
+@pytest.mark.slow
 def test_a_saved_audit_loads_with_the_same_frames(result, tmp_path):
     result.save(str(tmp_path / "a.whodunit"))
     loaded = core.load(tmp_path / "a.whodunit")
@@ -132,6 +136,6 @@ def test_it_shows_itself_briefly_and_escapes_the_users_text(tmp_path):
         (lambda result: result.plot("removal"), "verify=True"),
     ],
 )
-def test_a_wrong_argument_is_named(result, call, message):
+def test_a_wrong_argument_is_named(call, message):
     with pytest.raises(InputError, match=message):
-        call(result)
+        call(as_audit(handmade(removal=())))

@@ -12,9 +12,8 @@ from whodunit_core import ColumnRule, Compute, audit, check_data, load
 from whodunit_core.cli.options import build_parser, config_from
 from whodunit_core.presentation import plans
 from whodunit_core.recourse.typical import TypicalChange, typical_plan
-from whodunit_core.storage.summary_json import summary_json
-from whodunit_core.table.feature import Feature
-from whodunit_core.table.schema import Schema
+from whodunit_core.storage.json_files import summary_json
+from whodunit_core.table.schema import Feature, Schema
 
 HOMES = ["housing_own", "housing_rent", "housing_shared"]
 
@@ -34,6 +33,7 @@ def result():
     return audit(awkward(), question(model="logistic", verify=False), compute=Compute(workers=1))
 
 
+@pytest.mark.slow
 def test_the_summary_reports_what_was_inferred_and_its_command_states_it(result):
     summary = json.loads(summary_json(result))
     assert summary["codes"] == [{"column": "years", "values": [-9], "rows": 30, "likely": []}]
@@ -46,9 +46,11 @@ def test_the_summary_reports_what_was_inferred_and_its_command_states_it(result)
     assert config_from(arguments) == result.config
     assert any(each.startswith("A typical plan") for each in summary["findings"])
     assert any("Blanks in 'noise' predict" in each for each in summary["notices"])
-    assert any("another 'status' and a lower 'age'" in each for each in summary["warnings"])
+    assert any("ask for another 'status', which" in each for each in summary["warnings"])
+    assert "'age' is an age, so no plan lowers it." in summary["notices"]
 
 
+@pytest.mark.slow
 def test_plans_come_in_the_tables_own_columns_also_once_saved(result, tmp_path):
     result.save(tmp_path / "audit.whodunit")
     reopened = load(tmp_path / "audit.whodunit")
@@ -62,12 +64,14 @@ def test_plans_come_in_the_tables_own_columns_also_once_saved(result, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_restrained_or_allowed_column_gets_no_warning_but_a_range_beyond_the_table_does():
     rules = {"age": ColumnRule(direction="up"), "income": ColumnRule(low=200)}
     (warning,) = check_data(awkward(), question(allow_change="status", rules=rules)).warnings
     assert "'income' lies above the table's values" in warning
 
 
+@pytest.mark.slow
 def test_a_plain_table_with_chance_blanks_gets_no_code_link_or_warning():
     frame = applicants()
     frame.loc[::4, "debt"] = np.nan

@@ -4,14 +4,21 @@ import argparse
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import fields
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
-from whodunit_core import config as names
-from whodunit_core.choices import ESTIMATORS, METHODS, MODELS, OBJECTIVES
-from whodunit_core.config import AuditConfig, ColumnRule
-from whodunit_core.errors import InputError
-from whodunit_core.runtime import Compute
+from whodunit_core.facade import (
+    ESTIMATORS,
+    METHODS,
+    MODELS,
+    OBJECTIVES,
+    AuditConfig,
+    ColumnRule,
+    Compute,
+    InputError,
+)
+from whodunit_core.facade import settings as names
 
 
 class Parser(argparse.ArgumentParser):
@@ -27,6 +34,7 @@ def build_parser() -> Parser:
         description="Trace the cost of recourse to the training rows that cause it. With no "
         "command, open the dashboard.",
     )
+    parser.add_argument("--version", action="version", version=f"whodunit {version('whodunit')}")
     commands = parser.add_subparsers(dest="command")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
@@ -38,16 +46,22 @@ def build_parser() -> Parser:
     serve.add_argument("--port", type=int, metavar="N", help="default: the first free from 8501")
     serve.add_argument("--host", default="127.0.0.1", metavar="H", help="default: %(default)s")
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
-    serve.add_argument("--model", metavar="MODULE:FUNCTION", help="your own model, for the pages")
+    serve.add_argument(
+        "--model", metavar="FILE|MODULE:FUNCTION", help="your own model, for the pages"
+    )
 
     audit = command("audit", "score a table's rows, check the ranking and write the findings")
     _add_question(audit)
     _add_search(audit)
     output = audit.add_argument_group("output").add_argument
     output("--out", type=Path, required=True, metavar="DIR", help="the folder to write")
+    output("--details", action="store_true", help="print every finding, warning and notice")
+    output("--advise", action="store_true", help="write reasons and lasting plans to advice.csv")
     output("--flag-top", type=int, metavar="K", help="flag the top K by influence, not suspects")
     output("--exact-cells", action="store_true", help="do not guard cells against spreadsheets")
     output("--no-personal-rows", action="store_true", help="leave rows out of report.html")
+    output("--author", default="", metavar="NAME", help="of the report's memo")
+    output("--for-examiner", type=_zip, metavar="FILE.zip", help="also write one file to hand over")
 
     drill = command("drill", "plant known faults in a copy of a table, and count those found")
     _add_question(drill)
@@ -62,7 +76,10 @@ def build_parser() -> Parser:
     }
     check.add_argument("--reference", dest="reference_file", **trusted)
     _add_question(check, reference_group="--reference-group")
-    check.add_argument("--out", type=Path, metavar="DIR", help="also write DIR/check.json")
+    add = check.add_argument
+    add("--new-model", metavar="FILE|MODULE:FUNCTION", help="default: a refit on both tables")
+    add("--no-verify", dest="verify", action="store_false", help="skip the refits without culprits")
+    add("--out", type=Path, metavar="DIR", help="also write check.json and report.html there")
     return parser
 
 
@@ -72,7 +89,7 @@ def config_from(arguments: argparse.Namespace) -> AuditConfig:
     settings = {
         field.name: given[field.name] for field in fields(AuditConfig) if field.name in given
     }
-    for name in ("kinds", "decimal_marks", "codes"):
+    for name in ("kinds", "decimal_marks", "codes", "orders"):
         settings[name] = dict(settings.get(name, []))
     return AuditConfig(**settings, rules=_column_rules(arguments))
 
@@ -94,7 +111,7 @@ def _add_question(parser: argparse.ArgumentParser, reference_group: str = "--ref
     add("--favourable", required=True, **_each("VALUE", "a good outcome, or a threshold: '>=150'"))
     add("--ignore-outcome", dest="ignore_outcomes", **_each("VALUE", "leave out rows with it"))
     add("--outcome-kind", **_one_of(names.OutcomeKind, "decision"))
-    add("--protected", metavar="COL", help="the protected attribute")
+    add("--protected", **_each("COL", "a protected attribute; the last one is traced"))
     add("--group", dest="groups", **_each("VALUE", "a group to compare, with the rest if alone"))
     add("--cut", type=float, metavar="X", help="split a numeric protected attribute here")
     add("--band", dest="bands", type=float, **_each("X", "an edge between a number's groups"))
@@ -107,15 +124,21 @@ def _add_question(parser: argparse.ArgumentParser, reference_group: str = "--ref
     )
     add("--protected-is-feature", action="store_true", help="let the model see it")
     add("--person", metavar="COL", help="a column that names the person or account")
+    source = _each("COL", "where a row came from: a branch, officer or date; default: guessed")
+    source["default"] = None
+    add("--source", dest="sources", **source)
+    add("--no-sources", dest="sources", action="store_const", const=[], help="search no source")
     add("--ignore", **_each("COL", "keep a column out of the features"))
     add("--feature", dest="features", **_each("COL", "use exactly these columns, in this order"))
     kinds = ", ".join(get_args(names.ColumnKind))
     add("--kind", dest="kinds", type=_pair, **_each("COL=KIND", f"read a column as {kinds}"))
     add("--decimal-mark", dest="decimal_marks", type=_pair, **_each("COL=MARK", "'.' or ','"))
     add("--codes", type=_codes, **_each("COL=V,V", "numbers that stand for states; COL= for none"))
+    order = _each("COL=LOW,...,HIGH", "a category's values in order; COL= for none")
+    add("--order", dest="orders", type=_order, **order)
     add("--link", dest="links", **_each("LINK", "keep in every plan: 'c = a / b', 'a <= b'"))
     add("--drop-link", dest="drop_links", **_each("LINK", "an inferred link, or a column in it"))
-    add("--edition", type=int, metavar="N", help="1 reads the table as release 1 did")
+    add("--edition", type=int, metavar="N", help="1 or 2 reads the table as that release did")
 
     add = parser.add_argument_group("recourse").add_argument
     add("--objective", **_one_of(OBJECTIVES, "mean-recourse"))
@@ -123,14 +146,17 @@ def _add_question(parser: argparse.ArgumentParser, reference_group: str = "--ref
     add("--cost", **_one_of(names.CostName, "l1"))
     add("--immutable", **_each("COL", "a column that a person cannot change"))
     add("--allow-change", **_each("COL", "let plans change a column such as marital status"))
-    add("--up-only", **_each("COL", "a number that can only rise"))
-    add("--down-only", **_each("COL", "a number that can only fall"))
+    add("--up-only", **_each("COL", "a number or order that can only rise"))
+    add("--down-only", **_each("COL", "a number or order that can only fall"))
     add("--range", type=_range, **_each("COL=LOW:HIGH", "limit a change; one end may be empty"))
+    add("--max-change", type=_pair, **_each("COL=20%|5000", "the most that one person can change"))
     add("--weight", type=_weight, **_each("COL=W", "multiply a column's cost"))
     add("--continuous", action="store_true", help="let whole numbers take fractions")
 
     add = parser.add_argument_group("model and evidence").add_argument
-    add("--model", **_or_own(MODELS, "network"))
+    add("--model", **_or_own([*MODELS, "FILE"], "network; a FILE is LightGBM, XGBoost or CSV"))
+    add("--score", metavar="COL", help="audit this column, a vendor's score, in place of a model")
+    add("--cut-off", type=float, metavar="POINTS", help="a scorecard or score accepts from here")
     add("--acceptance-rate", type=float, metavar="SHARE", help="accept this share, from 0 to 1")
     add("--threshold", type=float, metavar="P", help="accept from this chance of a good outcome")
     add("--group-evidence", action="store_true", help="let a row's group raise its suspicion")
@@ -147,7 +173,8 @@ def _add_search(parser: argparse.ArgumentParser) -> None:
     add("--scoring", **_one_of(names.ScoringName, "auto"))
     add("--no-verify", dest="verify", action="store_false", help="skip the baselines and refits")
 
-    add = parser.add_argument_group("more remedies to try for a gap").add_argument
+    add = parser.add_argument_group("the search for a less discriminatory model").add_argument
+    add("--search-alternatives", action="store_true", help="even with no adverse verdict")
     add("--try-without", **_each("COL", "leave this column out"))
     rate = _each("SHARE", "move the cut-off to accept this share")
     add("--try-acceptance-rate", dest="try_acceptance_rates", type=float, **rate)
@@ -166,6 +193,12 @@ def _each(metavar: str, summary: str) -> dict[str, Any]:
 
 def _one_of(choices: Any, default: str) -> dict[str, Any]:
     return {"choices": get_args(choices) or tuple(choices), "help": f"default: {default}"}
+
+
+def _zip(text: str) -> Path:
+    if not text.lower().endswith(".zip"):
+        raise argparse.ArgumentTypeError(f"expected a name that ends in .zip; got {text!r}")
+    return Path(text)
 
 
 def _line(text: str) -> int | str:
@@ -193,6 +226,14 @@ def _codes(text: str) -> tuple[str, tuple[float, ...]]:
     return column, tuple(_number(code) for code in codes.split(",") if code)
 
 
+def _order(text: str) -> tuple[str, tuple[str, ...]]:
+    """A value such as `>=65` may hold an equals sign, so the column ends at the first."""
+    column, equals, levels = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected COLUMN=LOW,...,HIGH; got {text!r}")
+    return column, tuple(levels.split(",")) if levels else ()
+
+
 def _range(text: str) -> tuple[str, float | None, float | None]:
     column, ends = _pair(text)
     low, colon, high = ends.partition(":")
@@ -217,6 +258,8 @@ def _column_rules(arguments: argparse.Namespace) -> dict[str, ColumnRule]:
             rules[column]["direction"] = direction
     for column, low, high in arguments.range:
         rules[column] |= {"low": low, "high": high}
+    for column, most in arguments.max_change:
+        rules[column]["max_change"] = most
     for column, weight in arguments.weight:
         rules[column]["weight"] = weight
     return {column: ColumnRule(**rule) for column, rule in rules.items()}

@@ -1,1 +1,0 @@
-"""Questions to ask before an audit, or of a finished one."""

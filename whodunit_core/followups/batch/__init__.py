@@ -1,1 +1,0 @@
-"""A new batch of rows, checked against a trusted reference."""

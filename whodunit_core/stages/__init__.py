@@ -1,1 +1,0 @@
-"""The steps of an audit, which `pipeline.audit` runs in order."""
