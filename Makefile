@@ -4,7 +4,7 @@ TORCH_INDEX ?=
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint
+.PHONY: run test lint lowest
 
 run: .venv/.installed
 	$(BIN)/whodunit
@@ -17,6 +17,16 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The quick tests, with each dependency at the lowest version that pyproject.toml allows. PyTorch is
+# left as it is, since its older builds come only with gigabytes of CUDA.
+lowest: .venv/.installed-dev
+	sed -nE '/^dependencies/,/^]/s/^ *"([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml \
+		| grep -v '^torch=' > .venv/lowest.txt
+	rm -rf .venv/lowest
+	$(BIN)/pip install --quiet --no-compile --target .venv/lowest --requirement .venv/lowest.txt
+	PYTHONPATH=$(CURDIR)/.venv/lowest $(BIN)/pytest --disable-plugin-autoload -p xdist \
+		-n auto -m "not slow and not browser"
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

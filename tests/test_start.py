@@ -3,10 +3,14 @@
 import os
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
 import whodunit_core
+
+pytestmark = pytest.mark.slow
 
 MAIN = "from whodunit_core.cli.main import main; sys.exit(main())"
 AT_IMPORT = """
@@ -48,6 +52,13 @@ def test_flags_are_answered_without_any_numerical_library(run, arguments, status
     assert run(*arguments, names=("numpy", "streamlit")).returncode == status
 
 
+def test_the_version_is_the_projects(run):
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
+    assert (
+        run("--version", names=("numpy",)).stdout == f"whodunit {project['project']['version']}\n"
+    )
+
+
 def test_a_file_is_refused_before_any_model_library_is_loaded(run):
     answer = run("audit", "narrow.csv", *ASK, names=("torch", "sklearn", "numba", "scipy"))
     assert "needs an outcome and a feature" in answer.stderr
@@ -62,6 +73,18 @@ def test_ctrl_c_during_an_import_prints_one_line(run):
     interrupt = "signal.raise_signal(signal.SIGINT)"
     answer = run("audit", "narrow.csv", *ASK, names=("numpy._core",), action=interrupt)
     assert (answer.returncode, answer.stderr) == (130, "whodunit: Interrupted.\n")
+
+
+def test_ctrl_c_is_acknowledged_before_the_work_has_stopped(run, tmp_path):
+    (tmp_path / "loans.csv").write_text("a,outcome\n1,yes\n2,no\n")
+    (tmp_path / "slow.py").write_text(
+        "import os, signal\n"
+        "try: signal.raise_signal(signal.SIGINT)\n"
+        "finally: os.write(2, b'Still busy\\n'); signal.raise_signal(signal.SIGINT); print('Late')"
+    )
+    answer = run("audit", "loans.csv", *ASK, "--model", "slow:build")
+    assert (answer.returncode, answer.stdout) == (130, "")
+    assert answer.stderr.endswith("again to quit at once.\nStill busy\nwhodunit: Interrupted.\n")
 
 
 def test_every_public_name_loads_and_no_other():

@@ -1,16 +1,26 @@
 import os
-import re
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import sync_playwright
+from streamlit.components.v2.component_manager import BidiComponentManager
 
 from tests.dashboard.driving import Server, Visitor, find_browser
 from tests.dashboard.headless import App
 from tests.dashboard.loans import CONFIG, as_csv, loans
+from tests.dashboard.watched_server import LOOPBACK
 from whodunit_core import Compute, audit, read_table
-from whodunit_dashboard import services
+from whodunit_dashboard import served_model, services
 from whodunit_dashboard.access import Access
+
+
+def pytest_itemcollected(item):
+    """A test is marked by what it needs."""
+    if "browser" in item.fixturenames:
+        item.add_marker("browser")
+    if {"app", "audited_loans", "browser", "server"}.intersection(item.fixturenames):
+        item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")
@@ -18,10 +28,21 @@ def audited_loans():
     return audit(read_table(as_csv(loans()), "loans.csv"), CONFIG)
 
 
+@pytest.fixture(scope="session")
+def warm_worker():
+    """One for all jobs and trials, started by the first, since its libraries load slowly."""
+    with closing(served_model.trials) as worker:
+        yield worker
+
+
 @pytest.fixture
-def app(tmp_path, monkeypatch):
+def app(tmp_path, monkeypatch, warm_worker):
     monkeypatch.setenv("WHODUNIT_DATA_DIR", str(tmp_path))
-    shared = services.start(Access("127.0.0.1"), Compute())
+    # Whodunit installs no component, and each search for one reads every package's metadata.
+    monkeypatch.setattr(
+        BidiComponentManager, "discover_and_register_components", lambda *_, **__: None
+    )
+    shared = services.start(Access("127.0.0.1"), Compute(), worker=warm_worker)
     yield App(shared)
     shared.jobs.stop_all()
 
@@ -37,10 +58,8 @@ def browser():
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
-    running = Server(tmp_path_factory.mktemp("server"))
-    running.start()
-    yield running
-    running.kill()
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +85,5 @@ def new_visitor(browser, usual_profile, server):
         assert {urlsplit(url).netloc for url in fetched} == {urlsplit(server.url).netloc}
         assert not [url for url in fetched if url.endswith(("picture.png", "cell.png"))]
         assert visitor.blocked == []
-    hosts = set(re.findall(r"^HOST (.*)", server.log, re.MULTILINE))
-    assert hosts and hosts <= {"127.0.0.1", "::1", "localhost"}
+    assert server.hosts and server.hosts <= LOOPBACK
     assert "Traceback" not in server.log

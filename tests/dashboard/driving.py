@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -11,7 +12,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 90
+LONG_SECONDS = 180
+"""For a server to start, and for an audit, which may have to compile the kernels."""
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1_000)
@@ -27,7 +30,7 @@ def free_port():
 
 
 def comes_to_listen(port, process):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + LONG_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         with socket.socket() as probe:
             if probe.connect_ex(("127.0.0.1", port)) == 0:
@@ -37,13 +40,29 @@ def comes_to_listen(port, process):
 
 
 class Server:
-    """`whodunit serve`, started outside the clone, with its data in `folder`."""
+    """`whodunit serve`, or `streamlit run` of `script`, with its data in `folder`. It is started
+    there too, outside the clone, unless `cwd` says otherwise."""
 
-    def __init__(self, folder, **environment):
-        self._environment = environment
+    def __init__(self, folder, script=None, cwd=None, **environment):
+        self._cwd, self._environment = cwd or folder, environment
         self.data, self._log = folder / "data", folder / "server.log"
         self._port = free_port()
         self.url = f"http://127.0.0.1:{self._port}"
+        self._arguments = ["serve", "--no-browser", f"--port={self._port}"]
+        if script:
+            self._arguments = ["run", script, f"--server.port={self._port}"]
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *error):
+        self.kill()
+
+    @property
+    def hosts(self):
+        """Those that it has bound, looked up or tried to reach."""
+        return set(re.findall(r"^HOST (.*)", self.log, re.MULTILINE))
 
     @property
     def log(self):
@@ -53,13 +72,18 @@ class Server:
         script = Path(__file__).with_name("watched_server.py")
         with self._log.open("a") as log:
             self._process = subprocess.Popen(
-                [sys.executable, script, "serve", "--no-browser", "--port", str(self._port)],
-                cwd=self._log.parent,
+                [sys.executable, script, *self._arguments],
+                cwd=self._cwd,
                 env=os.environ | self._environment | {"WHODUNIT_DATA_DIR": str(self.data)},
+                stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
         assert comes_to_listen(self._port, self._process), self.log
+
+    def interrupt(self):
+        self._process.send_signal(signal.SIGINT)
+        return self._process.wait(PATIENCE_SECONDS)
 
     def kill(self):
         self._process.kill()
@@ -88,8 +112,9 @@ class Visitor:
         self.page.locator("[data-test-script-state=notRunning]").wait_for()
         expect(self.page.locator("[data-stale=true]")).to_have_count(0)
 
-    def sees(self, words):
-        expect(self.page.get_by_text(words).filter(visible=True).first).to_be_visible()
+    def sees(self, words, seconds=PATIENCE_SECONDS):
+        shown = self.page.get_by_text(words).filter(visible=True).first
+        expect(shown).to_be_visible(timeout=seconds * 1_000)
         self.settle()
 
     def button(self, words):

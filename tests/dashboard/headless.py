@@ -10,11 +10,16 @@ from streamlit.testing.v1 import AppTest
 import whodunit_dashboard
 from tests.dashboard.loans import CONFIG, as_csv
 from whodunit_core import read_table
+from whodunit_core.records.decisions import Step
 from whodunit_dashboard import session
 from whodunit_dashboard.access import LOCAL_OWNER
 from whodunit_dashboard.draft import Draft
 
 PATIENCE = 180
+
+
+def decide(opened, rows, action, note="", reviewer=""):
+    opened.ledger.take(Step.now(action, rows, note, reviewer))
 
 
 class App:
@@ -27,14 +32,20 @@ class App:
     def open(self, result, complete=True):
         saved = self.shared.library.store.save(result, owner=LOCAL_OWNER, complete=complete)
         self.at.query_params["audit"] = saved
-        self.at.run()
+        self._arrive()
         return self.shared.library.open(LOCAL_OWNER, saved)
 
     def ask(self, frame, config=CONFIG):
         draft = Draft.of(read_table(as_csv(frame), "loans.csv"), config)
+        draft.upload = as_csv(frame)
         self.shared.drafts.keep(LOCAL_OWNER, draft)
-        self.at.run()
+        self._arrive()
         self.show(session.QUESTION)
+
+    def _arrive(self):
+        """A session begins on Data. This is its quickest tab."""
+        self.at.session_state.next_tab = "Saved audits"
+        self.at.run()
 
     def show(self, page, tab=None):
         self.at.session_state.next_tab = self._tab = tab
@@ -56,7 +67,7 @@ class App:
 
     def finish(self):
         for job in self.shared.jobs.owned_by(LOCAL_OWNER):
-            assert job.finished.wait(PATIENCE) and job.error is None
+            assert job.finished.wait(PATIENCE) and job.error is None, job.error
         self.rerun()
 
     @property
@@ -67,7 +78,7 @@ class App:
     def panels(self):
         """The HTML of the controls that decide about rows. Only a browser can click them."""
         mounted = self.at.get("bidi_component")
-        return "\n".join(json.loads(each.proto.json)["html"] for each in mounted)
+        return "\n".join(json.loads(each.proto.json).get("html", "") for each in mounted)
 
     @property
     def markup(self):

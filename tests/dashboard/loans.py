@@ -1,9 +1,13 @@
 """A small table with awkward headers and cells, in which every decision can be checked."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from whodunit_core import AuditConfig
+from whodunit_core.records.culprits import Band, Culprit
+from whodunit_core.records.estimates import Estimate
 
 ROWS = 200
 FLIPPED = 4
@@ -38,6 +42,33 @@ def loans():
             "outcome": np.where(approved, "approved", "denied"),
         }
     )
+
+
+def with_a_culprit(result):
+    """The rows at the front were approved less often than expected, by a margin of ten rows."""
+    rows = result.rows[result.table.cells["Row"] == "front"]
+    rate = float(rows["label"].mean())
+    months = (("2024-03-01", 0.6, False), ("2024-04-01", rate, True), ("2024-05-01", 0.6, False))
+    culprit = Culprit(
+        kind="source",
+        rule="Row = front",
+        name=f"desk {GROUPS[0]}",
+        columns=("Row",),
+        members=tuple(rows.index),
+        conduct="stricter",
+        observed=rate,
+        expected=rate + 10 / len(rows),
+        check=result.summary.without_flagged,
+        chart=tuple(
+            Band(day, 30, Estimate(y, y - 0.1, y + 0.1), 0.6, own) for day, y, own in months
+        ),
+        chart_by="decided",
+    )
+    return with_findings(result, culprits=(culprit,), groups=())
+
+
+def with_findings(result, **findings):
+    return replace(result, summary=replace(result.summary, **findings))
 
 
 def as_csv(frame):

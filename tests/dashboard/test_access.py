@@ -5,8 +5,7 @@ from starlette.datastructures import Headers
 from starlette.responses import HTMLResponse
 
 from whodunit_core import Compute, InputError
-from whodunit_dashboard.access import LOCAL_OWNER, VISITOR_COOKIE, Access
-from whodunit_dashboard.gate import Gate
+from whodunit_dashboard.access import LOCAL_OWNER, VISITOR_COOKIE, Access, Gate
 from whodunit_dashboard.launch import serve, server_options
 from whodunit_dashboard.library import Library
 
@@ -61,7 +60,7 @@ def test_the_server_is_private_by_default():
 
 def test_an_impossible_port_gets_a_message():
     with pytest.raises(InputError, match="got 99999"):
-        serve(port=99_999, host="127.0.0.1", open_browser=False, compute=Compute(), warm_up=print)
+        serve(port=99_999, host="127.0.0.1", open_browser=False, compute=Compute())
 
 
 def through_gate(**headers):

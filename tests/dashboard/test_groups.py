@@ -3,8 +3,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from whodunit_core import audit, read_table
+from whodunit_core import audit, facade, read_table
 from whodunit_dashboard import session
+from whodunit_dashboard.access import LOCAL_OWNER
 from whodunit_dashboard.samples import SAMPLES
 
 SAMPLE = next(sample for sample in SAMPLES if sample.key == "lending")
@@ -42,15 +43,26 @@ def test_the_tables_own_acceptance_rate_is_suggested(app, lending):
 
 def test_the_effect_page_answers_in_order_and_refits_a_remedy(app, audited):
     app.open(audited)
-    app.show(session.EFFECT, "Gap between groups")
-    asked = ("1. Were groups approved", "2. Is there a difference", "3. Is recourse dearer")
+    app.show(session.EFFECT, "Checks")
+    assert "alternative tried" not in app.text
+    app.show(session.EFFECT, "Groups")
+    asked = (
+        "Do the recorded rates",
+        "Does the model accept",
+        "do not explain",
+        "Is recourse dearer",
+    )
     places = [app.text.index(question) for question in asked]
     assert places == sorted(places)
-    assert "Too small to tell" in app.text
+    assert "Too few people" in app.text
 
-    app.show(session.EFFECT, "Why, and remedies")
+    app.show(session.EFFECT, "Groups")
     assert "raise “income” by" in app.text
     app.control("text_input", "Accept, in percent").set_value("80")
     app.click("Refit")
     app.finish()
     assert "Accept 80%" in app.text
+    app.show(session.EFFECT, "Checks")
+    assert "Of 1 alternative tried" in app.text
+    stored = app.shared.library.store.open(app.at.session_state.audit_id, owner=LOCAL_OWNER)
+    assert "Accept 80%" in facade.render_report(stored)

@@ -3,7 +3,8 @@ import threading
 import pytest
 
 from whodunit_core import CancelledError, InputError
-from whodunit_dashboard.jobs import UNEXPECTED, Job, JobQueue
+from whodunit_dashboard.jobs import Job, JobQueue
+from whodunit_dashboard.worker import UNEXPECTED
 
 PATIENCE = 60
 
@@ -71,7 +72,7 @@ def test_a_job_is_found_only_by_its_owner(jobs):
     ("error", "shown"),
     [(InputError("Choose a column."), "Choose a column."), (KeyError("a secret"), UNEXPECTED)],
 )
-def test_a_failure_is_put_in_words_and_the_worker_goes_on(jobs, error, shown):
+def test_a_failure_is_put_in_words_and_the_queue_goes_on(jobs, error, shown):
     def fail(job):
         raise error
 

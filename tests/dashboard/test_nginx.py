@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.driving import Server, Visitor, comes_to_listen, free_port
+from tests.dashboard.driving import LONG_SECONDS, Server, Visitor, comes_to_listen, free_port
 from tests.dashboard.loans import as_csv, loans
 from whodunit_core.storage import bundle
 
@@ -89,7 +89,7 @@ def test_two_users_go_from_upload_to_download_and_stay_apart(browser, proxy):
     ada.click("Quick")
     ada.sees("(standard:")
     ada.click("Run the audit")
-    ada.sees("The rows that raise the objective most")
+    ada.sees("The rows that raise the mean", LONG_SECONDS)
     if ada.button("Cancel").count():  # The checks would add nothing to this test.
         ada.button("Cancel").dispatch_event("click")
     expect(ada.button("Cancel")).to_have_count(0)
@@ -103,7 +103,7 @@ def test_two_users_go_from_upload_to_download_and_stay_apart(browser, proxy):
     bob.tab("Saved audits")
     bob.sees("No audit is saved yet.")
     bob.upload("loans.whodunit", handed_over)
-    bob.sees("The rows that raise the objective most")
+    bob.sees("The rows that raise the mean cost of recourse most")
     remove_row(bob, 9)
     assert flagged_by(bob) == {7: "ada", 9: "bob"}
     assert bundle.from_bytes(ada.download("Audit file")).decisions.flagged == [7]

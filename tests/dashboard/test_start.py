@@ -1,7 +1,6 @@
 """A real server, started by a user who has Streamlit settings of their own."""
 
 import re
-import threading
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -9,8 +8,6 @@ import pytest
 
 from tests.dashboard.driving import Server
 from tests.dashboard.wire import Tab
-from whodunit_dashboard import foreground
-from whodunit_dashboard.foreground import Foreground, GivingWay
 
 
 @pytest.fixture(scope="module")
@@ -24,21 +21,15 @@ def server(tmp_path_factory):
         (place / ".streamlit").mkdir(parents=True)
         (place / ".streamlit" / "config.toml").write_text(text)
     home = dict.fromkeys(("HOME", "USERPROFILE"), str(folder / "home"))
-    started = Server(folder, **home, STREAMLIT_SERVER_BASE_URL_PATH="also-mine")
-    started.start()
-    yield started
-    started.kill()
+    with Server(folder, **home, STREAMLIT_SERVER_BASE_URL_PATH="also-mine") as started:
+        yield started
 
 
 def test_the_first_page_is_drawn_before_any_model_library_is_loaded(server):
-    def loaded():
-        return set(re.findall(r"^LOADING (\w+) IN (.*)", server.log, re.MULTILINE))
-
-    assert loaded() == {("streamlit", "MainThread")}
     with Tab(server) as tab:
         tab.draw()
     assert tab.of_kind("file_uploader")
-    assert {name for name, thread in loaded() if thread != "whodunit-jobs"} == {"streamlit"}
+    assert re.findall(r"^LOADING (.*)", server.log, re.MULTILINE) == ["streamlit"]
 
 
 @pytest.mark.parametrize("path", ["/", "/_stcore/health"])
@@ -53,18 +44,9 @@ def test_plain_http_is_answered_only_under_the_servers_own_names(server, path):
     assert status("other.test") == 403
 
 
-def test_long_work_pauses_while_a_page_is_drawn_but_not_for_ever(monkeypatch):
-    pages, cancel = Foreground(), threading.Event()
-    signal = GivingWay(cancel, pages)
-    work = threading.Thread(target=signal.is_set)
-    monkeypatch.setattr(foreground, "MOST_SECONDS", 600)
-    with pages.drawing():
-        work.start()
-        work.join(0.2)
-        assert work.is_alive()
-    work.join()
-    monkeypatch.setattr(foreground, "MOST_SECONDS", 0.01)
-    with pages.drawing():
-        assert not signal.is_set()
-        cancel.set()
-        assert signal.is_set()
+def test_ctrl_c_is_acknowledged_and_stops_the_server(server):
+    with Tab(server) as tab:
+        tab.draw()
+        assert server.interrupt() == 0
+    assert re.search("^Stopping...$.*^Stopped. ", server.log, re.MULTILINE | re.DOTALL)
+    assert "Traceback" not in server.log

@@ -8,10 +8,16 @@ PATIENCE_SECONDS = 180
 
 
 class Tab:
-    def __init__(self, server):
+    def __init__(self, server, headers=None):
         address = f"{server.url.replace('http', 'ws')}/_stcore/stream"
-        self._connection = connect(address, subprotocols=["streamlit"], max_size=None, proxy=None)
-        self._page, self.elements = "", []
+        self._connection = connect(
+            address,
+            subprotocols=["streamlit"],
+            additional_headers=headers,
+            max_size=None,
+            proxy=None,
+        )
+        self._page, self.elements, self.session = "", [], None
 
     def __enter__(self):
         self._socket = self._connection.__enter__()
@@ -22,6 +28,12 @@ class Tab:
 
     def of_kind(self, kind):
         return [getattr(each, kind) for each in self.elements if each.WhichOneof("type") == kind]
+
+    def button(self, label):
+        return next(each for each in self.of_kind("button") if each.label == label)
+
+    def says(self, words):
+        return any(words in html.body for html in self.of_kind("html"))
 
     def draw(self, clicking=None):
         """Run the page's script, as any click does, and wait for its end."""
@@ -34,7 +46,7 @@ class Tab:
             message = ForwardMsg.FromString(self._socket.recv(PATIENCE_SECONDS))
             match message.WhichOneof("type"):
                 case "new_session":
-                    self.elements = []
+                    self.elements, self.session = [], message.new_session
                 case "navigation":
                     self._page = message.navigation.page_script_hash
                 case "delta":

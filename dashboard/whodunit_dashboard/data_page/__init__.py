@@ -1,0 +1,1 @@
+"""The parts of page 1, Data."""

@@ -1,0 +1,1 @@
+"""The parts of page 2, Question."""

@@ -1,1 +1,0 @@
-"""The Streamlit dashboard. It asks, shows and records; `whodunit_core` does the statistics."""
