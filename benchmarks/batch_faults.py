@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.cases import Case
-from whodunit_core.arrays import Bools
+from whodunit_core.records.arrays import Bools
 
 BRANCHES = [f"branch {number}" for number in range(1, 7)]
 Random = np.random.Generator
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class TwoYears:
     """A reference from one year and a new batch from the next, each in its file's order."""
 
     case: Case
@@ -24,7 +24,7 @@ class Split:
     new: pd.DataFrame
 
     @classmethod
-    def of(cls, case: Case, new_rows: int, old_rows: int, rng: Random) -> "Split":
+    def of(cls, case: Case, new_rows: int, old_rows: int, rng: Random) -> "TwoYears":
         frame = _typed(case)
         scale = min(1.0, len(frame) / (new_rows + old_rows))
         drawn = np.split(rng.permutation(len(frame)), [int(scale * new_rows)])
@@ -85,42 +85,42 @@ SLICES: dict[str, Callable[[pd.DataFrame, Random], Bools]] = {
     "5% at random": lambda new, rng: rng.random(len(new)) < 0.05,
 }
 
-Fault = Callable[[Split, Random], dict[str, object]]
+Fault = Callable[[TwoYears, Random], dict[str, object]]
 """Gives, for each column that it touches, the cells that it would put in every row."""
 
 
 def _of_amount(alter: Callable[[pd.Series, Random], object]) -> Fault:
-    def fault(split: Split, rng: Random) -> dict[str, object]:
+    def fault(split: TwoYears, rng: Random) -> dict[str, object]:
         name = rng.choice(split.amounts)
         return {name: alter(split.new[name], rng)}
 
     return fault
 
 
-def _swap(split: Split, rng: Random) -> dict[str, object]:
+def _swap(split: TwoYears, rng: Random) -> dict[str, object]:
     first = rng.choice(split.amounts)
     numbers = split.new[split.features].select_dtypes("number")
     second = rng.choice(numbers.columns.drop(first))
     return {first: split.new[second], second: split.new[first]}
 
 
-def _slide(split: Split, rng: Random) -> dict[str, object]:
+def _slide(split: TwoYears, rng: Random) -> dict[str, object]:
     start = rng.integers(len(split.features) - 3)
     names = split.features[start : start + 4]
     return {names[0]: ""} | {to: split.new[of] for of, to in pairwise(names)}
 
 
-def _rename(split: Split, rng: Random) -> dict[str, object]:
+def _rename(split: TwoYears, rng: Random) -> dict[str, object]:
     cells = split.new[rng.choice(split.categories)].astype(object)
     return {cells.name: cells.mask(cells == cells.mode()[0], "something else")}
 
 
-def _default(split: Split, rng: Random) -> dict[str, object]:
+def _default(split: TwoYears, rng: Random) -> dict[str, object]:
     name = rng.choice(split.categories)
     return {name: split.old[name].value_counts().index[1]}
 
 
-def _invert(split: Split, _rng: Random) -> dict[str, object]:
+def _invert(split: TwoYears, _rng: Random) -> dict[str, object]:
     cells = split.new[split.case.config.label]
     first, second = cells.unique()
     return {cells.name: cells.map({first: second, second: first})}
@@ -142,7 +142,7 @@ FAULTS: dict[str, Fault] = {
 }
 
 
-def plant(split: Split, fault: str, rows: Bools, rng: Random) -> tuple[pd.DataFrame, set[str]]:
+def plant(split: TwoYears, fault: str, rows: Bools, rng: Random) -> tuple[pd.DataFrame, set[str]]:
     altered = FAULTS[fault](split, rng)
     new = split.new.astype(dict.fromkeys(altered, object))
     for name, cells in altered.items():
@@ -150,7 +150,7 @@ def plant(split: Split, fault: str, rows: Bools, rng: Random) -> tuple[pd.DataFr
     return new, set(altered)
 
 
-def _inflated(split: Split, rng: Random) -> pd.DataFrame:
+def _inflated(split: TwoYears, rng: Random) -> pd.DataFrame:
     """Amounts that vary widely, as money does, rise by up to 8%."""
     new = split.new.copy()
     for name in split.amounts:
@@ -159,12 +159,12 @@ def _inflated(split: Split, rng: Random) -> pd.DataFrame:
     return new
 
 
-def _nudged(split: Split, rng: Random) -> pd.DataFrame:
+def _nudged(split: TwoYears, rng: Random) -> pd.DataFrame:
     name = rng.choice(split.amounts)
     return split.new.assign(**{name: split.new[name] + round(0.2 * split.new[name].std(), 2)})
 
 
-def _other_applicants(split: Split, rng: Random) -> pd.DataFrame:
+def _other_applicants(split: TwoYears, rng: Random) -> pd.DataFrame:
     """Those high in one amount, in one category or with one outcome apply more often."""
     new, label = split.new, split.case.config.label
     kind = new[rng.choice(split.categories)]
@@ -173,7 +173,7 @@ def _other_applicants(split: Split, rng: Random) -> pd.DataFrame:
     return new[rng.random(len(new)) < chance]
 
 
-DRIFTS: dict[str, Callable[[Split, Random], pd.DataFrame]] = {
+DRIFTS: dict[str, Callable[[TwoYears, Random], pd.DataFrame]] = {
     "none": lambda split, rng: split.new,
     "sorted": lambda split, rng: split.new.sort_values(rng.choice(split.new.columns)),
     "inflation": _inflated,

@@ -14,26 +14,27 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from benchmarks.batch_faults import DRIFTS, FAULTS, SLICES, Split, plant
+from benchmarks.batch_faults import DRIFTS, FAULTS, SLICES, TwoYears, plant
 from benchmarks.cases import Case, load
-from whodunit_core.changes import Change
+from whodunit_core.drift.comparison import BatchComparison
+from whodunit_core.drift.one_table import odd_slices
 from whodunit_core.presentation.changes import sentence
 from whodunit_core.reading.files import from_frame
-from whodunit_core.suspicion.changes.comparison import Comparer, odd_slices
+from whodunit_core.records.batches import Change
 from whodunit_core.table.preparation import prepare
 
 
-def findings(split: Split, new: pd.DataFrame, alone: bool) -> list[Change]:
+def findings(split: TwoYears, new: pd.DataFrame, alone: bool) -> list[Change]:
     table, config = from_frame(new.astype(str)), split.case.config
     if alone:
         return odd_slices(table, prepare(table, config).dataset, config)
-    changes = Comparer(table, from_frame(split.old.astype(str)), config).changes()
+    changes = BatchComparison(table, from_frame(split.old.astype(str)), config).changes()
     return [change for change in changes if change.serious]
 
 
 def faulty(case: Case, options: argparse.Namespace, rng: np.random.Generator) -> Iterator[dict]:
     for fault, where in product(options.faults, options.slices):
-        split = Split.of(case, options.rows, 2 * options.rows, rng)
+        split = TwoYears.of(case, options.rows, 2 * options.rows, rng)
         inside = np.asarray(SLICES[where](split.new, rng))
         new, columns = plant(split, fault, inside, rng)
         damaged = (new[list(columns)].to_numpy() != split.new[list(columns)].to_numpy()).any(axis=1)
@@ -56,7 +57,7 @@ def faulty(case: Case, options: argparse.Namespace, rng: np.random.Generator) ->
 
 def sound(case: Case, options: argparse.Namespace, rng: np.random.Generator) -> Iterator[dict]:
     for drift, _ in product(DRIFTS, range(options.repeats)):
-        split = Split.of(case, options.rows, 2 * options.rows, rng)
+        split = TwoYears.of(case, options.rows, 2 * options.rows, rng)
         found = findings(split, DRIFTS[drift](split, rng), options.alone)
         if options.verbose and found:
             print(f"{case.name}: {drift}", *map(sentence, found), sep="\n    ")

@@ -1,4 +1,4 @@
-"""The CPU time of a check beside that of an audit without refits, on the same new rows.
+"""The CPU time of a check beside that of a verified audit, on the same new rows.
 
 Usage: python -m benchmarks.check_speed [--rows N]
 
@@ -7,12 +7,13 @@ The reference is as long as the batch, and one slice of the batch is in another 
 
 import argparse
 import time
+from dataclasses import replace
 
 from benchmarks.tables import loans
 from whodunit_core import AuditConfig, Compute, audit, check
 from whodunit_core.reading.files import from_frame
 
-CONFIG = AuditConfig(label="outcome", favourable="approved", protected="sex", verify=False)
+CONFIG = AuditConfig(label="outcome", favourable="approved", protected="sex")
 ONE = Compute(workers=1)
 
 
@@ -23,7 +24,7 @@ def main() -> None:
     frame = loans(2 * rows)
     old, new = frame[:rows], frame[rows:].copy()
     new.loc[new["kind 0"] == "rent", "amount 0"] *= 100
-    audit(new[:300], CONFIG, compute=ONE)  # Loads the kernels.
+    audit(new[:300], replace(CONFIG, verify=False), compute=ONE)  # Loads the kernels.
 
     stages: dict[str, float] = {}
     start = 0.0

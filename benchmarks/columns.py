@@ -12,9 +12,9 @@ import pandas as pd
 
 from whodunit_core import AuditConfig, Compute, audit, read_table
 from whodunit_core.reading.files import from_frame
+from whodunit_core.records.column_facts import Inferred
 from whodunit_core.table.columns import describe_columns
 from whodunit_core.table.inference import infer
-from whodunit_core.table.inferred import Inferred
 
 QUESTION = AuditConfig(label="outcome", favourable=("True",), verify=False)
 FORMULAS = {
@@ -42,6 +42,25 @@ def unlinked(rows: int, columns: int, rng: np.random.Generator) -> pd.DataFrame:
         hidden = factors @ rng.normal(size=3) + rng.normal(0, rng.uniform(0.3, 1.5), rows)
         frame[f"x{place}"] = shapes[place % len(shapes)](hidden / hidden.std())
     return pd.DataFrame(frame).assign(outcome=factors[:, 0] + rng.logistic(size=rows) > 0)
+
+
+def wide(rows: int, columns: int) -> pd.DataFrame:
+    """`unlinked` with a sixth of categories, three links and a leak. At least 30 columns."""
+    rng = np.random.default_rng(0)
+    frame = unlinked(rows, columns - columns // 6 - 6, rng)
+    approved, kinds = frame.pop("outcome"), ["own", "rent", "shared", "other"]
+    added = {
+        f"kind{place}": rng.choice(kinds, rows, p=rng.dirichlet([4] * 4))
+        for place in range(columns // 6)
+    } | {
+        "total": frame["x0"] + frame["x4"],
+        "ratio": (frame["x8"] / frame["x12"]).round(3),
+        "part": (frame["x16"] * np.minimum(1, rng.uniform(0.4, 1.6, rows))).round(),
+        "recovered": (~approved & (rng.random(rows) < 0.6)) * rng.lognormal(6, 1, rows).round(),
+        "sex": rng.choice(["f", "m"], rows),
+        "outcome": np.where(approved, "approved", "denied"),
+    }
+    return pd.concat([frame, pd.DataFrame(added)], axis=1)
 
 
 def inferred(frame: pd.DataFrame) -> Inferred:

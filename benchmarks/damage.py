@@ -10,8 +10,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.cases import Case
-from whodunit_core.arrays import Floats
 from whodunit_core.reading.files import from_frame
+from whodunit_core.records.arrays import Floats
 from whodunit_core.suspicion.design import DesignMatrix
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.preparation import prepare

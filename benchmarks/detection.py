@@ -22,17 +22,12 @@ from benchmarks.cases import Case, load
 from benchmarks.damage import cleanlab_checks, dataset_of
 from benchmarks.forgeries import HELD_BACK
 from whodunit_core import AuditConfig
-from whodunit_core.arrays import Floats
 from whodunit_core.model.folds import assign_folds
+from whodunit_core.records.arrays import Floats
 from whodunit_core.recourse.survey import survey_recourse
 from whodunit_core.runtime import Runner, running
-from whodunit_core.suspicion.drill.faults import (
-    FAULTS,
-    Damage,
-    NotPlantableError,
-    forging,
-)
-from whodunit_core.suspicion.rows.scoring import score_suspicion
+from whodunit_core.suspicion.planting import FAULTS, Damage, NotPlantableError, forging
+from whodunit_core.suspicion.scoring import score_suspicion
 
 PLANTERS = {name: fault.plant for name, fault in FAULTS.items()} | {
     f"{name} (held back)": forging(recipe) for name, recipe in HELD_BACK.items()

@@ -9,19 +9,24 @@ import pandas as pd
 
 from benchmarks.cases import Case, load
 from whodunit_core import AuditConfig
-from whodunit_core.disparities import GroupStanding
+from whodunit_core.auditing.starting_point import StartingPoint, starting_point
 from whodunit_core.fairness.standings import group_standings
 from whodunit_core.fairness.unexplained import unexplained_gap
 from whodunit_core.model.folds import assign_folds
 from whodunit_core.reading.files import from_frame
+from whodunit_core.records.findings import GroupStanding
 from whodunit_core.recourse.space import Space
 from whodunit_core.runtime import Runner, running
-from whodunit_core.stages.starting_point import StartingPoint, starting_point
-from whodunit_core.suspicion.rows.doubt import doubt_labels
+from whodunit_core.suspicion.predictions import predict_held_out
+from whodunit_core.table.dataset import Contrast, Groups
 from whodunit_core.table.preparation import prepare
 
-DICE = ([1 / 6] * 6, [0.5, 0.25, 0.12, 0.07, 0.04, 0.02])
-VERDICTS = ("recorded_verdict", "unexplained_verdict", "cost_verdict")
+DICE = {
+    "two": [[0.7, 0.3]],
+    "six": [[1 / 6] * 6],
+    "several": [[0.5, 0.5], [0.6, 0.3, 0.1], [0.5, 0.25, 0.12, 0.07, 0.04, 0.02]],
+}
+VERDICTS = ("recorded", "impact", "model_impact", "unexplained", "no_recourse", "cost")
 KINDS = ("shifted", "far apart", "curved", "hard rule", "several rows", "real excess")
 QUESTION = AuditConfig(label="y", favourable=("1",), protected="group", person="person")
 
@@ -54,29 +59,42 @@ def made_up(kind: str, seed: int, rows: int) -> pd.DataFrame:
 def chances_of(case: Case) -> np.ndarray:
     dataset = prepare(from_frame(case.frame), case.config).dataset
     folds = assign_folds(dataset, case.config.folds, case.config.seed)
-    return doubt_labels(dataset, folds, case.config.seed, Runner(), 1.0).by_model
+    return predict_held_out(dataset, folds, case.config.seed, Runner(), 1.0).by_model
 
 
 def start_of(case: Case) -> StartingPoint:
     return starting_point(case.fitted(Runner()), Runner())
 
 
-def dice(case: Case, audits: int) -> None:
-    """The models are blind to the group, so each set of them serves many rolls of the dice."""
-    case = case.asking(ignore=(case.config.protected,), protected="roll")
-    blind = replace(case, frame=case.frame.assign(roll=np.arange(len(case.frame)) % 2))
+def dice(case: Case, audits: int, copies: int, kinds: list[str]) -> None:
+    """The models are blind to the groups, so each set of them serves many rolls of the dice."""
+    rows = len(case.frame)
+    unseen = (*case.config.ignore, case.config.protected)
+    case = case.asking(ignore=unseen, protected="roll", cut=None)
+    frame = pd.concat([case.frame.assign(roll=np.arange(rows) % 2)] * copies, ignore_index=True)
+    blind = replace(case, frame=frame)
     fit, chances, found = blind.fitted(Runner()), chances_of(blind), []
-    rounds = starting_point(fit, Runner()).rounds
+    repeats = starting_point(fit, Runner()).repeats
     space = Space.of(fit.dataset, fit.splits[0].encoder, fit.config)
+    evaluated = fit.dataset.positions_of(repeats.rows.row_numbers)
     for seed in range(audits):
-        odds = DICE[seed % len(DICE)]
-        roll = np.random.default_rng(seed).choice(list("uvwxyz"), len(case.frame), p=odds)
-        dataset = prepare(from_frame(case.frame.assign(roll=roll)), case.config).dataset
-        rolled = replace(rounds, rows=dataset.take(dataset.positions_of(rounds.rows.row_numbers)))
-        groups = group_standings(dataset, rolled, space, chances)
-        gaps = {name: _any_gap(groups, name) for name in VERDICTS}
-        found.append({"fair die": odds[0] == odds[1], **gaps, "any": any(gaps.values())})
-    print(pd.DataFrame(found).groupby("fair die").mean().to_string())
+        rng, name = np.random.default_rng(seed), kinds[seed % len(kinds)]
+        traced, *others = (_rolled(odds, rows, copies, rng) for odds in DICE[name])
+        dataset = replace(fit.dataset, protected=traced, also_protected=tuple(others))
+        rolled = replace(repeats, rows=replace(dataset, persons=dataset.draws).take(evaluated))
+        groups = [
+            group
+            for attribute in range(len(dataset.attributes))
+            for group in group_standings(dataset, rolled, space, chances, attribute)
+        ]
+        gaps = {verdict: _any_gap(groups, f"{verdict}_verdict") for verdict in VERDICTS}
+        found.append({"dice": name, "audits": 1, **gaps, "any": any(gaps.values())})
+    print(pd.DataFrame(found).groupby("dice").sum().to_string())
+
+
+def _rolled(odds: list[float], rows: int, copies: int, rng: np.random.Generator) -> Groups:
+    members, names = np.tile(rng.choice(len(odds), rows, p=odds), copies), "uvwxyz"[: len(odds)]
+    return Groups(("roll",), tuple(names), members, 0, Contrast((0,), (1,), ("u", "v")))
 
 
 def excess(audits: int, rows: int) -> None:
@@ -85,7 +103,7 @@ def excess(audits: int, rows: int) -> None:
         for seed in range(audits):
             case = Case(kind, made_up(kind, seed, rows), replace(QUESTION, folds=3))
             dataset = prepare(from_frame(case.frame), case.config).dataset
-            gap = unexplained_gap(dataset, chances_of(case), dataset.sides, comparisons=3).gap
+            gap = unexplained_gap(dataset, chances_of(case), dataset.sides, comparisons=5).gap
             accused.append(gap.direction() != 0)
         print(f"{kind}: {sum(accused)} of {audits}", flush=True)
 
@@ -97,10 +115,10 @@ def coverage(audits: int, rows: int, model: str) -> None:
         config = replace(question, protected_is_feature=sees_group)
         starts = [start_of(Case("", made_up("shifted", s, rows), config)) for s in range(audits)]
         figures: dict[str, Callable] = {
-            "gap in means": lambda start: start.gap.estimate,
-            "gap in maxima": lambda start: start.other_gap.estimate,
-            "mean cost": lambda start: start.figures.mean_cost,
-            "model's ratio": lambda start: start.acceptance_ratio,
+            "gap in means": lambda start: start.summary.gap.estimate,
+            "gap in maxima": lambda start: start.summary.other_gap.estimate,
+            "mean cost": lambda start: start.summary.baseline.mean_cost,
+            "model's ratio": lambda start: start.summary.acceptance_ratio,
         }
         for name, figure in figures.items():
             found = [figure(start) for start in starts]
@@ -111,7 +129,7 @@ def coverage(audits: int, rows: int, model: str) -> None:
 
 
 def seeds(case: Case, count: int) -> None:
-    gaps = [start_of(case.asking(seed=seed)).gap for seed in range(count)]
+    gaps = [start_of(case.asking(seed=seed)).summary.gap for seed in range(count)]
     width = np.mean([gap.high - gap.low for gap in gaps])
     span = np.ptp([gap.value for gap in gaps])
     print(
@@ -119,7 +137,7 @@ def seeds(case: Case, count: int) -> None:
     )
 
 
-def _any_gap(groups: tuple[GroupStanding, ...], verdict: str) -> bool:
+def _any_gap(groups: list[GroupStanding], verdict: str) -> bool:
     return any(getattr(group, verdict) in ("worse", "better") for group in groups)
 
 
@@ -130,6 +148,9 @@ def main() -> None:
     parser.add_argument("--audits", type=int, default=100)
     parser.add_argument("--rows", type=int, default=1_000, help="of each made-up table")
     parser.add_argument("--model", default="network")
+    parser.add_argument("--copies", type=int, default=1, help="of each row, for the dice")
+    parser.add_argument("--immutable", nargs="*", default=(), help="so that some have no recourse")
+    parser.add_argument("--dice", nargs="*", choices=DICE, default=list(DICE))
     given = parser.parse_args()
     with running():
         if given.check == "excess":
@@ -137,8 +158,11 @@ def main() -> None:
         if given.check == "coverage":
             coverage(given.audits, given.rows, given.model)
         for table in given.tables:
-            check = dice if given.check == "dice" else seeds
-            check(load(table).asking(model=given.model), given.audits)
+            case = load(table).asking(model=given.model, immutable=given.immutable)
+            if given.check == "dice":
+                dice(case, given.audits, given.copies, given.dice)
+            else:
+                seeds(case, given.audits)
 
 
 if __name__ == "__main__":

@@ -7,14 +7,14 @@ import pandas as pd
 
 from benchmarks.cases import Case, load
 from whodunit_core.attribution.estimators.influence import influence
-from whodunit_core.choices import METHODS, OBJECTIVES
+from whodunit_core.records.choices import METHODS, OBJECTIVES
 from whodunit_core.runtime import Runner, running
-from whodunit_core.verification.trust import measure_trust
+from whodunit_core.verification.removal import measure_trust, random_refits
 
 
 def fidelity(case: Case, runner: Runner) -> float | None:
     fit = case.fitted(runner)
-    (trust,) = measure_trust(fit, runner, {"influence": influence(fit, runner)})
+    (trust,) = measure_trust(fit, random_refits(fit, runner), {"influence": influence(fit, runner)})
     return trust.spearman.value
 
 

@@ -18,16 +18,21 @@ from tqdm import tqdm
 from benchmarks import corpus
 from benchmarks.forgeries import FORGERIES
 from benchmarks.trials import FAULTS, HONEST, trial
-from whodunit_core.arrays import Floats
 from whodunit_core.model.folds import assign_folds
+from whodunit_core.records.arrays import Floats
 from whodunit_core.runtime import Runner, running
-from whodunit_core.suspicion.cells import number_contents
-from whodunit_core.suspicion.drill.faults import Damage
-from whodunit_core.suspicion.rows.distinct import DistinctRows
-from whodunit_core.suspicion.rows.doubt import doubt_labels
-from whodunit_core.suspicion.rows.forgery.table import MEASURES
-from whodunit_core.suspicion.rows.forgery.weighing import FEWEST_A_LABEL, Measured, measure_evidence
-from whodunit_core.suspicion.rows.forgery.weights import Network, Weights
+from whodunit_core.suspicion.causes.forged import FEWEST_A_LABEL
+from whodunit_core.suspicion.distinct import DistinctRows
+from whodunit_core.suspicion.forgery.classifier import (
+    MEASURES,
+    Measures,
+    Perceptron,
+    Weights,
+    measure_evidence,
+)
+from whodunit_core.suspicion.planting import Damage
+from whodunit_core.suspicion.predictions import predict_held_out
+from whodunit_core.table.copies import number_contents
 
 FOLDS = 3
 UNITS, STEPS, BATCH, DECAY = 32, 3_000, 1_024, 3e-4
@@ -41,15 +46,15 @@ ORDINARY_ROWS = 300
 class Example:
     table: str
     fault: str
-    measured: Measured
+    measured: Measures
     forged: Floats
     """For each set of equal rows, the share that was planted."""
 
 
 def example(table: str, fault: str, damage: Damage) -> Example | None:
     dataset, runner = damage.dataset, Runner()
-    doubt = doubt_labels(dataset, assign_folds(dataset, FOLDS, 0), 0, runner, part=1)
-    rows = DistinctRows.of(dataset, number_contents(dataset.values), doubt, 0, runner)
+    predictions = predict_held_out(dataset, assign_folds(dataset, FOLDS, 0), 0, runner, part=1)
+    rows = DistinctRows.of(dataset, number_contents(dataset.values), predictions, 0, runner)
     if np.bincount(rows.dataset.labels, minlength=2).min() < FEWEST_A_LABEL:
         return None
     _, measured = measure_evidence(rows)
@@ -71,8 +76,8 @@ def examples_from(table: str, _measures: tuple[str, ...]) -> list[Example]:
 def fit_weights(examples: list[Example]) -> Weights:
     rng, everything = np.random.default_rng(0), slice(None)
 
-    def sample(each: Example, inputs: Floats, doubtful: Floats) -> tuple[Floats, Floats, Floats]:
-        chance = np.where(doubtful, 1.0, min(1.0, ORDINARY_ROWS / len(inputs)))
+    def sample(each: Example, inputs: Floats, suspect: Floats) -> tuple[Floats, Floats, Floats]:
+        chance = np.where(suspect, 1.0, min(1.0, ORDINARY_ROWS / len(inputs)))
         kept = rng.random(len(inputs)) < chance
         weight = (1.0 if each.forged.any() else HONEST_WEIGHT) / len(inputs) / chance
         return inputs[kept], each.forged[kept], weight[kept]
@@ -81,14 +86,14 @@ def fit_weights(examples: list[Example]) -> Weights:
         measured = each.measured
         inputs = measured.second_inputs(first, measured.context(first), everything)
         return sample(
-            each, inputs, (each.forged > 0) | (first(measured.inputs.at(everything)) > -3)
+            each, inputs, (each.forged > 0) | (first(measured.first_inputs(everything)) > -3)
         )
 
-    first = _fit([sample(e, e.measured.inputs.at(everything), e.forged > 0) for e in examples])
+    first = _fit([sample(e, e.measured.first_inputs(everything), e.forged > 0) for e in examples])
     return Weights(MEASURES, first, _fit([for_second(each) for each in examples]))
 
 
-def _fit(samples: list[tuple[Floats, Floats, Floats]]) -> Network:
+def _fit(samples: list[tuple[Floats, Floats, Floats]]) -> Perceptron:
     inputs, forged, weight = (
         torch.from_numpy(np.concatenate(part, dtype=np.float32))
         for part in zip(*samples, strict=True)
@@ -109,7 +114,7 @@ def _fit(samples: list[tuple[Floats, Floats, Floats]]) -> Network:
         (loss + DECAY * (hidden.weight.square().sum() + output.weight.square().sum())).backward()
         optimiser.step()
         schedule.step()
-    return Network(*(part.detach().numpy().squeeze() for part in network.parameters()))
+    return Perceptron(*(part.detach().numpy().squeeze() for part in network.parameters()))
 
 
 def all_examples(cache: str | None) -> list[Example]:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.stats import norm
 
-from whodunit_core.arrays import Floats, Ints
-from whodunit_core.suspicion.cells import commonest, spreads
-from whodunit_core.suspicion.drill.recipes import (
+from whodunit_core.records.arrays import Floats, Ints
+from whodunit_core.suspicion.design import commonest, spreads
+from whodunit_core.suspicion.planting import (
     Forger,
     blended,
     bred_counterfactuals,

@@ -4,7 +4,7 @@ import argparse
 
 from benchmarks.cases import Case, load
 from whodunit_core import audit
-from whodunit_core.presentation.formatting import brief
+from whodunit_core.records.wording import brief
 
 
 def closing(case: Case) -> None:

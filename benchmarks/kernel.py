@@ -13,11 +13,10 @@ from scipy.stats import spearmanr
 from benchmarks.cases import load
 from benchmarks.plain_loop import plain_credits
 from whodunit_core import Compute
-from whodunit_core.arrays import Floats
-from whodunit_core.attribution.monte_carlo import draw_probes
-from whodunit_core.attribution.proxy import figure_for
-from whodunit_core.attribution.walk import Probes, Walk, step_credits
-from whodunit_core.choices import OBJECTIVES
+from whodunit_core.attribution.walk import Probes, Walk, draw_probes, figure_for, step_credits
+from whodunit_core.records.arrays import Floats
+from whodunit_core.records.choices import OBJECTIVES
+from whodunit_core.recourse.objectives import objective_named
 from whodunit_core.runtime import Runner, running
 
 STEPS, PLAIN_STEPS, REPEATS = 100_000, 5_000, 3
@@ -101,7 +100,7 @@ def main() -> None:
     given, cores = parser.parse_args(), Compute().threads
     fit = load(given.table, given.rows).asking(effort="quick").fitted(Runner())
     timed = cores * -(-STEPS // (cores * len(fit.training_side(0))))
-    kind = figure_for(OBJECTIVES[given.objective])
+    kind = figure_for(objective_named(given.objective))
     jobs = [
         (Walk.numbered(fit, 0, ordering), draw_probes(fit.splits[0], kind, ordering))
         for ordering in range(max(timed, given.orderings))

@@ -13,10 +13,10 @@ from lightgbm import LGBMClassifier
 from benchmarks.cases import Case, load
 from whodunit_core import audit
 from whodunit_core.attribution.estimators.influence import influence
+from whodunit_core.auditing.pipeline import warm_up
 from whodunit_core.model.crossfit import cross_fit
-from whodunit_core.pipeline import warm_up
 from whodunit_core.runtime import Runner, running
-from whodunit_core.verification.trust import measure_trust
+from whodunit_core.verification.removal import measure_trust, random_refits
 
 TREES = {"n_estimators": 80, "num_leaves": 8, "learning_rate": 0.08, "reg_lambda": 5}
 
@@ -33,7 +33,9 @@ def measure(case: Case, runner: Runner) -> dict[str, float | None]:
         result = audit(frame, config, model=model)
         figures[f"{name}, CPU s"] = time.process_time() - began
         fit = cross_fit(result.dataset, result.config, runner, result.own)
-        (trust,) = measure_trust(fit, runner, {"influence": influence(fit, runner)})
+        (trust,) = measure_trust(
+            fit, random_refits(fit, runner), {"influence": influence(fit, runner)}
+        )
         figures[f"{name}, Spearman"] = trust.spearman.value
     return figures | {"time ratio": figures["trees, CPU s"] / figures["network, CPU s"]}
 

@@ -1,4 +1,4 @@
-"""Artelt and Hammer's two case studies: a table of cuts, and the charts of `docs/paper.md`."""
+"""Artelt and Hammer's two case studies: a table of cuts, and the charts in `docs/images`."""
 
 import argparse
 from itertools import product
@@ -12,6 +12,14 @@ from whodunit_core import audit
 
 FAVOURABLE = {"diabetes": "fast", "german-credit": "bad"}
 """As in the authors' code, which takes the harmful outcome as the one to reach."""
+AS_IN_THE_PAPER = {
+    "german-credit": {
+        "protected": "sex",
+        "groups": ("single man or woman not single",),  # UCI's "female".
+        "cut": None,
+        "ignore": (),
+    }
+}
 METHODS = {"nun": "Nearest unlike neighbour", "wachter": "Wachter", "proto": "Prototypes"}
 OBJECTIVES = {"mean-recourse": "Mean cost of recourse", "worst-gap": "Size of the worst-case gap"}
 LINES = {
@@ -31,6 +39,7 @@ def curves(table: str, method: str, objective: str) -> pd.DataFrame:
         method=method,
         objective=objective,
         continuous=True,
+        **AS_IN_THE_PAPER.get(table, {}),
     )
     points = pd.DataFrame(
         {

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from whodunit_core.arrays import Floats
-from whodunit_core.attribution.proxy import ACCURACY, MEAN, WORST_GAP
+from whodunit_core.attribution.kernel import ACCURACY, MEAN, WORST_GAP
 from whodunit_core.attribution.walk import Probes, Walk, changes
+from whodunit_core.records.arrays import Floats
 
 
 class Squareplus(nn.Module):

@@ -14,12 +14,12 @@ import pandas as pd
 
 from benchmarks.cases import Case, load
 from benchmarks.damage import cleanlab_doubt, dataset_of
-from whodunit_core.arrays import Bools
 from whodunit_core.model.crossfit import CrossFit, cross_fit
+from whodunit_core.records.arrays import Bools
 from whodunit_core.recourse.survey import survey_recourse
 from whodunit_core.runtime import Runner, running
-from whodunit_core.suspicion.drill.faults import Damage, poison
-from whodunit_core.suspicion.rows.scoring import score_suspicion
+from whodunit_core.suspicion.planting import Damage, poison
+from whodunit_core.suspicion.scoring import score_suspicion
 from whodunit_core.verification.refitting import Edits, measure_edits
 
 COPIES = 2

@@ -1,4 +1,4 @@
-"""Run the same code under release 1 and under this tree, so that speeds are ratios of one run."""
+"""Run the same code under a release and under this tree, so that speeds are ratios of one run."""
 
 import os
 import subprocess
@@ -10,7 +10,7 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-RELEASE_1 = "5c2255e"
+RELEASE_1, RELEASE_2 = "5c2255e", "62ed222"
 THIS_TREE = Path(__file__).resolve().parents[1]
 
 
@@ -26,7 +26,7 @@ def checkout(commit: str = RELEASE_1) -> Iterator[Path]:
 
 def importing_from(tree: Path) -> dict[str, str]:
     """The environment of a process that is to import Whodunit from `tree`."""
-    return os.environ | {"PYTHONPATH": str(tree)}
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (tree, tree / "dashboard")))}
 
 
 def run_in(tree: Path, *arguments: str) -> "subprocess.CompletedProcess[str]":

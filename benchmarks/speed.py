@@ -11,13 +11,13 @@ from pathlib import Path
 from benchmarks.cases import Case, load
 from benchmarks.release import THIS_TREE, importing_from
 from whodunit_core import AuditConfig, audit, estimate_seconds
-from whodunit_core.pipeline import warm_up
+from whodunit_core.auditing.pipeline import warm_up
 
 
 def time_command(
     path: Path, config: AuditConfig, *options: str, tree: Path = THIS_TREE
-) -> tuple[float, float]:
-    """Seconds and peak megabytes of `whodunit audit`, from its start to its last file."""
+) -> tuple[float, float, float]:
+    """Seconds, CPU seconds and peak megabytes of `whodunit audit`, from start to end."""
     roles = [f"--label={config.label}", f"--protected={config.protected}"]
     roles += [f"--favourable={value}" for value in config.favourable]
     with tempfile.TemporaryDirectory() as out:
@@ -29,7 +29,7 @@ def time_command(
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit(f"The audit of {path} failed.")
-        return time.perf_counter() - start, usage.ru_maxrss / 1_000
+        return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1_000
 
 
 def whole_audit(case: Case) -> None:
@@ -49,7 +49,7 @@ def against_cleanlab(case: Case, path: Path) -> None:
     dataset, start = dataset_of(case), time.perf_counter()
     cleanlab_doubt(dataset)
     theirs = time.perf_counter() - start
-    ours, _ = time_command(path, case.config, "--no-verify")
+    ours, *_ = time_command(path, case.config, "--no-verify")
     print(f"whodunit {ours:.1f} s, cleanlab {theirs:.1f} s, ratio {ours / theirs:.2f}")
 
 

@@ -26,7 +26,7 @@ from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from whodunit_core import AuditConfig, AuditResult, InputError, audit, read_table
 from whodunit_core.storage.bundle import Bundle, from_bytes, to_bytes
-from whodunit_core.storage.folder import write_outputs
+from whodunit_core.storage.outputs import write_outputs
 from whodunit_core.table.preparation import prepare
 
 SIZES = (100_000, 1_000_000)

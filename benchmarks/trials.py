@@ -7,10 +7,8 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from benchmarks.forgeries import FORGERIES
-from whodunit_core.suspicion.cells import with_both_labels
-from whodunit_core.suspicion.design import DesignMatrix
-from whodunit_core.suspicion.drill.faults import Damage, add_rejections, flip
-from whodunit_core.suspicion.drill.recipes import Forger, with_noise
+from whodunit_core.suspicion.design import DesignMatrix, with_both_labels
+from whodunit_core.suspicion.planting import Damage, Forger, add_rejections, flip, with_noise
 from whodunit_core.table.dataset import Dataset
 
 SIZES = (350, 500, 700, 1_000, 1_000, 1_500, 2_500)
