@@ -12,7 +12,7 @@ import numpy as np
 
 from whodunit_core.records.arrays import Bools, Floats, Ints
 from whodunit_core.records.estimates import Estimate
-from whodunit_core.uncertainty.intervals import LEAST_PEOPLE, Variance, defined
+from whodunit_core.uncertainty.intervals import LEAST_PEOPLE, Variance, defined, wilson
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +62,31 @@ class Figure:
     def estimate(self, least: float = -np.inf, most: float = np.inf) -> Estimate:
         if self.people < LEAST_PEOPLE:
             return Estimate(defined(self.value))
+        half = self._variance().half_width()
+        value, low, high = np.clip(self.value + np.array([0, -half, half]), least, most).tolist()
+        return Estimate(value, low, high)
+
+    def as_share(self) -> Estimate:
+        """Wilson's interval, for as many independent people as would be equally uncertain.
+
+        A share that chance has pushed towards 0 or 1 also seems to vary less, so an interval of
+        equal arms would miss too often.
+        """
+        if self.people < LEAST_PEOPLE:
+            return Estimate(defined(self.value))
+        # The variance was seen among the halves, whose share lies nearer to the middle.
+        of_halves = float(np.clip(self.value + self.errors[1:].sum(axis=1).mean(), 0, 1))
+        one_person = Variance(of_halves * (1 - of_halves)).half_width()
+        half = self._variance().half_width()
+        return wilson(self.value, min(self.people, (one_person / half) ** 2 if half else np.inf))
+
+    def _variance(self) -> Variance:
         rows, count = self.held_out, self.held_out.fold_count
         freedom, by_person = self.people - 1, np.bincount(rows.people, self.errors[0])
         sampling = Variance(float(by_person @ by_person) * self.people / freedom, freedom)
         moves = self.errors[1:] - self.errors[0]
         by_fold = np.array([count * np.bincount(rows.folds, each, count) for each in moves], float)
-        half = (sampling + _fitting(by_fold.T)).half_width()
-        value, low, high = np.clip(self.value + np.array([0, -half, half]), least, most).tolist()
-        return Estimate(value, low, high)
+        return sampling + _fitting(by_fold.T)
 
 
 def mean_over_folds(values: Floats, comparisons: int = 1) -> Estimate:

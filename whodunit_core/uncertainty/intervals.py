@@ -55,11 +55,11 @@ def share_around(value: float, by_fold: Floats, rows: int) -> Estimate:
 
 
 def wilson(share: float, trials: float) -> Estimate:
-    """Either may come from an average, and so is rounded to whole counts."""
+    """Either may come from an average, so neither `trials` nor the hits need be whole."""
     if np.isnan(share):
         return Estimate()
-    count = max(1, round(trials))
-    hits, z = round(share * count), special.ndtri(1 - LEVEL / 2)
+    count = max(1, trials)
+    hits, z = share * count, special.ndtri(1 - LEVEL / 2)
     half = z * (z**2 / 4 + hits * (count - hits) / count) ** 0.5
     low, high = ((hits + z**2 / 2 + way * half) / (count + z**2) for way in (-1, 1))
     low, high = low if hits else 0, high if hits < count else 1

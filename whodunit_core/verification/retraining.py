@@ -291,7 +291,7 @@ class _Figures:
             return Estimate()
         planned = ~np.isnan(self._pooled(0, "cost"))
         kept = np.where(planned, self._pooled(1, "accepts_old_plan"), np.nan)
-        return self._held_out.mean(kept, rows & ~self._is_new).estimate(least=0, most=1)
+        return self._held_out.mean(kept, rows & ~self._is_new).as_share()
 
     def _importance(self) -> tuple[ImportanceShift, ...]:
         if not self._retrained:
