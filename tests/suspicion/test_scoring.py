@@ -155,6 +155,21 @@ def test_many_copies_of_one_person_are_flagged(clean):
     assert score(damage.dataset).flag[damage.planted].mean() > 0.8
 
 
+def test_a_survey_weight_tells_copies_from_strangers_and_predicts_no_outcome():
+    frame = borrowers()[["income", "debt", "region", "sex", "outcome"]].round()
+    weights = np.random.default_rng(1).integers(10_000, 900_000, len(frame))
+    # As in a survey that sampled by the outcome.
+    frame["sample_weight"] = weights + 1_000_000 * (frame["outcome"] == "approved")
+    damage = poisoned(dataset_of(frame))
+    assert "sample_weight" not in damage.dataset.schema.names
+    found = score(damage.dataset)
+    blind = score(poisoned(dataset_of(frame.drop(columns="sample_weight"))).dataset)
+    precision, without = (average_precision_score(damage.planted, x.score) for x in (found, blind))
+    assert precision > 0.8 > 0.6 > without
+    wrong = [np.mean((x.chances.mean(1) > 0.5) != damage.dataset.labels) for x in (found, blind)]
+    assert wrong[0] == pytest.approx(wrong[1], abs=0.02)
+
+
 def test_a_repeat_customer_is_no_poison(poison):
     damage, found = poison
     persons = np.unique(damage.dataset.values[:, 1:], axis=0, return_inverse=True)[1]

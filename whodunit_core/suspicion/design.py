@@ -36,6 +36,18 @@ def as_evidence(dataset: Dataset) -> Dataset:
     return without_protected(replace(dataset, features=features, values=values))
 
 
+def with_survey_weight(dataset: Dataset) -> Dataset:
+    """A weight says nothing of a person's merit, but it tells strangers from copies.
+
+    Only the first is added, as the last feature: the others of a survey repeat it.
+    """
+    at = next((at for at, column in enumerate(dataset.context) if column.is_weight), None)
+    if at is None:
+        return dataset
+    values = np.column_stack([dataset.values, dataset.context_values[:, at]])
+    return replace(dataset, features=(*dataset.features, dataset.context[at]), values=values)
+
+
 def _without(
     names: tuple[str, ...], columns: tuple[Feature, ...], values: Floats
 ) -> tuple[tuple[Feature, ...], Floats]:

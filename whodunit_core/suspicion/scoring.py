@@ -20,7 +20,7 @@ from whodunit_core.suspicion.causes.cause import FLAG_FROM, Inquiry, Reason
 from whodunit_core.suspicion.causes.duplicated import Duplicated
 from whodunit_core.suspicion.causes.forged import Forged
 from whodunit_core.suspicion.causes.mislabelled import Mislabelled
-from whodunit_core.suspicion.design import as_evidence
+from whodunit_core.suspicion.design import as_evidence, with_survey_weight
 from whodunit_core.suspicion.distinct import DistinctRows
 from whodunit_core.suspicion.predictions import predict_held_out
 from whodunit_core.table.dataset import Dataset
@@ -62,7 +62,8 @@ def score_suspicion(
     if not dataset.features:
         return _no_evidence(dataset.labels)
     # Rows are handled in an order that comes from their cells, so the file's order changes nothing.
-    contents = (whole if dataset.values is whole.values else dataset).contents
+    compared = with_survey_weight(dataset)
+    contents = (whole if compared.values is whole.values else compared).contents
     order = np.lexsort((folds, dataset.labels, contents))
     inquiry = _inquire(dataset.take(order), contents[order], folds[order], config, runner)
     causes, forged, duplicated = list(inquiry.causes.values()), inquiry[Forged], inquiry[Duplicated]
@@ -104,7 +105,8 @@ def _inquire(
 ) -> Inquiry:
     predictions = predict_held_out(dataset, folds, config.seed, runner, part=0.3)
     with runner.part(0.6):
-        distinct = DistinctRows.of(dataset, contents, predictions, config.seed, runner)
+        compared = with_survey_weight(dataset)
+        distinct = DistinctRows.of(compared, contents, predictions, config.seed, runner)
     inquiry = Inquiry(dataset, config, contents, predictions, distinct)
     for cause in registry.CAUSES:
         inquiry.causes[cause] = cause(inquiry)
