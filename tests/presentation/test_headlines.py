@@ -20,7 +20,7 @@ from whodunit_core.presentation.question import question
 from whodunit_core.records import choices
 from whodunit_core.records import settings as config
 from whodunit_core.records import wording as formatting
-from whodunit_core.records.estimates import Estimate, Gap, Trust
+from whodunit_core.records.estimates import Estimate, Gap, Trust, TypicalChange, TypicalPlan
 from whodunit_core.records.findings import DrillOutcome
 
 BY_GAP = replace(CONFIG, objective="mean-gap")
@@ -141,6 +141,12 @@ def test_a_removal_claim_comes_with_its_control_and_its_price():
     assert "same labels gives a change of −0.20" in sentence
     assert "F1 goes from 0.800 to 0.760, AUC goes from 0.850 to 0.830" in sentence
     assert "beats its control: the difference is −0.60" in sentence
+
+
+def test_a_removal_is_priced_in_the_tables_units():
+    plan = TypicalPlan(13, 1, (TypicalChange("income", "up", 10, 9_000, unit=7_000),))
+    sentence = effects.removal(handmade(typical_plan=plan))
+    assert "the equivalent of 8,400 more “income”, where it was 14,000 more “income”." in sentence
 
 
 @pytest.mark.parametrize(

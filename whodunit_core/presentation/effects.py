@@ -5,6 +5,7 @@ caveat is never worded as a gain.
 """
 
 from whodunit_core.presentation.names import strategy_term
+from whodunit_core.presentation.plans import in_units
 from whodunit_core.presentation.verdicts import who_pays_more
 from whodunit_core.records.choices import OBJECTIVES
 from whodunit_core.records.estimates import Estimate, Figures
@@ -195,6 +196,9 @@ def change(result: AuditResult, action: str, before: Figures, after: Refit) -> s
     if not direction:
         return f"{action} makes no clear difference to {measure}, which goes {ends}. {size}"
     down, up = ("narrows", "widens") if _is_gap(result) else ("lowers", "raises")
+    was, now = (in_units(cost, result.summary.typical_plan) for cost in (start, end))
+    if not _is_gap(result) and now != was:
+        ends += f": the equivalent of {now}, where it was {was}"
     return f"{action} {up if direction > 0 else down} {measure} {ends}. {size}"
 
 

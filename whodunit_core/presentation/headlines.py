@@ -217,7 +217,7 @@ def convergence(stop: Convergence) -> str:
 
 def rule_evidence(grounds: Grounds) -> str:
     """Why a group of rows was picked out."""
-    searched = f"In a sample of {grounds.rows:,} of the rows with {grounds.rule}"
+    searched = f"Of the {grounds.rows:,} rows with {grounds.rule} in the searched part of the table"
     if grounds.kind == "copies":
         return (
             f"{searched}, {grounds.observed:.0%} look forged or copied, against "
