@@ -168,6 +168,7 @@ def test_a_survey_weight_tells_copies_from_strangers_and_predicts_no_outcome():
     assert precision > 0.8 > 0.6 > without
     wrong = [np.mean((x.chances.mean(1) > 0.5) != damage.dataset.labels) for x in (found, blind)]
     assert wrong[0] == pytest.approx(wrong[1], abs=0.02)
+    assert (score(damage.dataset, ignore=("sample_weight",)).score == blind.score).all()
 
 
 def test_a_repeat_customer_is_no_poison(poison):

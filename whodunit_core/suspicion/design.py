@@ -36,14 +36,15 @@ def as_evidence(dataset: Dataset) -> Dataset:
     return without_protected(replace(dataset, features=features, values=values))
 
 
-def with_survey_weight(dataset: Dataset) -> Dataset:
+def with_survey_weight(dataset: Dataset, ignored: tuple[str, ...]) -> Dataset:
     """A weight says nothing of a person's merit, but it tells strangers from copies.
 
     Only the first is added, as the last feature: the others of a survey repeat it.
     """
-    at = next((at for at, column in enumerate(dataset.context) if column.is_weight), None)
-    if at is None:
+    usable = [column.is_weight and column.name not in ignored for column in dataset.context]
+    if not any(usable):
         return dataset
+    at = usable.index(True)
     values = np.column_stack([dataset.values, dataset.context_values[:, at]])
     return replace(dataset, features=(*dataset.features, dataset.context[at]), values=values)
 

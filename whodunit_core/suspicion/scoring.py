@@ -62,7 +62,7 @@ def score_suspicion(
     if not dataset.features:
         return _no_evidence(dataset.labels)
     # Rows are handled in an order that comes from their cells, so the file's order changes nothing.
-    compared = with_survey_weight(dataset)
+    compared = with_survey_weight(dataset, config.ignore)
     contents = (whole if compared.values is whole.values else compared).contents
     order = np.lexsort((folds, dataset.labels, contents))
     inquiry = _inquire(dataset.take(order), contents[order], folds[order], config, runner)
@@ -105,7 +105,7 @@ def _inquire(
 ) -> Inquiry:
     predictions = predict_held_out(dataset, folds, config.seed, runner, part=0.3)
     with runner.part(0.6):
-        compared = with_survey_weight(dataset)
+        compared = with_survey_weight(dataset, config.ignore)
         distinct = DistinctRows.of(compared, contents, predictions, config.seed, runner)
     inquiry = Inquiry(dataset, config, contents, predictions, distinct)
     for cause in registry.CAUSES:
