@@ -2,8 +2,11 @@
 
 import html
 import textwrap
+from collections.abc import Sequence
 
 import plotly.graph_objects as go
+
+from whodunit_core.records.estimates import Estimate
 
 _AXIS = {
     "gridcolor": "rgba(138,143,152,0.2)",
@@ -37,6 +40,15 @@ def nothing_to_draw(reason: str) -> go.Figure:
     """Stands in for a chart with no defined value, whose bare axes would suggest zeros."""
     figure = canvas("", "", height=90).update_xaxes(visible=False).update_yaxes(visible=False)
     return figure.add_annotation(text=reason, xref="paper", yref="paper", showarrow=False)
+
+
+def error_bars(figures: Sequence[Estimate], colour: str, scale: float = 1) -> dict[str, object]:
+    return {
+        "array": [scale * ((each.high or 0) - (each.value or 0)) for each in figures],
+        "arrayminus": [scale * ((each.value or 0) - (each.low or 0)) for each in figures],
+        "width": 0,
+        "color": colour,
+    }
 
 
 def literal(text: str) -> str:

@@ -3,7 +3,14 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from whodunit_core.presentation.charts.canvas import HOVER_TEXT, canvas, literal, short, translucent
+from whodunit_core.presentation.charts.canvas import (
+    HOVER_TEXT,
+    canvas,
+    error_bars,
+    literal,
+    short,
+    translucent,
+)
 from whodunit_core.presentation.names import NEUTRAL_COLOUR
 from whodunit_core.records.culprits import Culprit
 from whodunit_core.records.wording import brief, counted, percent
@@ -23,12 +30,7 @@ def against_elsewhere(culprit: Culprit, outcome: str) -> go.Figure:
     figure.add_scatter(
         x=labels,
         y=[rate.value for rate in rates],
-        error_y={
-            "array": [(rate.high or 0) - (rate.value or 0) for rate in rates],
-            "arrayminus": [(rate.value or 0) - (rate.low or 0) for rate in rates],
-            "color": translucent(COLOUR, 0.35),
-            "width": 0,
-        },
+        error_y=error_bars(rates, translucent(COLOUR, 0.35)),
         text=[f"{brief(band.observed, percent)} of {counted(band.rows, 'row')}" for band in bands],
         name="This source",
         mode="lines+markers",

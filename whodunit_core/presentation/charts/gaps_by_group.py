@@ -5,15 +5,14 @@ from dataclasses import astuple
 
 import plotly.graph_objects as go
 
-from whodunit_core.presentation.charts.canvas import HOVER_TEXT, canvas, short
+from whodunit_core.presentation.charts.canvas import HOVER_TEXT, canvas, error_bars, short
 from whodunit_core.presentation.group_questions import QUESTIONS, verdict
 from whodunit_core.presentation.names import NEUTRAL_COLOUR
 from whodunit_core.presentation.verdicts import RATES, TOPICS, Judgement, judge
-from whodunit_core.records.estimates import Estimate
 from whodunit_core.records.findings import FOUR_FIFTHS, GroupStanding, Verdict
 from whodunit_core.records.wording import brief, points
 
-WORSE, BETTER, ALIKE = "#D55E00", "#3D8FC9", "#44AA99"
+WORSE, BETTER = "#D55E00", "#3D8FC9"
 MARKS: dict[Verdict, tuple[str, str, str]] = {
     "worse": ("Worse off", WORSE, "circle"),
     "better": ("Better off", BETTER, "square"),
@@ -67,7 +66,7 @@ def _points(judged: Sequence[Judgement], kind: Verdict) -> go.Scatter | None:
     return go.Scatter(
         x=[scale * (each.value or 0) for each in figures],
         y=list(found),
-        error_x=None if kind == "reference" else _bars(figures, scale, colour),
+        error_x=None if kind == "reference" else error_bars(figures, colour, scale),
         text=[
             f"{short(each.group.name, 40)} beside {short(each.beside.name, 40)}<br>"
             f"{brief(each.figure, show)}<br>{verdict(each)}"
@@ -83,15 +82,6 @@ def _points(judged: Sequence[Judgement], kind: Verdict) -> go.Scatter | None:
 
 def _scale(judged: Sequence[Judgement]) -> int:
     return 100 if QUESTIONS[judged[0].topic].show is points else 1
-
-
-def _bars(figures: Sequence[Estimate], scale: float, colour: str) -> dict[str, object]:
-    return {
-        "array": [scale * ((each.high or 0) - (each.value or 0)) for each in figures],
-        "arrayminus": [scale * ((each.value or 0) - (each.low or 0)) for each in figures],
-        "width": 0,
-        "color": colour,
-    }
 
 
 def _span(judged: Sequence[Judgement]) -> list[float]:
