@@ -154,7 +154,7 @@ def _next(result: AuditResult, sources: list[Culprit]) -> str:
         return f"Before you rely on this, {doubt}."
     if result.rows["flag"].any() and result.config.flag_top is None:
         return f"Review those rows next{effect_clause(result, result.summary.without_flagged)}."
-    if _said(result.summary, "unscored"):
+    if result.summary.has("unscored"):
         return "Look for extreme numbers in the table, and audit again."
     if adverse(result):
         return "Next, look at why that group fares worse, and at the alternatives to this model."
@@ -191,7 +191,7 @@ def _reason_to_start_again(result: AuditResult) -> str | None:
     summary = result.summary
     if leaks := [each for each in summary.leaks if each.column in summary.features]:
         return f"audit again without “{leaks[0].column}”, which gives the outcome away"
-    return next((step for kind, step in _FIRST_STEPS.items() if _said(summary, kind)), None)
+    return next((step for kind, step in _FIRST_STEPS.items() if summary.has(kind)), None)
 
 
 def _wrong_rows(result: AuditResult, sources: list[Culprit]) -> str:

@@ -7,7 +7,6 @@ caveat is never worded as a gain.
 from whodunit_core.presentation.names import strategy_term
 from whodunit_core.presentation.plans import in_units
 from whodunit_core.presentation.verdicts import who_pays_more
-from whodunit_core.records.choices import OBJECTIVES
 from whodunit_core.records.estimates import Estimate, Figures
 from whodunit_core.records.findings import Comparison, Refit
 from whodunit_core.records.wording import (
@@ -178,14 +177,14 @@ def chance_gap(result: AuditResult) -> str | None:
 
 def change(result: AuditResult, action: str, before: Figures, after: Refit) -> str:
     """What `action` did to the objective, and then by how much."""
-    objective = result.config.objective
-    measure = OBJECTIVES[objective].phrase
+    objective = result.config.objective_term
+    measure = objective.phrase
     if reason := caveat(after):
         return f"{action} cannot be read as a gain. {reason}"
     if after.change.value is None:
         return f"{action} leaves the change in {measure} undefined."
     start, end = before.objective.value, after.figures.objective.value
-    if not OBJECTIVES[objective].is_cost:
+    if not objective.is_cost:
         shift = estimate(after.figures.objective)
         return f"{action} shifts the columns' importance by {shift}."
     direction, moved = after.change.direction(), estimate(after.change, signed)

@@ -9,7 +9,15 @@ import pandas as pd
 from whodunit_core.records.arrays import Floats
 from whodunit_core.records.estimates import Survival
 from whodunit_core.records.settings import ColumnRule
-from whodunit_core.records.wording import counted, estimate, listing, number, percent, show_number
+from whodunit_core.records.wording import (
+    counted,
+    estimate,
+    listing,
+    named_list,
+    number,
+    percent,
+    show_number,
+)
 from whodunit_core.recourse.typical import TypicalChange, TypicalPlan
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.schema import Schema
@@ -64,7 +72,7 @@ def limit(column: str, rule: ColumnRule) -> str:
 
 
 def all_limits(columns: Sequence[str]) -> str:
-    return f"the limits on {listing([f'“{name}”' for name in columns])} together"
+    return f"the limits on {named_list(columns)} together"
 
 
 def advice_for_one(line: Mapping[Any, Any]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from whodunit_core.presentation.names import COSTS
 from whodunit_core.presentation.verdicts import reference_of
-from whodunit_core.records.choices import ESTIMATORS, METHODS, MODELS, OBJECTIVES, Term
+from whodunit_core.records.choices import ESTIMATORS, METHODS, MODELS, Term
 from whodunit_core.records.settings import OWN, STAND_IN, AuditConfig, ColumnRule, is_model_file
 from whodunit_core.records.wording import listing, named_list, percent
 from whodunit_core.result import AuditResult
@@ -20,7 +20,7 @@ def question(result: AuditResult) -> dict[str, str]:
         "Protected attribute": _protected(result),
     }
     terms = {
-        "Objective": OBJECTIVES[config.objective],
+        "Objective": config.objective_term,
         "Counterfactuals": method_term(config.method),
         "Cost": COSTS[config.cost],
         "Ranking": ESTIMATORS[config.ranked_by],

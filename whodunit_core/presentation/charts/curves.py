@@ -26,7 +26,6 @@ from whodunit_core.presentation.names import (
     strategy_term,
 )
 from whodunit_core.presentation.verdicts import as_shown, shown_sides
-from whodunit_core.records.choices import OBJECTIVES
 from whodunit_core.records.estimates import Estimate, Figures
 from whodunit_core.records.findings import Refit
 from whodunit_core.records.wording import Format, brief, number, percent, score, signed
@@ -42,7 +41,7 @@ _DASHES = {"same-labels": "dash", "random": "dot", "data-shap": "dashdot"}
 
 def removal_curves(result: AuditResult, estimator: str | None = None) -> go.Figure:
     """The objective under each strategy. A gap keeps its sign, as `as_shown` gives it."""
-    title = OBJECTIVES[result.config.objective].title
+    title = result.config.objective_term.title
     if not result.config.objective_term.gap:
         return _by_strategy(result, estimator, title, lambda figures: figures.objective, number)
     summary = result.summary
