@@ -11,6 +11,7 @@ from whodunit_core.reading.files import from_frame
 from whodunit_core.suspicion import leaks
 from whodunit_core.suspicion.leaks import find_leaks, find_proxies
 from whodunit_core.table.preparation import prepare
+from whodunit_core.uncertainty.auc import roc_auc
 
 FRAME = borrowers()
 DENIED = (FRAME["outcome"] == "denied").to_numpy()
@@ -129,7 +130,7 @@ def test_the_screen_loses_no_column_that_a_tree_for_each_finds(monkeypatch):
 
 def test_the_bulk_figures_are_those_of_each_pair():
     bands = np.random.default_rng(6).integers(leaks.BANDS, size=(600, leaks.COLUMNS_AT_ONCE + 3))
-    assert leaks._auc(bands[:, 0], DENIED) == pytest.approx(roc_auc_score(DENIED, bands[:, 0]))
+    assert roc_auc(bands[:, 0], DENIED) == pytest.approx(roc_auc_score(DENIED, bands[:, 0]))
     purity, comparison = leaks._purity(bands, DENIED), leaks._comparison(bands, DENIED)
     for pair in ((0, 1), (2, 33), (32, 34)):
         first, second = bands[:, pair].T

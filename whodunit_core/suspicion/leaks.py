@@ -20,6 +20,7 @@ from whodunit_core.suspicion.design import commonest, without_protected
 from whodunit_core.table.categories import BLANK_LEVEL
 from whodunit_core.table.dataset import Dataset, Groups
 from whodunit_core.table.schema import Feature
+from whodunit_core.uncertainty.auc import roc_auc
 
 LEAK_AUC = 0.97
 BLANK_LEAK_AUC = 0.9
@@ -146,7 +147,7 @@ def _telling_set(values: Floats, is_category: Bools, target: Bools) -> tuple[lis
         gains[chosen] = -np.inf
         chosen.append(int(gains.argmax()))
         fitted = guesses[:, chosen] @ np.linalg.lstsq(guesses[:, chosen], centred)[0]
-        strength = _auc(fitted, target)
+        strength = roc_auc(fitted, target)
     return best[chosen].tolist(), strength
 
 
@@ -185,7 +186,7 @@ def _telling_pair(sample: Dataset) -> Iterator[ColumnFinding]:
 
 def _may_tell(column: Floats, target: Bools, least: float, levels: bool) -> bool:
     bins = column.astype(np.intp) if levels else _bins(column, SCREEN_BINS)
-    return _auc(_by_level(bins, target, bins), target) >= least - SCREEN_LEEWAY
+    return roc_auc(_by_level(bins, target, bins), target) >= least - SCREEN_LEEWAY
 
 
 def _bins(column: Floats, count: int) -> Ints:
@@ -226,14 +227,7 @@ def _sample_sides(contents: Ints, rows: Ints, target: Bools, seed: int) -> Ints:
 
 
 def _held_out_auc(column: Floats | Ints, target: Bools, *, levels: bool) -> float:
-    return _auc(_held_out_guess(column, target, levels=levels), target)
-
-
-def _auc(guess: Floats, target: Bools) -> float:
-    """scikit-learn's spends ten times as long on checking its input."""
-    misses, hits = np.sort(guess[~target]), np.sort(guess[target])
-    below = np.searchsorted(misses, hits) + np.searchsorted(misses, hits, "right")
-    return float(below.sum() / (2 * len(hits) * len(misses)))
+    return roc_auc(_held_out_guess(column, target, levels=levels), target)
 
 
 def _held_out_guess(column: Floats | Ints, target: Bools, *, levels: bool) -> Floats:

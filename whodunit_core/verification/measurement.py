@@ -13,6 +13,7 @@ from whodunit_core.records.estimates import Estimate, Figures, GroupFigures
 from whodunit_core.recourse.methods import find_recourse
 from whodunit_core.recourse.objectives import Objective, objective_named
 from whodunit_core.table.dataset import Dataset
+from whodunit_core.uncertainty.auc import roc_auc
 from whodunit_core.uncertainty.intervals import LEAST_PEOPLE, around, defined, share_around
 
 
@@ -41,10 +42,7 @@ class HeldOut:
         )
 
     def auc(self) -> float:
-        """By Mann and Whitney's count: scikit-learn's checks would cost more than the refits."""
-        good, bad = self.margins[self.labels], np.sort(self.margins[~self.labels])
-        beaten = bad.searchsorted(good, "left").sum() + bad.searchsorted(good, "right").sum()
-        return _ratio(beaten / 2, len(good) * len(bad))
+        return roc_auc(self.margins, self.labels)
 
 
 Samples = Sequence[Sequence[HeldOut]]
