@@ -195,7 +195,7 @@ class Peers:
 
 
 def _scores(cells: Floats) -> Floats:
-    return np.where(np.isnan(cells), np.nan, normal_scores(cells, np.sort(cells[~np.isnan(cells)])))
+    return normal_scores(cells, np.sort(cells[~np.isnan(cells)]))
 
 
 def _hinges(margins: Floats) -> Floats:

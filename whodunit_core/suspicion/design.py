@@ -65,11 +65,11 @@ def spreads(values: Floats) -> Floats:
 
 
 def normal_scores(cells: Floats, ladder: Floats) -> Floats:
-    """Each cell's mid-rank in the sorted `ladder`, as a quantile of the normal distribution."""
+    """Each cell's mid-rank in the sorted `ladder`, as a normal quantile. NaN stays NaN."""
     # Looking up each different value once, in order, is many times quicker in a long ladder.
     values, places = np.unique(cells, return_inverse=True)
     ranks = np.searchsorted(ladder, values) + np.searchsorted(ladder, values, "right") + 1
-    return ndtri(ranks / (2 * len(ladder) + 2))[places]
+    return np.where(np.isnan(values), np.nan, ndtri(ranks / (2 * len(ladder) + 2)))[places]
 
 
 def at_most(rows: Ints, count: int, rng: np.random.Generator) -> Ints:

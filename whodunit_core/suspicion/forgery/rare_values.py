@@ -159,8 +159,7 @@ class Residuals(Evidence):
 
 
 def _normal_scores(cells: Floats, ladders: list[Floats]) -> Floats:
-    scores = [normal_scores(*pair) for pair in zip(cells.T, ladders, strict=True)]
-    return np.where(np.isnan(cells), np.nan, np.column_stack(scores))
+    return np.column_stack([normal_scores(*pair) for pair in zip(cells.T, ladders, strict=True)])
 
 
 def _standardised(cells: Floats, ladders: list[Floats]) -> Floats:
