@@ -214,8 +214,8 @@ class _Contest:
             narrowing=narrowing,
             mean_cost=_moved(group.mean_cost, self.shifts[0]),
             reference_cost=_moved(trial.reference.mean_cost, self.shifts[1]),
-            group_no_recourse=group.figures().no_recourse,
-            reference_no_recourse=trial.reference.figures().no_recourse,
+            group_no_recourse=group.no_recourse.estimate(),
+            reference_no_recourse=trial.reference.no_recourse.estimate(),
             modelled_ratio=group.acceptance.over(trial.reference.acceptance, self.comparisons),
             impact_ratio=group.acceptance.over(trial.highest.acceptance, self.comparisons),
             accuracy=figures.accuracy,
@@ -319,7 +319,7 @@ def _moved(figure: Estimate, shift: float) -> Estimate:
 
 
 def _stuck(cohort: Cohort) -> float:
-    return cohort.figures().no_recourse.value or 0.0
+    return cohort.no_recourse.estimate().value or 0.0
 
 
 def _blind_to(split: Split, names: Sequence[str]) -> Split:
