@@ -6,7 +6,7 @@ Honest differences abound there, so only a stark fault counts, in rows otherwise
 import numpy as np
 
 from whodunit_core.drift.alterations import FAR_FACTOR
-from whodunit_core.drift.comparison import row_numbers, variance_explained
+from whodunit_core.drift.comparison import variance_explained
 from whodunit_core.drift.diagnosis import (
     APART,
     Inquiry,
@@ -18,6 +18,7 @@ from whodunit_core.drift.diagnosis import (
 from whodunit_core.drift.paired import Field, PairedTables
 from whodunit_core.drift.residuals import outcome_changes
 from whodunit_core.drift.scan import Region, is_ordered
+from whodunit_core.drift.stack import row_numbers
 from whodunit_core.reading.cells import Table
 from whodunit_core.records.batches import Change
 from whodunit_core.records.settings import AuditConfig
