@@ -14,6 +14,7 @@ from whodunit_core.model.ensemble import LEAF
 from whodunit_core.model.traversal import child
 from whodunit_core.model.trees import Trees
 from whodunit_core.records.arrays import Bools, Floats, Ints
+from whodunit_core.recourse.constraints import changed_cells
 from whodunit_core.recourse.probing import move_prices, probe_for_plans
 from whodunit_core.recourse.problem import SAFE_MARGIN, Problem
 from whodunit_core.recourse.thresholds import Edges, find_edges
@@ -39,7 +40,7 @@ def plans_without_gradients(problem: Problem, start: Floats) -> tuple[Floats, Bo
     plans = space.move(start, wanted)
     found = problem.accepts(plans)
     # The climb knows no links, and sees no gain that takes two moves at once.
-    doubtful = ~found | (np.abs(plans - wanted) > 0).any(1) | _reads_a_formula(problem, model)
+    doubtful = ~found | changed_cells(wanted, plans).any(1) | _reads_a_formula(problem, model)
     if len(rows := np.flatnonzero(doubtful)):
         probed, helped = probe_for_plans(problem, start[rows])
         cheaper = space.cost(start[rows], probed) < space.cost(start[rows], plans[rows])

@@ -19,6 +19,11 @@ SECTIONS = 16
 NUDGE = 1e-4
 
 
+def changed_cells(start: Floats, end: Floats) -> Bools:
+    """Unlike `start != end`, false for a blank."""
+    return np.abs(end - start) > 0
+
+
 @dataclass(frozen=True, eq=False)
 class Limits:
     """Each array has one entry a column."""
@@ -182,7 +187,7 @@ class LinkedColumns:
 
     def strained(self, start: Floats, end: Floats) -> Ints:
         """The rows that `keep` might alter. Most changes come nowhere near a bound."""
-        moved = (np.abs(end - start) > 0).any(1)
+        moved = changed_cells(start, end).any(1)
         if not self.formulas:
             moved &= reduce(np.fmax, [link.gap(self._named(end)) for link in self.bounds]) > 0
         return np.flatnonzero(moved)
@@ -319,4 +324,4 @@ class LinkedColumns:
 
 
 def _any_moved(start: Floats, end: Floats, columns: Sequence[int]) -> Bools:
-    return np.asarray((np.abs(end[:, columns] - start[:, columns]) > 0).any(1))
+    return np.asarray(changed_cells(start[:, columns], end[:, columns]).any(1))

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whodunit_core.records.arrays import Bools, Floats, Ints
+from whodunit_core.recourse.constraints import changed_cells
 from whodunit_core.recourse.problem import SAFE_MARGIN, Problem, shortened
 from whodunit_core.recourse.tangent import greedy_change
 from whodunit_core.runtime.compiling import kernel
@@ -100,7 +101,7 @@ class _ProbingSearch:
             # The gains at the row itself come first: the first plan may have begun on a wrong foot.
             self._try_plans(rows, *self._ask_gains(rows, before if done else self.start[rows]))
             if done:
-                rows = rows[(np.abs(self.best[rows] - before) > 0).any(1)]
+                rows = rows[changed_cells(before, self.best[rows]).any(1)]
             if not len(rows):
                 break
         return self.best
@@ -129,7 +130,7 @@ class _ProbingSearch:
         promise = np.where(affordable & np.isfinite(self.prices[rows]), promise, -np.inf)
         promise[(self.stops.values == base[:, columns]) & (base != start)[:, columns]] = np.inf
         asked_row, asked = _largest(promise, MOVES_ASKED)
-        undone_row, undone = np.nonzero(np.abs(base - start) > 0)
+        undone_row, undone = np.nonzero(changed_cells(start, base))
 
         row = np.r_[asked_row, undone_row]
         targets = np.r_[self.stops.values[asked], start[undone_row, undone]]

@@ -10,6 +10,7 @@ from whodunit_core.model.differentiable import Differentiable
 from whodunit_core.model.encoding import Encoder
 from whodunit_core.model.interface import Fitted
 from whodunit_core.records.arrays import Bools, Floats
+from whodunit_core.recourse.constraints import changed_cells
 from whodunit_core.recourse.space import Space
 
 SAFE_MARGIN = 1e-4
@@ -66,7 +67,7 @@ def without_padding(problem: Problem, start: Floats, plans: Floats) -> Floats:
     plans, rows = plans.copy(), np.arange(len(plans))
     while len(rows):
         trimmed = _undo_spare_changes(problem, start[rows], plans[rows])
-        changed = (np.abs(trimmed - plans[rows]) > 0).any(1)
+        changed = changed_cells(plans[rows], trimmed).any(1)
         plans[rows], rows = trimmed, rows[changed]
     return plans
 
@@ -87,11 +88,11 @@ def shortened(problem: Problem, start: Floats, plans: Floats) -> Floats:
 def _undo_spare_changes(problem: Problem, start: Floats, plans: Floats) -> Floats:
     """Undo as many as stay accepted, beginning with those that buy least margin for their cost."""
     space, every = problem.space, np.arange(start.shape[1])
-    changed = (np.abs(plans - start) > 0) & (space.may_rise | space.may_fall)
+    changed = changed_cells(start, plans) & (space.may_rise | space.may_fall)
     row, column = np.nonzero(changed & (changed.sum(1) > 1)[:, None])
     alone = _undone(problem, start[row], plans[row], every == column[:, None])
     margins = problem.model.margins(alone)
-    fewer = (np.abs(alone - start[row]) > 0).sum(1) < (np.abs(plans - start) > 0).sum(1)[row]
+    fewer = changed_cells(start[row], alone).sum(1) < changed_cells(start, plans).sum(1)[row]
     spare = fewer & (margins > SAFE_MARGIN)
     if not spare.any():
         return plans

@@ -11,7 +11,13 @@ from whodunit_core.model.crossfit import Split
 from whodunit_core.model.encoding import Encoder
 from whodunit_core.records.arrays import Bools, Floats, Ints
 from whodunit_core.records.settings import AuditConfig, CostName
-from whodunit_core.recourse.constraints import Limits, LinkedColumns, rule_of, switches
+from whodunit_core.recourse.constraints import (
+    Limits,
+    LinkedColumns,
+    changed_cells,
+    rule_of,
+    switches,
+)
 from whodunit_core.table.dataset import Dataset
 from whodunit_core.table.links.link import in_order
 from whodunit_core.table.schema import Schema
@@ -212,7 +218,7 @@ class Space:
             for group in bounded:
                 at = group.positions
                 unaided[:, at] = group.without_pushing(amounts[:, at], far[:, at])
-            if len(rows := np.flatnonzero((np.abs(unaided - far) > 0).any(1))):
+            if len(rows := np.flatnonzero(changed_cells(far, unaided).any(1))):
                 yield rows, self.move_alone(start[rows], unaided[rows])
 
     def net_slopes(self, start: Floats, slopes: Floats) -> Floats:

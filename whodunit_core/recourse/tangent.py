@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from whodunit_core.records.arrays import Bools, Floats, Ints
+from whodunit_core.recourse.constraints import changed_cells
 from whodunit_core.recourse.problem import SAFE_MARGIN, Problem
 from whodunit_core.recourse.space import Space
 from whodunit_core.runtime.compiling import kernel
@@ -103,7 +104,7 @@ def _targets(
     for tried, (appeal, levels) in enumerate(choices):
         is_new = np.ones(len(start), bool)
         for _, earlier in choices[:tried]:
-            is_new &= (np.abs(levels - earlier) > 0).any(1)
+            is_new &= changed_cells(earlier, levels).any(1)
         if not tried or is_new.any():
             yield every[is_new], appeal[is_new], levels[is_new]
 

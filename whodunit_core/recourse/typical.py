@@ -8,6 +8,7 @@ import numpy as np
 
 from whodunit_core.records.arrays import Floats
 from whodunit_core.records.estimates import TypicalChange, TypicalPlan
+from whodunit_core.recourse.constraints import changed_cells
 from whodunit_core.table.schema import Feature, Schema
 
 MOST_CHANGES = 12
@@ -31,7 +32,7 @@ def typical_plan(
     ]
     changes.sort(key=lambda change: (change.derived, -change.plans))
     own = [name not in schema.derived for name in schema.names]
-    columns = np.quantile((np.abs(end - start)[:, own] > 0).sum(1), 0.5, method="lower")
+    columns = np.quantile(changed_cells(start, end)[:, own].sum(1), 0.5, method="lower")
     return TypicalPlan(len(start), int(columns), tuple(changes[:MOST_CHANGES]))
 
 
@@ -40,7 +41,7 @@ def _changes(
 ) -> Iterator[TypicalChange]:
     steps = after - before
     if feature.is_category or feature.is_switch:
-        if len(asked := after[np.abs(steps) > 0]):
+        if len(asked := after[changed_cells(before, after)]):
             levels, counts = np.unique(asked, return_counts=True)
             level = feature.show(levels[counts.argmax()])
             yield TypicalChange(feature.name, "switch", len(asked), level=level, derived=derived)
