@@ -24,6 +24,7 @@ from whodunit_core.records.wording import quoted
 Category = bool | int | float | str
 
 MOST_TREES = 20_000
+FLAGS = ("is_unbalance", "zero_as_missing", "use_missing", "extra_trees")
 BOUNDS: dict[str, tuple[float, float]] = {
     "learning_rate": (1e-4, 2.0),
     "num_leaves": (2, 4_096),
@@ -47,7 +48,7 @@ BOUNDS: dict[str, tuple[float, float]] = {
     "max_cat_to_onehot": (1, 1_024),
     "cat_l2": (0.0, 1e6),
     "cat_smooth": (0.0, 1e6),
-    **dict.fromkeys(("is_unbalance", "zero_as_missing", "use_missing", "extra_trees"), (0, 1)),
+    **dict.fromkeys(FLAGS, (0, 1)),
 }
 """The settings that a refit may take from a file. Whole bounds mean a whole number."""
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from whodunit_core.model.black_box import TimedLearner, examples_among
-from whodunit_core.model.boosters import Booster, read_lightgbm
+from whodunit_core.model.boosters import FLAGS, Booster, read_lightgbm
 from whodunit_core.model.ensemble import LEAF, Ensemble
 from whodunit_core.model.file_inputs import Inputs, match_inputs
 from whodunit_core.model.interface import Fitted, Learner, Training
@@ -156,7 +156,7 @@ def _tree_rebuilder(model: Booster, inputs: Inputs, sign: int) -> TreeRebuilder:
     weight = settings.pop("scale_pos_weight", 1.0)
     if not settings.get("is_unbalance"):
         settings["scale_pos_weight"] = weight**sign
-    for name in ("is_unbalance", "zero_as_missing", "use_missing", "extra_trees"):
+    for name in FLAGS:
         if name in settings:
             settings[name] = bool(settings[name])
     if model.monotone:
