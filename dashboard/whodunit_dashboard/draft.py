@@ -179,15 +179,21 @@ class Draft:
     @property
     def applied(self) -> Applied:
         personal = [each.column for each in self.personal]
-        fitted_with = understanding.model_columns(self.model, self.table)
         return apply(
             self.settings,
             self.nameable,
             personal,
-            fitted_with,
+            self._fitted_with,
             self.has_points,
             self.orders,
             self.sets,
+        )
+
+    @property
+    def _fitted_with(self) -> list[str]:
+        return self.derived.fetch(
+            ("fitted with", self.settings["model"], self.model_file),
+            lambda: understanding.model_columns(self.model, self.table),
         )
 
     @property
