@@ -71,7 +71,8 @@ def _sources(draft: Draft) -> None:
         st.button("Guess again", on_click=draft.set, args=("sources", None), disabled=is_guess)
 
 
-def _role(draft: Draft, name: str, features: set[str]) -> str:
+def _role(draft: Draft, profile: ColumnProfile, features: set[str]) -> str:
+    name = profile.name
     roles = {"label": "Outcome", "protected": "Protected", "person": "Person"}
     for setting, role in roles.items():
         if draft.settings[setting] == name:
@@ -79,7 +80,7 @@ def _role(draft: Draft, name: str, features: set[str]) -> str:
     attributes = (draft.settings["protected"], *draft.settings["also_protected"])
     if any(name in draft.sets.get(each, [each]) for each in attributes):
         return roles["protected"]
-    if draft.profiles[name].is_weight and name not in features:
+    if profile.is_weight and name not in features:
         return "Weight"
     return "Feature" if name in features else LEFT_OUT
 
@@ -90,7 +91,7 @@ def _column_list(draft: Draft, found: dict[str, ColumnProfile]) -> None:
         {
             "Column": each.name,
             "Read as": KINDS[each.kind],
-            "Role": _role(draft, each.name, features),
+            "Role": _role(draft, each, features),
             "Values": each.distinct,
             "Missing": each.missing,
         }
