@@ -8,7 +8,6 @@ import streamlit as st
 from whodunit_core.facade import (
     CONCEPTS,
     ESTIMATORS,
-    OBJECTIVES,
     InputError,
     counted,
     method_term,
@@ -88,7 +87,7 @@ def _heading(audit: OpenAudit) -> None:
     about = [
         short_name(audit.id),
         counted(len(result.rows), "row"),
-        OBJECTIVES[config.objective].title,
+        config.objective_term.title,
         method_term(config.method).title,
         model_term(config.model).title,
     ]

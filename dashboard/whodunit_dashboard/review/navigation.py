@@ -104,15 +104,13 @@ def filters(audit: OpenAudit, any_suspects: bool) -> tuple[View, str | None]:
     with st.container(horizontal=True, vertical_alignment="bottom", key="filters"):
         scope = st.selectbox(
             "List",
-            list(scopes),
-            format_func=scopes.__getitem__,
+            **controls.titled(scopes),
             help="Suspects have some evidence against them. Strong evidence suggests a flag.",
             **_filter("list"),
         )
         order = st.selectbox(
             "Order",
-            list(ORDERS),
-            format_func=ORDERS.__getitem__,
+            **controls.titled(ORDERS),
             help=CONCEPTS["influence"].explanation,
             **_filter("order"),
         )

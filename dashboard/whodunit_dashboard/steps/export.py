@@ -126,9 +126,8 @@ def _tables(audit: OpenAudit, decisions: Decisions) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         file_format: FileFormat = st.segmented_control(
             "Format",
-            list(FORMATS),
+            **controls.titled(FORMATS),
             required=True,
-            format_func=FORMATS.__getitem__,
             help="CSV is UTF-8 with commas. xlsx keeps the types of dates, numbers and text.",
             **session.viewing("format", list(FORMATS)),
         )
