@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 from sklearn.metrics import average_precision_score
 
 from whodunit_core.model.folds import assign_folds
@@ -23,6 +22,7 @@ from whodunit_core.suspicion.design import with_both_labels
 from whodunit_core.suspicion.planting import FAULTS, Damage, NotPlantableError
 from whodunit_core.suspicion.scoring import Suspicion, score_suspicion
 from whodunit_core.table.dataset import Dataset
+from whodunit_core.uncertainty.intervals import wilson
 from whodunit_core.verification.refitting import rise_in_cost
 
 MOST_ROWS = 20_000
@@ -121,7 +121,4 @@ def _skipped(name: str, description: str, why: str) -> DrillOutcome:
 
 
 def _share(hits: int, rows: int) -> Estimate:
-    if not rows:
-        return Estimate()
-    low, high = binomtest(hits, rows).proportion_ci(method="wilson")
-    return Estimate(float(hits / rows), float(low), float(high))
+    return wilson(hits / rows, rows) if rows else Estimate()
