@@ -14,7 +14,7 @@ credits of those orderings would cancel the others'.
 import numpy as np
 
 from whodunit_core.records.arrays import Floats, Ints
-from whodunit_core.runtime.compiling import kernel
+from whodunit_core.runtime.compiling import compiled, kernel
 
 MEAN, MEAN_GAP, WORST_GAP, ACCURACY = range(4)
 
@@ -29,12 +29,6 @@ Units = tuple[Floats, Floats, Floats, Floats]
 Scalar = float | np.float32
 
 ONE, HALF = np.float32(1), np.float32(0.5)
-
-# Sums may be reordered, so that they vectorise, but NaN still means undefined. Unless the
-# helpers are inlined, a kernel that comes from the cache calls copies of them with another order.
-compiled = kernel(
-    error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}, forceinline=True
-)
 
 
 @compiled

@@ -7,15 +7,11 @@ lie along the last axis, so that the loops over them vectorise.
 import numpy as np
 
 from whodunit_core.records.arrays import Floats
-from whodunit_core.runtime.compiling import kernel
+from whodunit_core.runtime.compiling import compiled
 
 BLOCK_ROWS = 208
 """Their activations stay within the first two levels of the cache."""
 ONE, HALF = np.float32(1), np.float32(0.5)
-
-compiled = kernel(
-    error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}, forceinline=True
-)
 
 
 @compiled

@@ -25,6 +25,13 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     return compile_it
 
 
+# Sums may be reordered, so that they vectorise, but NaN still means undefined. Unless the
+# helpers are inlined, a kernel that comes from the cache calls copies of them with another order.
+compiled = kernel(
+    error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"}, forceinline=True
+)
+
+
 def marker() -> Path | None:
     """Where to note that this installation's kernels are in the cache. None if there is none."""
     folder, installed = kernel()(marker).stats.cache_path, Path(__file__).stat().st_mtime_ns
