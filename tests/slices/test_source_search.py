@@ -46,6 +46,7 @@ def test_sources_are_guessed_from_names_and_kinds():
     table = from_frame(frame)
     assert guess_sources(table) == ("LoanOfficerID", "branch", "decided_by", "opened")
     assert "branch" not in guess_sources(table, replace(QUESTION, protected="branch"))
+    assert "branch" not in guess_sources(table, replace(QUESTION, score="branch", cut_off=2))
 
 
 def test_sources_can_be_named_or_turned_off():

@@ -65,7 +65,7 @@ def read_sources(columns: Columns, config: AuditConfig, usable: Bools) -> tuple[
 
 
 def _guessed(columns: Columns, config: AuditConfig | None) -> tuple[str, ...]:
-    roles = {config.label, config.person, *config.protected_columns} if config else set()
+    roles = (config.label, config.person, config.score, *config.protected_columns) if config else ()
     profiles = (columns.as_set(name, config).profile for name in columns.names if name not in roles)
     return tuple(each.name for each in profiles if _is_source(each, len(columns.rows)))
 
